@@ -1,0 +1,1 @@
+"""What a cell is: its validated file, poses, camera model and bins."""

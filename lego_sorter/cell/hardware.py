@@ -1,0 +1,126 @@
+"""The sections of a cell file that describe the arm, the gripper and the camera."""
+
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import AfterValidator, Field, model_validator
+
+from lego_sorter.cell.fields import AnySpelling, Extent, Number, Section
+from lego_sorter.cell.geometry import Array, Box, Pose, about_z, transform
+from lego_sorter.cell.iiwa import ARM_MODELS, ArmModel
+
+
+def _ros_name(name: str) -> str:
+    if not all(
+        part.isascii() and part.isidentifier() for part in name.removeprefix("/").split("/")
+    ):
+        raise ValueError("should be a ROS name: letters, digits and _, in parts joined by /")
+    return name
+
+
+RosName = Annotated[str, AfterValidator(_ros_name)]
+Seconds = Annotated[Number, Field(ge=0, le=60)]
+Small = Annotated[Number, Field(gt=0, le=0.6)]  # metres, on the flange
+
+
+class Arm(Section):
+    driver: str | None = None  # the preset that filled in the names
+    model: Annotated[Literal["iiwa7", "iiwa14"], AnySpelling]
+    flange: Annotated[Number, Field(ge=0.1, le=0.2)]  # wrist centre to the flange's face
+    joints: tuple[str, str, str, str, str, str, str]
+    joint_states: RosName
+    action: RosName
+    speed: Annotated[Number, Field(ge=0.01, le=1)] = 0.1  # of the joints' limits
+    tool_speed: Annotated[Number, Field(ge=0.01, le=10)] = 0.25  # m/s
+    silence: Annotated[Seconds, Field(ge=0.05)] = 0.5  # joint states this late stop the arm
+
+    @property
+    def spec(self) -> ArmModel:
+        return ARM_MODELS[self.model]
+
+
+class Tool(Section):
+    """The gripper's shape. Its frame is between the fingertips; the jaws close along y."""
+
+    length: Small  # flange to fingertips
+    yaw_deg: Number = 0  # from the flange's frame to the tool's, about z
+    body: tuple[Small, Small]  # x and y of a box around all but the fingers
+    finger: tuple[Small, Small, Small]  # one finger's width (x), thickness (y) and free length
+
+    @model_validator(mode="after")
+    def _fingers_fit(self) -> Self:
+        if self.finger[2] >= self.length:
+            raise ValueError("the fingers should be shorter than the whole tool's length")
+        return self
+
+    @property
+    def flange_from_tool(self) -> Array:
+        return transform((0, 0, self.length), about_z(np.radians(self.yaw_deg)))
+
+    @property
+    def body_box(self) -> Box:
+        """In the flange's frame."""
+        height = self.length - self.finger[2]
+        pose = transform((0, 0, height / 2), self.flange_from_tool[:3, :3])
+        return Box("the gripper", pose, np.array([*self.body, height]))
+
+
+class StrokePoint(Section):
+    position: Number  # in the driver's own unit
+    width: Annotated[Number, Field(ge=0, le=0.3)]  # between the fingers
+
+
+class Gripper(Section):
+    driver: str | None = None
+    interface: Annotated[Literal["gripper_command", "parallel_gripper_command"], AnySpelling]
+    action: RosName
+    joint: str
+    joint_states: RosName
+    stroke: Annotated[tuple[StrokePoint, ...], Field(min_length=2)]
+    effort: Annotated[Number, Field(ge=0)]  # in the driver's own unit
+    timeout: Annotated[Seconds, Field(gt=0)] = 5.0  # for one opening or closing
+
+    @model_validator(mode="after")
+    def _stroke_is_monotonic(self) -> Self:
+        widths, positions = self._by_width()
+        steps = np.diff(positions)
+        if not (np.all(np.diff(widths) > 0) and (np.all(steps > 0) or np.all(steps < 0))):
+            raise ValueError("along the stroke, width should rise or fall steadily with position")
+        return self
+
+    def _by_width(self) -> Array:
+        return np.array(sorted((point.width, point.position) for point in self.stroke)).T
+
+    @property
+    def min_width(self) -> float:
+        return min(point.width for point in self.stroke)
+
+    @property
+    def max_width(self) -> float:
+        return max(point.width for point in self.stroke)
+
+    def position_at(self, width: float) -> float:
+        return float(np.interp(width, *self._by_width()))
+
+    def width_at(self, position: float) -> float:
+        positions, widths = np.array(sorted((p.position, p.width) for p in self.stroke)).T
+        return float(np.interp(position, positions, widths))
+
+
+class Camera(Section):
+    driver: str | None = None
+    mount: Annotated[Literal["wrist", "fixed"], AnySpelling]
+    pose: Pose  # of the optical frame: in the flange's frame on the wrist, else in the base's
+    image: RosName
+    info: RosName
+    latency: Seconds = 0.2  # the most by which a stamp may trail its exposure
+    housing: tuple[Extent, Extent, Extent] = (0.09, 0.03, 0.03)  # a box behind the lens
+
+    def base_from_camera(self, base_from_flange: Array) -> Array:
+        return base_from_flange @ self.pose.matrix if self.mount == "wrist" else self.pose.matrix
+
+    @property
+    def housing_box(self) -> Box:
+        """In the frame that `pose` is given in."""
+        pose = self.pose.matrix @ transform((0, 0, -self.housing[2] / 2))
+        return Box("the camera", pose, np.array(self.housing))

@@ -1,0 +1,61 @@
+"""The sections of a cell file that describe what stands around the arm, in its base frame."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from lego_sorter.cell.fields import Coordinate, Extent, Number, Section
+from lego_sorter.cell.geometry import Array, Box, about_z, rectangle, transform
+
+BIN_WALL = 0.004  # metres, for walls and floor alike
+
+
+class Area(Section):
+    centre: tuple[Coordinate, Coordinate]
+    size: tuple[Extent, Extent]
+    yaw_deg: Number = 0
+
+    @property
+    def corners(self) -> Array:
+        return rectangle(self.centre, self.size, np.radians(self.yaw_deg))
+
+    def depth_of(self, points: Array) -> Array:
+        """How far inside the nearest side each point (n, 2) lies; negative outside."""
+        local = (np.asarray(points) - self.centre) @ about_z(np.radians(self.yaw_deg))[:2, :2]
+        return (np.array(self.size) / 2 - np.abs(local)).min(axis=-1)
+
+
+class Table(Section):
+    height: Annotated[Number, Field(ge=-1, le=1)]  # of its top, above the arm's base
+    work_area: Area
+    object_height: Annotated[Number, Field(ge=0.002, le=0.1)] = 0.0096  # a brick, less its studs
+
+
+class Bin(Area):
+    """An open box that stands on the table. `size` is its outside."""
+
+    size: tuple[Annotated[Extent, Field(ge=0.04)], Annotated[Extent, Field(ge=0.04)]]
+    height: Annotated[Extent, Field(ge=0.01, le=0.5)]
+
+    def boxes(self, name: str, table_height: float) -> list[Box]:
+        """Its floor and four walls."""
+        pose = transform((*self.centre, table_height), about_z(np.radians(self.yaw_deg)))
+        x, y, z = *self.size, self.height
+        parts = [((0.0, 0.0, BIN_WALL / 2), (x, y, BIN_WALL))]
+        for side in (-0.5, 0.5):
+            parts.append(((side * (x - BIN_WALL), 0, z / 2), (BIN_WALL, y, z)))
+            parts.append(((0, side * (y - BIN_WALL), z / 2), (x, BIN_WALL, z)))
+        return [Box(name, pose @ transform(at), np.array(size)) for at, size in parts]
+
+
+class KeepOut(Section):
+    name: str
+    centre: tuple[Coordinate, Coordinate, Coordinate]
+    size: tuple[Extent, Extent, Extent]
+    yaw_deg: Number = 0
+
+    @property
+    def box(self) -> Box:
+        pose = transform(self.centre, about_z(np.radians(self.yaw_deg)))
+        return Box(f"the keep-out box '{self.name}'", pose, np.array(self.size))

@@ -1,0 +1,58 @@
+"""A calibrated camera's optics. The optical frame is x right, y down, z forward."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from lego_sorter.cell.errors import Fault
+from lego_sorter.cell.geometry import Array
+
+DISTORTION_MODELS = ("plumb_bob", "rational_polynomial", "equidistant")
+# OpenCV's default of five iterations leaves pixels of error in a wide lens's corners.
+_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-9)
+
+
+@dataclass(frozen=True, eq=False)
+class Lens:
+    """What sensor_msgs/CameraInfo says. Pixel centres have whole coordinates."""
+
+    width: int
+    height: int
+    matrix: Array
+    distortion: Array = field(default_factory=lambda: np.zeros(5))
+    model: str = "plumb_bob"
+
+    def __post_init__(self) -> None:
+        if not (self.matrix[0, 0] > 0 and self.matrix[1, 1] > 0):
+            raise Fault("the camera is not calibrated (its K is zero); run camera_calibration")
+        if self.model not in DISTORTION_MODELS:
+            choices = ", ".join(DISTORTION_MODELS)
+            raise Fault(f"the camera's distortion model '{self.model}' is not one of {choices}")
+
+    def project(self, points: Array) -> Array:
+        """The pixels (n, 2) of points (n, 3) in the optical frame."""
+        project = cv2.fisheye.projectPoints if self.model == "equidistant" else cv2.projectPoints
+        points = np.asarray(points, float).reshape(-1, 1, 3)
+        pixels = project(points, np.zeros(3), np.zeros(3), self.matrix, self.distortion)[0]
+        return pixels.reshape(-1, 2)
+
+    def rays(self, pixels: Array) -> Array:
+        """The directions (n, 3), with z = 1, in which pixels (n, 2) look."""
+        pixels = np.asarray(pixels, float).reshape(-1, 1, 2)
+        if self.model == "equidistant":
+            flat = cv2.fisheye.undistortPoints(pixels, self.matrix, self.distortion)
+        else:
+            flat = cv2.undistortPointsIter(
+                pixels, self.matrix, self.distortion, None, None, _CONVERGED
+            )
+        return np.column_stack([flat.reshape(-1, 2), np.ones(len(flat))])
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One picture, with all that is needed to measure in it."""
+
+    image: Array  # height × width × 3, RGB, uint8
+    lens: Lens
+    base_from_camera: Array

@@ -1,0 +1,1 @@
+"""One file per node, the clients of the drivers, and conversions."""

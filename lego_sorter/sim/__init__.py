@@ -1,0 +1,1 @@
+"""The PyBullet world: arm, gripper, camera, light and bricks."""

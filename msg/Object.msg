@@ -1,0 +1,10 @@
+# One object on the table. Lengths are metres, in the arm's base frame.
+uint8[3] rgb
+uint8[3] table_rgb       # the table beside it, in the same light
+float64 length
+float64 width
+float64[2] position
+float64 yaw              # radians, of the long side
+bool whole               # false if cut by the edge of the image or of the work area
+float32[] outline        # x0, y0, x1, y1, ... in pixels
+float32[] footprint      # x0, y0, x1, y1, ... on the table

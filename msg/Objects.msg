@@ -1,0 +1,4 @@
+# Everything measured in one frame. The header has the frame's stamp and the arm's base frame.
+std_msgs/Header header
+Object[] objects
+string hidden            # why part of the work area was not seen; empty if all of it was
