@@ -15,6 +15,17 @@ from setuptools.command.build_ext import build_ext
 NAME = "lego_sorter"
 ROOT = Path(__file__).resolve().parent
 GENERATED = ("msg", "srv", "action")
+SHARED = ("config", "launch", "sim")
+SOURCES = (
+    "CMakeLists.txt",
+    "package.xml",
+    "cmake",
+    "pip_only",
+    "scripts",
+    NAME,
+    *GENERATED,
+    *SHARED,
+)
 
 
 def require_toolchain():
@@ -28,9 +39,16 @@ def require_toolchain():
 class BuildInterfaces(build_ext):
     def run(self):
         require_toolchain()
-        for manifest in sorted(ROOT.glob("pip_only/*/package.xml")):
+        # CMake refuses an include path inside its source tree, which is where .venv may be.
+        source = Path(self.build_temp).resolve() / "source"
+        shutil.rmtree(source, ignore_errors=True)
+        source.mkdir(parents=True)
+        for name in SOURCES:
+            copy = shutil.copytree if (ROOT / name).is_dir() else shutil.copy
+            copy(ROOT / name, source / name)
+        for manifest in sorted(source.glob("pip_only/*/package.xml")):
             self.build_package(manifest.parent.name, manifest.parent)
-        self.build_package(NAME, ROOT)
+        self.build_package(NAME, source)
         bridge = ROOT / "pip_only" / "cv_bridge"
         shutil.copytree(bridge, self.wheel_root() / bridge.name, dirs_exist_ok=True)
         if self.editable_mode:  # setuptools skips data_files in editable wheels

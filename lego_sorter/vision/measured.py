@@ -20,6 +20,7 @@ class MeasuredObject:
     position: tuple[float, float] = (0.0, 0.0)
     yaw: float = 0.0  # of the long side
     whole: bool = True  # False if cut by the edge of the image or of the work area
+    clump: bool = False  # True if it looks like several objects that touch
     outline: Array = field(default_factory=lambda: np.empty((0, 2)))  # pixels
     footprint: Array = field(default_factory=lambda: np.empty((0, 2)))  # on the table
 

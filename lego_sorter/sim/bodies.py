@@ -1,0 +1,64 @@
+"""Put the furniture and the pieces into a PyBullet world."""
+
+import numpy as np
+import pybullet
+from pybullet_utils.bullet_client import BulletClient
+from scipy.spatial.transform import Rotation
+
+from lego_sorter.cell.geometry import Box
+from lego_sorter.sim.meshes import brick_triangles
+from lego_sorter.sim.scatter import Placed
+from lego_sorter.sim.scene import Brick
+
+DENSITY = 477.0  # kg/m³ of the box around a hollow brick: a 2x4 weighs 2.3 g
+PIECE_FRICTION = 0.5
+
+
+def add_box(bullet: BulletClient, box: Box, rgba: tuple[float, ...]) -> int:
+    """A box that nothing can move."""
+    shape = {"shapeType": pybullet.GEOM_BOX, "halfExtents": box.size / 2}
+    body = bullet.createMultiBody(
+        baseCollisionShapeIndex=bullet.createCollisionShape(**shape),
+        baseVisualShapeIndex=bullet.createVisualShape(**shape, rgbaColor=rgba),
+        basePosition=box.pose[:3, 3],
+        baseOrientation=Rotation.from_matrix(box.pose[:3, :3]).as_quat(),
+        useMaximalCoordinates=True,
+    )
+    bullet.changeDynamics(body, -1, lateralFriction=1.0)
+    return body
+
+
+def add_piece(bullet: BulletClient, placed: Placed, table_height: float) -> int:
+    piece = placed.piece
+    extent = np.array(placed.piece.extent)
+    solid = look = {"shapeType": pybullet.GEOM_BOX, "halfExtents": extent / 2}
+    if isinstance(piece, Brick):
+        triangles = brick_triangles(piece)
+        normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+        normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+        look = {
+            "shapeType": pybullet.GEOM_MESH,
+            "vertices": triangles.reshape(-1, 3).tolist(),
+            "normals": normals.repeat(3, axis=0).tolist(),
+            "indices": list(range(3 * len(triangles))),
+        }
+    elif piece.shape == "cylinder":
+        cylinder = {"shapeType": pybullet.GEOM_CYLINDER, "radius": extent[0] / 2}
+        solid, look = cylinder | {"height": extent[2]}, cylinder | {"length": extent[2]}
+    body = bullet.createMultiBody(
+        baseMass=DENSITY * extent.prod(),
+        baseCollisionShapeIndex=bullet.createCollisionShape(**solid),
+        baseVisualShapeIndex=bullet.createVisualShape(
+            **look, rgbaColor=[*np.divide(piece.rgb, 255), 1]
+        ),
+        basePosition=[*placed.position, table_height + extent[2] / 2],
+        baseOrientation=Rotation.from_euler("z", placed.yaw).as_quat(),
+        useMaximalCoordinates=True,
+    )
+    bullet.changeDynamics(
+        body,
+        -1,
+        lateralFriction=PIECE_FRICTION,
+        activationState=pybullet.ACTIVATION_STATE_ENABLE_SLEEPING,
+    )
+    return body
