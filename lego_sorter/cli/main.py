@@ -6,6 +6,7 @@ import typer
 
 from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.cli.bench import bench
+from lego_sorter.cli.photo import photo
 
 app = typer.Typer(
     help="Sort a table of objects by colour and size, with no labels and no training.",
@@ -13,6 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(photo)
 app.add_typer(bench, name="bench")
 
 
