@@ -1,12 +1,14 @@
 """Put the furniture and the pieces into a PyBullet world."""
 
+from typing import Any
+
 import numpy as np
 import pybullet
 from pybullet_utils.bullet_client import BulletClient
 from scipy.spatial.transform import Rotation
 
-from lego_sorter.cell.geometry import Box
-from lego_sorter.sim.meshes import brick_triangles
+from lego_sorter.cell.geometry import Array, Box
+from lego_sorter.sim.meshes import brick_triangles, cylinder_triangles
 from lego_sorter.sim.scatter import Placed
 from lego_sorter.sim.scene import Brick
 
@@ -33,18 +35,10 @@ def add_piece(bullet: BulletClient, placed: Placed, table_height: float) -> int:
     extent = np.array(placed.piece.extent)
     solid = look = {"shapeType": pybullet.GEOM_BOX, "halfExtents": extent / 2}
     if isinstance(piece, Brick):
-        triangles = brick_triangles(piece)
-        normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-        normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-        look = {
-            "shapeType": pybullet.GEOM_MESH,
-            "vertices": triangles.reshape(-1, 3).tolist(),
-            "normals": normals.repeat(3, axis=0).tolist(),
-            "indices": list(range(3 * len(triangles))),
-        }
+        look = _mesh(brick_triangles(piece))
     elif piece.shape == "cylinder":
-        cylinder = {"shapeType": pybullet.GEOM_CYLINDER, "radius": extent[0] / 2}
-        solid, look = cylinder | {"height": extent[2]}, cylinder | {"length": extent[2]}
+        solid = {"shapeType": pybullet.GEOM_CYLINDER, "radius": extent[0] / 2, "height": extent[2]}
+        look = _mesh(cylinder_triangles(extent[0], extent[2]))
     body = bullet.createMultiBody(
         baseMass=DENSITY * extent.prod(),
         baseCollisionShapeIndex=bullet.createCollisionShape(**solid),
@@ -62,3 +56,15 @@ def add_piece(bullet: BulletClient, placed: Placed, table_height: float) -> int:
         activationState=pybullet.ACTIVATION_STATE_ENABLE_SLEEPING,
     )
     return body
+
+
+def _mesh(triangles: Array) -> dict[str, Any]:
+    """A visual shape with flat faces; PyBullet's own cylinder shades like a ball."""
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    return {
+        "shapeType": pybullet.GEOM_MESH,
+        "vertices": triangles.reshape(-1, 3).tolist(),
+        "normals": normals.repeat(3, axis=0).tolist(),
+        "indices": list(range(3 * len(triangles))),
+    }

@@ -1,0 +1,54 @@
+"""The ideal camera in which a frame is drawn before a lens distorts it."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from lego_sorter.cell.geometry import Array, apply
+
+NEAR, FAR = 0.01, 5.0  # metres
+
+
+@dataclass(frozen=True, eq=False)
+class Pinhole:
+    """Pixel centres have whole coordinates, as in a Lens."""
+
+    width: int
+    height: int
+    matrix: Array
+    camera_from_base: Array
+
+    def window(self, left: int, top: int, width: int, height: int, zoom: float = 1) -> Self:
+        """A camera that sees only these pixels, with `zoom` pixels to the side of each."""
+        new_from_old = np.diag([zoom, zoom, 1.0])
+        new_from_old[:2, 2] = zoom * (0.5 - np.array([left, top])) - 0.5
+        size = {"width": round(width * zoom), "height": round(height * zoom)}
+        return replace(self, matrix=new_from_old @ self.matrix, **size)
+
+    def homography(self, base_from_plane: Array) -> Array:
+        """Takes (x, y, 1) of a frame's plane z = 0 to pixels."""
+        return self.matrix @ (self.camera_from_base @ base_from_plane)[:3, [0, 1, 3]]
+
+    def pixels(self, corners: Array) -> Array:
+        """Pixels (n, 2) whose hull outlines the part of a convex body that is before the lens."""
+        points = apply(self.camera_from_base, corners)
+        ahead, behind = points[points[:, 2] >= NEAR], points[points[:, 2] < NEAR, None]
+        share = (NEAR - behind[..., 2:]) / (ahead[:, 2:] - behind[..., 2:])
+        points = np.vstack([ahead, (behind + share * (ahead - behind)).reshape(-1, 3)])
+        return (points / points[:, 2:] @ self.matrix.T)[:, :2]
+
+    def opengl_matrices(self) -> tuple[Array, Array]:
+        """The view and the projection, column by column, for TinyRenderer.
+
+        It samples a pixel at its lower left corner, and counts rows from the bottom.
+        """
+        (fx, _, cx), (_, fy, cy), _ = self.matrix
+        projection = [
+            [2 * fx / self.width, 0, 1 - 2 * cx / self.width, 0],
+            [0, 2 * fy / self.height, 2 * (cy + 1) / self.height - 1, 0],
+            [0, 0, (FAR + NEAR) / (NEAR - FAR), 2 * FAR * NEAR / (NEAR - FAR)],
+            [0, 0, -1, 0],
+        ]
+        view = np.diag([1, -1, -1, 1]) @ self.camera_from_base
+        return view.T.ravel(), np.array(projection).T.ravel()
