@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lego_sorter.clustering import pairwise
 from lego_sorter.clustering.validation import (
+    LARGEST_VALUE,
     Floats,
     check_choice,
     check_count,
@@ -131,6 +132,12 @@ class DImpact(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return effective_n_jobs(self.n_jobs)
 
     def _radius(self, points: Floats) -> float:
+        span = np.ptp(points, axis=0).max()
+        if span > 0 and self.q * span < 1 / LARGEST_VALUE:
+            raise ValueError(
+                f"q={self.q} of a span of {span:.3g} is a radius that float64 cannot square; "
+                "raise q or rescale X"
+            )
         return self.q * pairwise.diameter(points, self._threads())
 
     def _flag(self, points: Floats) -> None:

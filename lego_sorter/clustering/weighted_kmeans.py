@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
@@ -30,6 +30,10 @@ WEIGHTINGS = ("gap_ratio", "cv", "uniform")
 # Relative to the widest weighted feature. K-means expands |x − c|² into products, so rounding
 # hides any distance below about √eps = 1.5e-8 of that width.
 RESOLUTION = 1e-7
+
+# A ratio of squared distances. Centres that may still be moving by a third of the way to each
+# other have not converged.
+COARSE_TOLERANCE = 10
 
 
 class WeightedKMeans(
@@ -98,12 +102,13 @@ class WeightedKMeans(
         """Weigh the features of X and cluster its rows. `y` is ignored."""
         self._check_parameters()
         table = checked_table(self, X, reset=True)
-        spread = Spread.of(table)
-        self.weights_ = self._weights(table, spread)
+        features = np.ascontiguousarray(table.T)
+        spread = Spread.of(features)
+        self.weights_ = self._weights(features, spread)
         self.mean_, self.scale_ = spread.mean, self._scale(spread)
         weighted = self._weighted(table)
         self._check_separable(table, weighted, (spread.span * self.scale_).max())
-        self._kmeans = self._cluster(weighted, np.mean((spread.deviation * self.scale_) ** 2))
+        self._kmeans = self._cluster(weighted, np.square(spread.deviation * self.scale_).mean())
         self.labels_ = self._kmeans.labels_
         self.inertia_ = self._kmeans.inertia_
         self.n_iter_ = self._kmeans.n_iter_
@@ -141,13 +146,13 @@ class WeightedKMeans(
         if not isinstance(self.standardize, bool | np.bool_):
             raise ValueError(f"standardize must be True or False; got {self.standardize!r}")
 
-    def _weights(self, table: Floats, spread: Spread) -> Floats:
+    def _weights(self, features: Floats, spread: Spread) -> Floats:
         if self.weighting == "uniform":
-            return uniform_weights(table.shape[1])
+            return uniform_weights(len(features))
         if self.weighting == "cv":
             return cv_weights(spread, feature_labels(self))
         n_gaps = max(self.n_clusters - 1, 1) if self.n_gaps == "k-1" else self.n_gaps
-        return gap_ratio_weights(table, spread, n_gaps)
+        return gap_ratio_weights(features, spread, n_gaps)
 
     def _scale(self, spread: Spread) -> Floats:
         if self.noise_floors is not None:
@@ -207,12 +212,13 @@ class WeightedKMeans(
             max_iter=self.max_iter,
             tol=self.tol,
             random_state=self.random_state,
+            copy_x=False,
         ).fit(weighted)
         # K-means takes `tol` relative to the whole variance. When one heavy feature holds
         # nearly all of that, it stops before the lighter ones have had their say.
-        within = kmeans.inertia_ / weighted.size
-        if variance * RESOLUTION**2 < within < variance * self.tol:
-            kmeans.set_params(tol=self.tol * within / variance).fit(weighted)
+        closest = pdist(kmeans.cluster_centers_, "sqeuclidean").min(initial=np.inf)
+        if closest < COARSE_TOLERANCE * self.tol * variance:
+            kmeans.set_params(tol=self.tol * min(closest / variance, 1)).fit(weighted)
         return kmeans
 
     def _centres(self, table: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""`lego-sorter bench clustering`: the speed and memory of the two estimators."""
