@@ -39,3 +39,10 @@ def unlikeness(first: Sequence[MeasuredObject], second: Sequence[MeasuredObject]
     """The distance in noise units from each of `first` to each of `second`."""
     rows = robust_features([*first, *second], by)
     return cdist(rows[: len(first)], rows[len(first) :])
+
+
+def raw_noise(objects: Sequence[MeasuredObject], by: By) -> Array:
+    """About how much each raw feature varies within a class in ordinary light."""
+    return np.array([10, 10, 10, *0.05 * np.median(raw_features(objects, "size"), axis=0)])[
+        COLUMNS[by]
+    ]

@@ -1,23 +1,39 @@
-"""Split measured objects into groups."""
+"""Split measured objects into groups. docs/grouping.md describes both methods."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial import KDTree
+from scipy.spatial.distance import pdist
 
 from lego_sorter.cell.errors import BadInput
+from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.grouping import GroupingSettings
-from lego_sorter.clustering import WeightedKMeans
-from lego_sorter.sorting import features as f
+from lego_sorter.clustering import DImpact, WeightedKMeans
+from lego_sorter.sorting.doubt import is_doubtful
+from lego_sorter.sorting.features import (
+    ALIKE,
+    COLUMNS,
+    RAW_FEATURES,
+    ROBUST_FEATURES,
+    raw_features,
+    raw_noise,
+    robust_features,
+)
+from lego_sorter.sorting.kinds import centres, in_order, kinds_of
 from lego_sorter.vision.measured import MeasuredObject
+
+# Of the heaviest feature's scale. No exponent makes a robust feature lighter than this, so that
+# kinds which differ only in a light feature can still be told apart in floating point.
+LIGHTEST = 1e-3
 
 
 @dataclass(frozen=True)
 class Partition:
     labels: tuple[int, ...]  # one per object; groups count from 0 in order of first member
     features: tuple[str, ...]
-    weights: tuple[float, ...]  # one per feature; they sum to 1
+    weights: tuple[float, ...]  # each feature's share of the variance that K-means saw
     doubtful: bool = False
     outliers: tuple[int, ...] = ()  # indices of the objects that D-IMPACT set apart
 
@@ -25,23 +41,95 @@ class Partition:
 def partition(
     objects: Sequence[MeasuredObject], settings: GroupingSettings, n_groups: int
 ) -> Partition:
+    """At most `n_groups` groups. The same objects in the same order give the same answer."""
+    if n_groups < 1:
+        raise BadInput(f"the number of groups should be at least 1, not {n_groups}")
     robust = settings.method == "robust"
-    names = (f.ROBUST_FEATURES if robust else f.RAW_FEATURES)[f.COLUMNS[settings.by]]
-    rows = (f.robust_features if robust else f.raw_features)(objects, settings.by)
-    if robust and len(rows) > 1:
-        kinds = fcluster(linkage(rows, "average"), f.ALIKE, "distance") - 1
-        rows = np.array([rows[kinds == k].mean(axis=0) for k in range(kinds.max() + 1)])[kinds]
+    names = (ROBUST_FEATURES if robust else RAW_FEATURES)[COLUMNS[settings.by]]
+    if len(objects) < 2:
+        return Partition((0,) * len(objects), names, _shares(np.zeros(len(names))))
+
+    in_noise_units = robust_features(objects, settings.by)
+    kinds = kinds_of(in_noise_units)
+    rows = in_noise_units if robust else raw_features(objects, settings.by)
+    outliers = np.zeros(len(rows), bool)
+    if settings.d_impact:
+        rows, outliers = _d_impact(rows, 1.0 if robust else raw_noise(objects, settings.by))
+    if robust:
+        labels, variances = _robust(rows, kinds, outliers, settings, n_groups)
+    else:
+        labels, variances = _published(rows, names, outliers, settings, n_groups)
+    labels = in_order(labels)
+
+    unmeasured = any(item.clump or (not item.whole and settings.by != "colour") for item in objects)
+    doubtful = n_groups > 1 and (unmeasured or is_doubtful(in_noise_units, kinds, labels, n_groups))
+    set_apart = tuple(np.flatnonzero(outliers).tolist())
+    return Partition(tuple(labels.tolist()), names, _shares(variances), doubtful, set_apart)
+
+
+def _robust(
+    rows: Array, kinds: Array, outliers: Array, settings: GroupingSettings, n_groups: int
+) -> tuple[Array, Array]:
+    """Weigh the features on the objects as measured, then run K-means on whole kinds."""
+    n_kinds = kinds.max() + 1
+    count = min(n_groups, n_kinds)
+    # Only the scales of this fit are wanted, and one cluster is the quickest way to them.
+    weigher = _model(settings, 1).set_params(
+        n_gaps=max(int(count) - 1, 1), noise_floors=np.ones(rows.shape[1]), n_init=1
+    )
+    scale = np.maximum(weigher.fit(rows).scale_, LIGHTEST)
+    variances = (rows * scale).var(axis=0)
+    if n_kinds <= n_groups:
+        return kinds, variances
+    at_centres = centres(rows * scale, kinds)[kinds]
+    plain = WeightedKMeans(count, weighting="uniform", standardize=False, random_state=0)
+    return plain.fit(_voters(at_centres, outliers, count)).predict(at_centres), variances
+
+
+def _published(
+    rows: Array, names: Sequence[str], outliers: Array, settings: GroupingSettings, n_groups: int
+) -> tuple[Array, Array]:
     count = min(n_groups, len(np.unique(rows, axis=0)))
-    if count < 2:
-        return Partition((0,) * len(rows), names, (1 / len(names),) * len(names))
-    model = WeightedKMeans(
+    voters = _voters(rows, outliers, count)
+    if settings.weighting == "cv" and count > 1:
+        for name, mean in zip(names, voters.mean(axis=0), strict=True):
+            if mean <= 0:
+                raise BadInput(
+                    f"cv weights divide by the mean, and that of {name} is 0; use gap_ratio"
+                )
+    if count == 1:
+        return np.zeros(len(rows), int), np.zeros(len(names))
+    try:
+        model = _model(settings, count).fit(voters)
+    except ValueError as error:
+        raise BadInput(f"the published method cannot group these objects: {error}") from None
+    return model.predict(rows), model.weigh(voters).var(axis=0)
+
+
+def _model(settings: GroupingSettings, count: int) -> WeightedKMeans:
+    return WeightedKMeans(
         count, weighting=settings.weighting, exponent=settings.exponent, random_state=0
     )
-    if robust:
-        model.set_params(n_gaps="k-1", noise_floors=np.ones(len(names)))
-    try:
-        model.fit(rows)
-    except ValueError as error:
-        raise BadInput(str(error)) from None
-    order = list(dict.fromkeys(model.labels_))
-    return Partition(tuple(map(order.index, model.labels_)), names, tuple(model.weights_.tolist()))
+
+
+def _d_impact(rows: Array, noise: Array | float) -> tuple[Array, Array]:
+    """The rows after D-IMPACT, and which are outliers: those with no other row alike."""
+    points = rows / noise
+    diameter = pdist(points).max()
+    if diameter <= ALIKE:
+        return rows, np.zeros(len(rows), bool)
+    # Density is a count of neighbours over the highest count, and a lone row counts only itself.
+    densest = KDTree(points).query_ball_point(points, ALIKE, return_length=True).max()
+    model = DImpact(ALIKE / diameter, noise_threshold=min(1.5 / densest, 1), n_jobs=1)
+    return model.fit_transform(points) * noise, model.outlier_mask_
+
+
+def _voters(rows: Array, outliers: Array, count: int) -> Array:
+    """The rows that place the centres: outliers do so only if a group would be left empty."""
+    kept = rows[~outliers]
+    return kept if len(np.unique(kept, axis=0)) >= count else rows
+
+
+def _shares(variances: Array) -> tuple[float, ...]:
+    parts = variances if variances.any() else np.ones_like(variances)
+    return tuple((parts / parts.sum()).tolist())
