@@ -20,6 +20,7 @@ gripper:
   joint_states: sim/joint_states
   stroke: [{position: 0.0, width: 0.0}, {position: 0.04, width: 0.08}]
   effort: 20
+  speed: 0.15           # as a Robotiq 2F-85
 camera:
   mount: wrist
   pose: {xyz: [-0.075, 0.0, 0.06], rpy_deg: [0, 0, -90]}

@@ -78,6 +78,7 @@ class Gripper(Section):
     joint_states: RosName
     stroke: Annotated[tuple[StrokePoint, ...], Field(min_length=2)]
     effort: Annotated[Number, Field(ge=0)]  # in the driver's own unit
+    speed: Annotated[Number, Field(ge=0.005, le=1)] = 0.02  # m/s between the fingers, at least
     timeout: Annotated[Seconds, Field(gt=0)] = 5.0  # for one opening or closing
 
     @model_validator(mode="after")

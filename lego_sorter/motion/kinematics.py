@@ -9,6 +9,8 @@ from lego_sorter.cell.iiwa import JOINT_RANGE
 LIMIT_MARGIN = np.radians(2)  # a joint that touches its limit drops the robot's connection
 USABLE_RANGE = JOINT_RANGE - LIMIT_MARGIN
 MIN_BEND = np.radians(8)  # of the elbow: straighter, a millimetre takes a swing of the arm
+NEWTON_STEPS = 10
+NUDGE = 1e-6  # radians, for finite differences
 
 
 def _about_z(angle: Array) -> Array:
@@ -94,9 +96,29 @@ class Kinematics:
         usable = (np.abs(joints) <= USABLE_RANGE).all(axis=-1) & (bend >= MIN_BEND)
         return np.where(usable[..., None], joints, np.nan)
 
-    def arm_angle(self, joints: Array) -> float:
-        shoulder, elbow, wrist, _ = self.skeleton(joints)[0]
-        x, y, z = wrist - shoulder
-        aimed = _about_z(np.arctan2(y, x)) @ _about_y(np.arctan2(np.hypot(x, y), z))
-        offset = aimed.T @ (elbow - shoulder)
-        return float(np.arctan2(-offset[1], -offset[0]))
+    def shifted(self, joints: Array, offsets: Array) -> Array:
+        """Joints (n, 7) close to `joints` that move the tool by offsets (n, 3) without turning it.
+
+        Unlike `solve` this stays in whatever posture the arm is in. NaN where it cannot.
+        """
+        goals = np.tile(self.base_from_tool(joints), (len(offsets), 1, 1))
+        goals[:, :3, 3] += offsets
+        found = np.tile(joints, (len(offsets), 1))
+        for _ in range(NEWTON_STEPS):
+            poses = self.base_from_tool(
+                found[:, None] + np.vstack([np.zeros(7), NUDGE * np.eye(7)])
+            )
+            error = _twist(poses[:, 0], goals)
+            reached = np.abs(error).max(axis=-1) < 1e-6
+            if reached.all():
+                break
+            jacobian = _twist(poses[:, :1], poses[:, 1:]).swapaxes(1, 2) / NUDGE
+            found = found + (np.linalg.pinv(jacobian) @ error[..., None])[..., 0].clip(-0.3, 0.3)
+        usable = reached & (np.abs(found) <= JOINT_RANGE).all(axis=-1)
+        return np.where(usable[:, None], found, np.nan)
+
+
+def _twist(start: Array, end: Array) -> Array:
+    """The small shift and turn (..., 6) from one pose to another."""
+    turn = np.cross(start[..., :3, :3], end[..., :3, :3], axis=-2).sum(axis=-1) / 2
+    return np.concatenate([end[..., :3, 3] - start[..., :3, 3], turn], axis=-1)

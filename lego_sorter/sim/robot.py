@@ -16,7 +16,6 @@ from lego_sorter.sim.urdf import WRIST_TO_LINK_7, robot_urdf
 ARM = list(range(7))
 START_POSE = np.radians([0, 10, 0, -80, 0, 90, 0])  # over the table, tool down
 FINGER_FORCE = 1.0  # newtons: what the solver needs to hold a 2 g brick, not a real grip
-FINGER_SPEED = 0.075  # m/s each, so 150 mm/s between them, as a Robotiq 2F-85
 
 
 class Robot:
@@ -74,7 +73,7 @@ class Robot:
                 pybullet.POSITION_CONTROL,
                 targetPosition=width / 2,
                 force=FINGER_FORCE,
-                maxVelocity=FINGER_SPEED,
+                maxVelocity=self._cell.gripper.speed / 2,
                 positionGain=0.5,
             )
 

@@ -4,7 +4,6 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial import KDTree
 
-
 from lego_sorter.cell.geometry import Array
 from lego_sorter.sorting.features import ALIKE
 

@@ -1,0 +1,97 @@
+"""Where the fingers fit around an object, among its neighbours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lego_sorter.cell.cell import Cell
+from lego_sorter.cell.geometry import Array, Box, about_z, pointing_down, transform
+
+TIP_HEIGHT = 0.001  # metres above the table, so that the fingers hold even a plate
+# Between a finger and the object on the way down: the first is preferred, the last still takes
+# the millimetre by which a measurement may be off.
+JAW_CLEARANCES = (0.004, 0.0025, 0.0018)
+FINGER_CLEARANCE = 0.0013  # between a finger and a neighbour
+# How far from an object's middle it may be gripped, as shares of the room that the finger has.
+OFF_CENTRE = (0, 0.4, -0.4, 0.8, -0.8)
+POINT_SPACING = 0.001
+
+
+@dataclass(frozen=True)
+class Shape:
+    """An object seen from above, as the rectangle around it."""
+
+    position: tuple[float, float]
+    yaw: float
+    length: float
+    width: float
+
+
+@dataclass(frozen=True, eq=False)
+class Grasp:
+    position: Array  # of the tool, on the table
+    yaw: float  # of the tool's x; the jaws close across it
+    width: float  # of the object between the jaws
+    opening: float
+    carried: Box  # the object, in the tool's frame
+
+    def tool_poses(self, height: float) -> Array:
+        """The grasp and its mirror image, with the fingertips at `height`."""
+        at = (*self.position, height)
+        return np.array([pointing_down(at, self.yaw + turn) for turn in (0, np.pi)])
+
+
+def outline_points(polygon: Array) -> Array:
+    """Points along a polygon, close enough that no finger fits between two."""
+    closed = np.vstack([polygon, polygon[:1]])
+    along = np.append(0, np.linalg.norm(np.diff(closed, axis=0), axis=1).cumsum())
+    steps = np.union1d(np.arange(0, along[-1], POINT_SPACING), along)
+    return np.column_stack([np.interp(steps, along, closed[:, axis]) for axis in (0, 1)])
+
+
+def fits_jaws(shape: Shape, cell: Cell) -> bool:
+    gripper = cell.gripper
+    return any(
+        gripper.min_width < side <= gripper.max_width - 2 * JAW_CLEARANCES[-1]
+        for side in (shape.width, shape.length)
+    )
+
+
+def grasp_options(shape: Shape, cell: Cell) -> list[Grasp]:
+    """Every grasp of an object that stands alone, the surest first."""
+    options = []
+    height = cell.table.object_height
+    sides = ((0, shape.length, shape.width), (np.pi / 2, shape.width, shape.length))
+    for clearance in JAW_CLEARANCES:
+        for turn, along, across in sides:
+            opening = across + 2 * clearance
+            if across <= cell.gripper.min_width or opening > cell.gripper.max_width:
+                continue
+            yaw = shape.yaw + turn
+            # Off its middle, a round or irregular object would slip out; a long one does not.
+            room = (along - cell.tool.finger[0]) / 2 if along > 1.4 * across else 0
+            for offset in dict.fromkeys(share * max(room, 0) for share in OFF_CENTRE):
+                position = shape.position + offset * np.array([np.cos(yaw), np.sin(yaw)])
+                # Long enough for both the grasp and its mirror image.
+                size = np.array([along + 2 * abs(offset), across, height])
+                carried = Box("the object", transform((0, 0, -height / 2)), size)
+                options.append(Grasp(position, yaw, across, opening, carried))
+    return options
+
+
+def blockers(grasp: Grasp, neighbours: Sequence[Array], cell: Cell) -> set[int]:
+    """Which neighbours, given as outline points, are in the way of the fingers or between them."""
+    finger_width, thickness, _ = cell.tool.finger
+    half = np.array([finger_width / 2, grasp.opening / 2 + thickness])
+    turn = about_z(grasp.yaw)[:2, :2]
+    return {
+        index
+        for index, points in enumerate(neighbours)
+        if distance_to_rectangle((points - grasp.position) @ turn, half) < FINGER_CLEARANCE
+    }
+
+
+def distance_to_rectangle(points: Array, half: Array) -> float:
+    """From the nearest of the points to a rectangle that is centred on the origin."""
+    return float(np.linalg.norm((np.abs(points) - half).clip(0), axis=1).min(initial=np.inf))

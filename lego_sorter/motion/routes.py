@@ -1,0 +1,136 @@
+"""Plan a checked, timed motion from wherever the arm is to one of several goals."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from lego_sorter.cell.cell import Cell
+from lego_sorter.cell.errors import Fault
+from lego_sorter.cell.geometry import Array
+from lego_sorter.cell.iiwa import JOINT_RANGE
+from lego_sorter.motion.body import Hand
+from lego_sorter.motion.collision import MARGIN, SAMPLE_STEP, CollisionChecker
+from lego_sorter.motion.kinematics import USABLE_RANGE, Kinematics
+from lego_sorter.motion.timing import Limits, Path
+from lego_sorter.motion.trajectory import Trajectory
+
+ARM_ANGLES = np.radians(np.arange(-45, 46, 15))
+# Among the objects the fingers move only straight up and down, to within this many metres.
+COLUMN_RADIUS = 0.0007
+# Metres above the rims of the bins at which to cross over, tried from the lowest.
+CRUISE_HEIGHTS = (0.015, 0.04, 0.1, 0.25)
+GOALS_TRIED = 3
+DETOURS_TRIED = 60
+DETOUR_CENTRE = np.radians([0, -10, 0, -60, 0, 70, 0])  # drawn in and upright
+DETOUR_SPREAD = np.radians([60, 30, 30, 30, 20, 30, 20])
+
+
+class NoRoute(Fault):
+    """No safe motion was found. The message says what was in the way."""
+
+
+class RoutePlanner:
+    def __init__(self, cell: Cell) -> None:
+        self.kinematics = Kinematics(cell)
+        self.limits = Limits.of(cell)
+        self.checker = CollisionChecker(cell)
+        self._cell = cell
+        # The tallest that an object stands: a brick on its side is nearly two bricks high.
+        self.object_top = 2 * cell.table.object_height + MARGIN
+        self._rim = max(container.height for container in cell.bins)
+
+    def postures(self, tool_poses: Array) -> Array:
+        """Every way (n, 7) of holding the tool at any of the poses (m, 4, 4)."""
+        joints = self.kinematics.solve(tool_poses[:, None], ARM_ANGLES).reshape(-1, 7)
+        return joints[~np.isnan(joints[:, 0])]
+
+    def travel_times(self, starts: Array, ends: Array) -> Array:
+        """Rough seconds (n, m) from each start to each end: enough to rank them."""
+        each_joint = np.abs(starts[:, None] - ends) / self.limits.velocity
+        return each_joint.max(axis=-1) + 0.2 * each_joint.mean(axis=-1)
+
+    def route(
+        self, start: Array, goals: Array, hand: Hand, onward: Array | None = None
+    ) -> Trajectory:
+        """To whichever of the goals (n, 7) is quickest, counting the way on to one of `onward`."""
+        beyond = np.abs(start) > JOINT_RANGE
+        if beyond.any():
+            raise NoRoute(f"joint A{beyond.argmax() + 1} is past its limit")
+        costs = self.travel_times(start[None], goals)[0]
+        if onward is not None and len(onward):
+            costs += self.travel_times(goals, onward).min(axis=1)
+        problem, clear = "it is out of reach", []
+        for goal in goals[np.argsort(costs)]:
+            if clash := self.checker.clash(goal[None], hand):
+                problem = clash
+                continue
+            clear.append(goal)
+            if len(clear) > GOALS_TRIED:
+                break
+            for corners in self._crossings(start, goal):
+                path = Path(corners, self._cell.arm.spec.max_velocity)
+                if not (clash := self.clash(path, hand)):
+                    return self.limits.fastest(path)
+                problem = clash
+        for corners in self._detours(start, clear[0]) if clear else ():
+            path = Path(corners, self._cell.arm.spec.max_velocity)
+            if not self.clash(path, hand):
+                return self.limits.fastest(path)
+        raise NoRoute(problem)
+
+    def straight(
+        self, start: Array, offset: Array, hand: Hand, tool_speed: float = np.inf
+    ) -> Trajectory:
+        """Move the tool along a straight line, without turning it."""
+        steps = np.linspace(0, 1, 4 + int(np.linalg.norm(offset) / 0.02))[1:, None]
+        corners = np.vstack([start, self.kinematics.shifted(start, steps * offset)])
+        if not (np.abs(corners) <= USABLE_RANGE).all():
+            raise NoRoute("it is out of reach")
+        path = Path(corners, self._cell.arm.spec.max_velocity)
+        if clash := self.checker.clash(self._samples(path), hand):
+            raise NoRoute(clash)
+        slower = min(tool_speed, self.limits.tool_speed)
+        return replace(self.limits, tool_speed=slower).fastest(path)
+
+    def clash(self, path: Path, hand: Hand) -> str | None:
+        samples = self._samples(path)
+        tips = self.kinematics.base_from_tool(samples)[:, :2, 3]
+        off_column = np.linalg.norm(tips[:, None] - tips[[0, -1]], axis=-1).min(axis=1)
+        low = self.checker.heights(samples, hand) < self.object_top
+        if (low & (off_column > COLUMN_RADIUS)).any():
+            return "the fingers would sweep through the objects on the table"
+        return self.checker.clash(samples, hand)
+
+    def _samples(self, path: Path) -> Array:
+        """Joints along the path, so close that no part moves more than SAMPLE_STEP between two."""
+        skeleton, flange = self.kinematics.skeleton(path(path.grid))
+        shifts = np.linalg.norm(np.diff(skeleton, axis=0), axis=-1).max(axis=1)
+        turns = np.linalg.norm(np.diff(flange[:, :3, :3], axis=0), axis=(1, 2)) / np.sqrt(2)
+        travel = np.append(0, np.cumsum(shifts + turns * (self._cell.tool.length + 0.05)))
+        even = np.interp(np.arange(0, travel[-1], SAMPLE_STEP), travel, path.grid)
+        return path(np.union1d(even, path.grid))
+
+    def _column(self, joints: Array, cruise: float) -> Array:
+        """Corners from `joints` straight up to `cruise` above the table, or as far as they go."""
+        height = self.kinematics.base_from_tool(joints)[2, 3] - self._cell.table.height
+        # Three corners in line hold the spline in the column until it is above the objects.
+        rises = (self.object_top - height) * np.array([0.4, 0.8, 1.25]) * (height < self.object_top)
+        rises = np.append(rises, max(cruise - height, rises[-1]))
+        rises = np.unique(rises[rises > 1e-4])
+        above = self.kinematics.shifted(joints, np.outer(rises, (0, 0, 1)))
+        return np.vstack([joints, above[(np.abs(above) <= USABLE_RANGE).all(axis=1)]])
+
+    def _crossings(self, start: Array, goal: Array) -> Iterator[Array]:
+        for height in CRUISE_HEIGHTS:
+            cruise = max(self._rim, self.object_top) + height
+            yield np.vstack([self._column(start, cruise), self._column(goal, cruise)[::-1]])
+
+    def _detours(self, start: Array, goal: Array) -> Iterator[Array]:
+        rng = np.random.default_rng(0)
+        cruise = max(self._rim, self.object_top) + CRUISE_HEIGHTS[1]
+        up, down = self._column(start, cruise), self._column(goal, cruise)[::-1]
+        for attempt in range(DETOURS_TRIED):
+            vias = DETOUR_CENTRE + DETOUR_SPREAD * rng.normal(size=(2, 7)) * min(attempt / 10, 1)
+            vias[:, 0] += start[0], goal[0]
+            yield np.vstack([up, vias.clip(-USABLE_RANGE, USABLE_RANGE), down])

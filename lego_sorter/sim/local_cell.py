@@ -1,0 +1,129 @@
+"""The task's ports, served in-process by the simulator and the library: a cell without ROS."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from lego_sorter.cell.errors import BadInput, Fault
+from lego_sorter.cell.geometry import Array
+from lego_sorter.motion.trajectory import Trajectory
+from lego_sorter.sim.arm_controller import ArmGoal, Ending
+from lego_sorter.sim.drivers import Drivers
+from lego_sorter.sim.world import World
+from lego_sorter.sorting import tolerances
+from lego_sorter.sorting.context import Sorter
+from lego_sorter.sorting.grouper import Grouper, Grouping, Item
+from lego_sorter.sorting.inventory import Tracked
+from lego_sorter.sorting.joint_log import JointLog
+from lego_sorter.sorting.ports import Request, Sight
+from lego_sorter.sorting.preflight import Check
+from lego_sorter.sorting.run import Event, Goal, Journal, Run
+from lego_sorter.sorting.seeing import camera_pose, measure
+from lego_sorter.sorting.task import SortTask
+
+
+class NoJournal:
+    def looked(self, sight: Sight, objects: list[Tracked], joints: Array, opening: float) -> None:
+        pass
+
+    def happened(self, event: Event, run: Run) -> None:
+        pass
+
+
+class LocalCell:
+    """Computing takes no time here: the clock runs only while the task waits."""
+
+    def __init__(self, world: World) -> None:
+        self.world, self.cell = world, world.cell
+        self.drivers = Drivers(world)
+        self.grouper = Grouper(self.cell.grouping, len(self.cell.bins))
+        self.joint_log = JointLog()
+        self.sorter = Sorter(self.cell, self)
+        self.crash: Fault | None = None  # the broken limit or collision that ended the simulation
+        self.task: SortTask | None = None
+        self._dead_time = 0.0
+        self.idle()
+
+    def sort(self, goal: Goal | None = None, journal: Journal | None = None) -> Run:
+        self.task = SortTask(self.sorter, goal or Goal(), journal or NoJournal())
+        return self.task.run()
+
+    def now(self) -> float:
+        return self.world.time
+
+    def steady(self) -> float:
+        return self.world.time + self._dead_time
+
+    def idle(self) -> None:
+        if self.crash:
+            self._dead_time += 0.01
+            return
+        try:
+            self.drivers.tick()
+        except Fault as fault:
+            self.crash = fault
+            raise
+        self.report_joints()
+
+    def report_joints(self) -> None:
+        names, positions, _ = self.drivers.arm_state()
+        self.joint_log.add(
+            [*names, self.cell.gripper.joint],
+            [*positions, self.drivers.gripper.position],
+            self.now(),
+            self.steady(),
+        )
+
+    def check_drivers(self, interrupt: Callable[[], None]) -> list[Check]:
+        return []
+
+    def move_arm(self, trajectory: Trajectory) -> Request[None]:
+        arm, names = self.drivers.arm, self.cell.arm.joints
+        request: Request[None] = Request(cancel=lambda: arm.end("cancelled"))
+
+        def on_end(ending: Ending) -> None:
+            request.finish(None, "" if ending == "succeeded" else f"the arm's driver: {ending}")
+
+        goal = ArmGoal(
+            names,
+            trajectory.times.tolist(),
+            trajectory.positions.tolist(),
+            trajectory.velocities.tolist(),
+            accelerations=[[]],
+            path_tolerance=dict(zip(names, tolerances.on_path(trajectory), strict=True)),
+            goal_tolerance=dict.fromkeys(names, tolerances.AT_GOAL),
+            goal_time=tolerances.GOAL_TIME,
+            on_end=on_end,
+        )
+        if why := arm.rejection(goal):
+            request.fail(f"the arm's driver rejected a trajectory: {why}")
+        else:
+            request.accepted = True
+            arm.start(goal)
+        return request
+
+    def move_jaws(self, width: float) -> Request[None]:
+        gripper = self.drivers.gripper
+        request: Request[None] = Request(cancel=gripper.cancel)
+        request.accepted = True
+        gripper.start(self.cell.gripper.position_at(width), lambda _: request.finish(None))
+        return request
+
+    def look(self) -> Request[Sight]:
+        joints = self.joint_log.read(self.cell.arm.joints).positions
+        frame = self.drivers.camera.capture()
+        frame = replace(frame, base_from_camera=camera_pose(self.sorter.cell, joints))
+        request: Request[Sight] = Request()
+        try:
+            view = measure(self.sorter.cell, frame, joints, self.world.robot.jaw_width())
+            request.finish(Sight(frame, view))
+        except Fault as fault:
+            request.finish(Sight(frame, None), str(fault))
+        return request
+
+    def group(self, epoch: str, items: Sequence[Item]) -> Request[Grouping]:
+        request: Request[Grouping] = Request()
+        try:
+            request.finish(self.grouper.group(epoch, items))
+        except BadInput as error:
+            request.fail(str(error))
+        return request

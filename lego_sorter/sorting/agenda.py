@@ -1,0 +1,159 @@
+"""Decide, from one look, what to pick next, what to push, and why the rest must stay."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lego_sorter.cell.cell import Cell
+from lego_sorter.cell.geometry import Array
+from lego_sorter.motion import grasps
+from lego_sorter.motion.drops import capacity, drop_poses
+from lego_sorter.motion.grasps import Grasp, Shape
+from lego_sorter.motion.pushes import Push, push_options
+from lego_sorter.motion.routes import RoutePlanner
+from lego_sorter.sorting.inventory import Inventory, Tracked
+
+MAX_FAILED_PICKS = 3
+MAX_PUSHES = 6
+NEARLY_SQUARE = 1.2  # up to this ratio of its sides, an object is gripped either way round
+
+
+@dataclass(eq=False)
+class Pick:
+    target: Tracked
+    grasp: Grasp
+    blockers: set[Tracked]
+    planner: RoutePlanner
+    height: float  # of the fingertips
+
+    @cached_property
+    def postures(self) -> Array:
+        return self.planner.postures(self.grasp.tool_poses(self.height))
+
+
+class Agenda:
+    """Valid for as long as nothing on the table moves but what is picked."""
+
+    def __init__(self, cell: Cell, planner: RoutePlanner, inventory: Inventory) -> None:
+        self._cell, self._planner, self._inventory = cell, planner, inventory
+        self._outlines = {
+            each: grasps.outline_points(each.measured.footprint)
+            for each in inventory.in_state("seen")
+        }
+        self._options = {each: self._picks_of(each) for each in self._outlines}
+
+    def next_pick(self, starts: Array, taken: Tracked | None = None) -> Pick | None:
+        """The best pick for an arm at one of `starts`, once `taken` has left the table."""
+        on_table = set(self._inventory.in_state("seen")) - {taken}
+        waiting = [each for each in self._options if each in on_table and self._may_go(each)]
+        free = {each: self._free_picks(each, on_table) for each in waiting}
+        keys = {each for blocked in waiting if not free[blocked] for each in self._around(blocked)}
+
+        def rank(pick: Pick) -> tuple[float, ...]:
+            tightness = round(pick.grasp.width - pick.grasp.opening, 4)
+            seconds = self._planner.travel_times(starts, pick.postures).min()
+            return pick.target.failed_picks, tightness, pick.target not in keys, seconds
+
+        return min((pick for picks in free.values() for pick in picks), key=rank, default=None)
+
+    def strike(self, pick: Pick, reason: str) -> None:
+        """Rule out gripping an object this way round; `reason` holds if no other way is left."""
+        options = self._options[pick.target]
+        options[:] = [other for other in options if other.grasp.yaw != pick.grasp.yaw]
+        if not options:
+            pick.target.reason = reason
+
+    def pushes(self) -> list[tuple[Tracked, Push]]:
+        """Strokes for what no pick can free: heaps, and objects that are hemmed in."""
+        on_table = self._inventory.in_state("seen")
+        found = []
+        for each in sorted(on_table, key=lambda each: each.pushes):
+            if each.measured.whole and (each.is_heap or self._may_go(each)):
+                if each.pushes < MAX_PUSHES:
+                    others = [self._outlines[other] for other in on_table if other is not each]
+                    options = push_options(_shape(each), self._outlines[each], others, self._cell)
+                    # A stroke that has not helped is not tried again.
+                    found += [(each, push) for push in options[each.pushes :][:3] or options[:1]]
+                each.reason = "it could not be freed from its neighbours"
+            if found:
+                break
+        return found
+
+    def drop_postures(self, target: Tracked, grasp: Grasp) -> Array:
+        assert target.bin is not None
+        count = len(self._inventory.in_bin(target.bin))
+        return self._planner.postures(drop_poses(self._cell, target.bin, grasp.carried, count))
+
+    def free_spot(self) -> tuple[Array, float]:
+        """The point of the work area that is farthest from every object and edge, and how far."""
+        area = self._cell.table.work_area
+        first, second, _, last = area.corners
+        shares = np.mgrid[0:1:21j, 0:1:21j].reshape(2, -1).T
+        spots = first + shares @ np.array([second - first, last - first])
+        room = area.depth_of(spots)
+        for points in self._outlines.values():
+            centre = points.mean(axis=0)
+            radius = np.linalg.norm(points - centre, axis=1).max()
+            room = np.minimum(room, np.linalg.norm(spots - centre, axis=1) - radius)
+        return spots[room.argmax()], float(room.max())
+
+    def why_not(self, each: Tracked) -> str | None:
+        """Why an object cannot go to its bin, however it is gripped."""
+        measured = each.measured
+        if not measured.whole:
+            return "it lies partly outside the work area"
+        if not grasps.fits_jaws(_shape(each), self._cell):
+            return "it is too big for the gripper"
+        if each.failed_picks >= MAX_FAILED_PICKS:
+            return f"it slipped or was missed {each.failed_picks} times"
+        assert each.bin is not None
+        contents = [each, *self._inventory.in_bin(each.bin)]
+        area = sum(other.measured.length * other.measured.width for other in contents)
+        if area * self._cell.table.object_height > capacity(self._cell.bins[each.bin]):
+            return f"bin {each.bin} is full"
+        return None
+
+    def _may_go(self, each: Tracked) -> bool:
+        if each.is_heap and each.measured.whole:
+            return False
+        each.reason = each.reason or self.why_not(each)
+        return each.reason is None
+
+    def _picks_of(self, each: Tracked) -> list[Pick]:
+        if not each.is_single:
+            return []
+        reach = each.measured.length / 2 + 3 * self._cell.tool.finger[0]
+        near = [
+            other
+            for other, points in self._outlines.items()
+            if other is not each
+            and np.abs(points - each.measured.position).max(axis=1).min() < reach
+        ]
+        outlines = [self._outlines[other] for other in near]
+        height = self._cell.table.height + grasps.TIP_HEIGHT
+        picks = []
+        for grasp in grasps.grasp_options(_shape(each), self._cell):
+            blockers = {near[index] for index in grasps.blockers(grasp, outlines, self._cell)}
+            picks.append(Pick(each, grasp, blockers, self._planner, height))
+        return picks
+
+    def _free_picks(self, each: Tracked, on_table: set[Tracked]) -> list[Pick]:
+        """The surest grasp that nothing blocks and, for a square, its twin across the other side."""
+        free = [pick for pick in self._options[each] if not pick.blockers & on_table]
+        first = next((pick for pick in free if len(pick.postures)), None)
+        if first is None:
+            each.reason = "it is out of reach" if free else None
+            return []
+        twins = [pick for pick in free[1:2] if pick.grasp.yaw != first.grasp.yaw]
+        square = each.measured.length < NEARLY_SQUARE * each.measured.width
+        return [first, *(pick for pick in twins if square and len(pick.postures))]
+
+    def _around(self, each: Tracked) -> set[Tracked]:
+        """The neighbours whose going would free an object soonest."""
+        return min((pick.blockers for pick in self._options[each]), key=len, default=set())
+
+
+def _shape(each: Tracked) -> Shape:
+    measured = each.measured
+    return Shape(measured.position, measured.yaw, measured.length, measured.width)

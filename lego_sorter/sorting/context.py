@@ -1,0 +1,74 @@
+"""What the parts of one sort share."""
+
+from dataclasses import replace
+
+from lego_sorter.cell.cell import Cell
+from lego_sorter.cell.geometry import Array
+from lego_sorter.motion.routes import RoutePlanner
+from lego_sorter.sorting.grouper import Grouping, counted
+from lego_sorter.sorting.handling import Grip, Handling
+from lego_sorter.sorting.inventory import Inventory, Tracked
+from lego_sorter.sorting.ports import Ports
+from lego_sorter.sorting.preflight import check_reach
+from lego_sorter.sorting.run import Event, Goal, Journal, Kind, Run
+from lego_sorter.sorting.supervisor import Supervisor
+from lego_sorter.sorting.words import deciding_features
+
+
+class Sorter:
+    """What lasts from one sort to the next."""
+
+    def __init__(self, cell: Cell, ports: Ports) -> None:
+        self.cell, self.ports = cell, ports
+        self.planner = RoutePlanner(cell)
+        self.reach = check_reach(cell)
+        self.inventory = Inventory()
+        self.grip = Grip()
+
+
+class Context:
+    def __init__(self, sorter: Sorter, goal: Goal, journal: Journal) -> None:
+        self.sorter, self.journal = sorter, journal
+        self.run = Run(goal, earlier=sorter.inventory.in_state("placed"))
+        self.supervisor = Supervisor(sorter.cell, sorter.ports, self.run.spent)
+        self.handling = Handling(sorter.cell, sorter.planner, self.supervisor, sorter.grip)
+        self._began: float | None = None
+
+    def bring_up_to_date(self) -> None:
+        now = self.sorter.ports.now()
+        # A simulated clock reads zero until its first message.
+        self._began = self._began or now or None
+        self.run.seconds = now - (self._began or now)
+        earlier = set(self.run.earlier)
+        self.run.objects = [each for each in self.sorter.inventory.objects if each not in earlier]
+
+    def tell(
+        self, kind: Kind, text: str, about: Tracked | None = None, target: Array | None = None
+    ) -> None:
+        self.bring_up_to_date()
+        event = Event(self.run.seconds, kind, text, about.id if about else None, target)
+        self.run.events.append(event)
+        self.journal.happened(event, self.run)
+
+    def group(self) -> None:
+        """Ask the clusterer, which may have been given new settings, for every object's bin."""
+        inventory = self.sorter.inventory
+        request = self.sorter.ports.group(inventory.epoch, inventory.items())
+        grouping = self.supervisor.ask(request, "the clusterer", "grouping")
+        inventory.assign(grouping.bins)
+        before = self.run.grouping or Grouping(grouping.settings)
+        self.run.grouping = grouping
+        if replace(grouping, groups={}) != replace(before, groups={}) and grouping.groups:
+            self.tell("group", _summary(grouping))
+        for note in grouping.notes:
+            if note not in before.notes:
+                self.tell("note", note)
+
+
+def _summary(grouping: Grouping) -> str:
+    text = counted(len(grouping.groups), "group")
+    if len(grouping.groups) > 1 and grouping.weights:
+        text += f", by {deciding_features(*zip(*grouping.weights.items(), strict=True))}"
+    if grouping.outliers:
+        text += "; outliers: " + ", ".join(f"#{id}" for id in grouping.outliers)
+    return text + "; this grouping is doubtful" * grouping.doubtful

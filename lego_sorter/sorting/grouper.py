@@ -1,0 +1,150 @@
+"""Give every object a bin, and keep what each bin means from one look to the next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from lego_sorter.cell.errors import BadInput
+from lego_sorter.cell.fields import canonical
+from lego_sorter.cell.files import validated
+from lego_sorter.cell.grouping import GroupingSettings
+from lego_sorter.sorting.features import ALIKE, raw_features, unlikeness
+from lego_sorter.sorting.partition import partition
+from lego_sorter.sorting.words import describe, name_object
+from lego_sorter.vision.measured import MeasuredObject
+
+
+@dataclass(frozen=True)
+class Item:
+    id: int
+    measured: MeasuredObject
+    placed_bin: int | None = None
+
+
+@dataclass(frozen=True)
+class Grouping:
+    settings: GroupingSettings
+    bins: dict[int, int] = field(default_factory=dict)  # by object id
+    groups: dict[int, str] = field(default_factory=dict)  # in words, by bin
+    weights: dict[str, float] = field(default_factory=dict)  # by feature
+    doubtful: bool = False
+    outliers: tuple[int, ...] = ()  # ids
+    notes: tuple[str, ...] = ()
+
+
+class Grouper:
+    """Holds only its settings and its last answer."""
+
+    def __init__(self, settings: GroupingSettings, n_bins: int) -> None:
+        self._n_bins = n_bins
+        self._epoch = ""
+        self._items: Sequence[Item] = ()
+        self.answer = Grouping(
+            settings.model_copy(update={"n_clusters": settings.n_clusters or n_bins})
+        )
+
+    def group(self, epoch: str, items: Sequence[Item]) -> Grouping:
+        """Until something is placed, group afresh. After that, no object changes its group."""
+        for item in items:
+            if item.placed_bin is not None and item.placed_bin >= self._n_bins:
+                raise BadInput(f"the clusterer's cell file has no bin {item.placed_bin}")
+        last = self.answer if epoch == self._epoch else Grouping(self.answer.settings)
+        if any(item.placed_bin is not None for item in items):
+            self.answer = self._extended(last, items)
+        elif epoch != self._epoch or _fingerprint(items) != _fingerprint(self._items):
+            self.answer = self._regrouped(last, items)
+        self._epoch, self._items = epoch, items
+        return self.answer
+
+    def recluster(self, **changes: Any) -> str:
+        """Apply settings, of which zero or empty keeps the current one, and say what came of it."""
+        settings = revised(self.answer.settings, changes, self._n_bins)
+        self.answer = self._regrouped(replace(self.answer, settings=settings), self._items)
+        if not self._items:
+            return "settings stored; they apply from the first look"
+        strays = sum(i.placed_bin not in (None, self.answer.bins[i.id]) for i in self._items)
+        return (
+            f"{counted(len(self._items), 'object')} in {counted(len(self.answer.groups), 'group')}"
+            f"; {counted(strays, 'placed object')} now in another group's bin"
+        )
+
+    def _regrouped(self, last: Grouping, items: Sequence[Item]) -> Grouping:
+        settings = last.settings
+        if not items:
+            return Grouping(settings)
+        split = partition([i.measured for i in items], settings, settings.n_clusters or 1)
+        # Most overlap with what is placed; then an empty bin, the bin it had, and the lowest.
+        tie = 1 / (2 * len(items) + 2)
+        score = np.zeros((max(split.labels) + 1, self._n_bins)) - tie**3 * np.arange(self._n_bins)
+        for item, label in zip(items, split.labels, strict=True):
+            if item.placed_bin is not None:
+                score[:, item.placed_bin] -= tie
+                score[label, item.placed_bin] += 1 + tie
+            if item.id in last.bins:
+                score[label, last.bins[item.id]] += tie**2
+        bin_of = linear_sum_assignment(score, maximize=True)[1]
+        bins = {i.id: int(bin_of[label]) for i, label in zip(items, split.labels, strict=True)}
+        return Grouping(
+            settings,
+            bins,
+            _in_words(items, bins),
+            dict(zip(split.features, split.weights, strict=True)),
+            split.doubtful,
+            tuple(items[index].id for index in split.outliers),
+        )
+
+    def _extended(self, last: Grouping, items: Sequence[Item]) -> Grouping:
+        """Send each newcomer where its like are; a new class to an empty bin, else the nearest."""
+        known = [last.bins.get(item.id, item.placed_bin) for item in items]
+        bins = np.array([-1 if index is None else index for index in known])
+        new = np.flatnonzero(bins < 0)
+        if not len(new) and last.bins.keys() == {item.id for item in items}:
+            return last
+        measured = [item.measured for item in items]
+        apart = unlikeness([measured[i] for i in new], measured, last.settings.by)
+        notes = list(last.notes)
+        while (waiting := bins[new] < 0).any():
+            gaps = np.where(bins >= 0, apart[waiting], np.inf)
+            nearest = gaps.min(axis=1)
+            # When none has its like anywhere, the strangest has first claim on an empty bin.
+            row = nearest.argmin() if nearest.min() < ALIKE else nearest.argmax()
+            index, choice = new[waiting][row], bins[gaps[row].argmin()]
+            if nearest[row] >= ALIKE:
+                in_use = set(bins[bins >= 0])
+                empty = set(range(self._n_bins)) - in_use - {item.placed_bin for item in items}
+                how = "no bin is free, so it joins its nearest group in"
+                if empty and len(in_use) < (last.settings.n_clusters or 1):
+                    choice, how = min(empty), "it takes the empty"
+                notes.append(f"{name_object(measured[index])} is a new class: {how} bin {choice}")
+            bins[index] = choice
+        by_id = {item.id: int(index) for item, index in zip(items, bins, strict=True)}
+        return replace(last, bins=by_id, groups=_in_words(items, by_id), notes=tuple(notes))
+
+
+def revised(settings: GroupingSettings, changes: dict[str, Any], n_bins: int) -> GroupingSettings:
+    asked = {key: canonical(value) for key, value in changes.items() if value}
+    if not 1 <= asked.get("n_clusters", 1) <= n_bins:
+        raise BadInput(f"n_clusters: {asked['n_clusters']} should be 1 to {n_bins}, one per bin")
+    if asked.get("weighting") == "cv":
+        asked.setdefault("method", "published")
+    if asked.get("method") == "robust" and settings.weighting == "cv":
+        asked.setdefault("weighting", "gap_ratio")
+    return validated(GroupingSettings, settings.model_dump() | asked, "recluster")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _fingerprint(items: Sequence[Item]) -> tuple[list[int], list[list[float]]]:
+    return [item.id for item in items], raw_features([i.measured for i in items], "both").tolist()
+
+
+def _in_words(items: Sequence[Item], bins: dict[int, int]) -> dict[int, str]:
+    return {
+        index: describe([item.measured for item in items if bins[item.id] == index])
+        for index in sorted(set(bins.values()))
+    }

@@ -1,0 +1,65 @@
+"""What the task needs from a cell. ROS clients provide it, and so does the simulator in-process."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+from lego_sorter.cell.lens import Frame
+from lego_sorter.motion.trajectory import Trajectory
+from lego_sorter.sorting.grouper import Grouping, Item
+from lego_sorter.sorting.joint_log import JointLog
+from lego_sorter.sorting.preflight import Check
+from lego_sorter.vision.measured import View
+
+Answer = TypeVar("Answer")
+
+
+class Request(Generic[Answer]):
+    """Something asked of a driver or a node. Its provider fills it in; the task polls it."""
+
+    def __init__(self, cancel: Callable[[], None] = lambda: None) -> None:
+        self.cancel = cancel
+        self.accepted = False
+        self.done = False
+        self.error = ""
+        self.answer: Answer
+
+    def finish(self, answer: Answer, error: str = "") -> None:
+        self.answer, self.error = answer, error
+        self.accepted = self.done = True
+
+    def fail(self, error: str) -> None:
+        self.error = error
+        self.done = True
+
+
+@dataclass(frozen=True)
+class Sight:
+    frame: Frame
+    view: View | None  # None if the frame was too poor to measure
+
+
+class Ports(Protocol):
+    joint_log: JointLog
+
+    def now(self) -> float:
+        """Seconds on the cell's clock, which times motion."""
+
+    def steady(self) -> float:
+        """Seconds on a clock that runs whatever the cell does, which times liveness."""
+
+    def idle(self) -> None:
+        """Let a few milliseconds pass."""
+
+    def check_drivers(self, interrupt: Callable[[], None]) -> list[Check]:
+        """Whether the drivers and nodes are there and sane. Calls `interrupt` while it waits."""
+
+    def move_arm(self, trajectory: Trajectory) -> Request[None]: ...
+
+    def move_jaws(self, width: float) -> Request[None]:
+        """A stall on an object finishes this without an error."""
+
+    def look(self) -> Request[Sight]:
+        """Measure a frame taken after this call."""
+
+    def group(self, epoch: str, items: Sequence[Item]) -> Request[Grouping]: ...

@@ -1,0 +1,75 @@
+"""The checks that come before any motion, and those of them that need only the cell file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from lego_sorter.cell.cell import Cell
+from lego_sorter.cell.errors import Fault
+from lego_sorter.cell.geometry import Box, pointing_down
+from lego_sorter.motion.body import Hand
+from lego_sorter.motion.drops import drop_poses
+from lego_sorter.motion.grasps import TIP_HEIGHT
+from lego_sorter.motion.kinematics import USABLE_RANGE
+from lego_sorter.motion.look_pose import look_pose
+from lego_sorter.motion.routes import NoRoute, RoutePlanner
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    passed: bool
+    detail: str  # what was found and, if it failed, the remedy
+
+
+def checked(name: str, test: Callable[[], str]) -> Check:
+    """Run a test that returns what it found, or raises Fault with the remedy."""
+    try:
+        return Check(name, True, test())
+    except Fault as fault:
+        return Check(name, False, str(fault))
+
+
+def check_reach(cell: Cell) -> list[Check]:
+    planner = RoutePlanner(cell)
+    looking = checked("look pose", partial(_look_pose, cell, planner))
+    checks = [looking, checked("work area", partial(_work_area, cell, planner))]
+    if looking.passed:
+        for index in range(len(cell.bins)):
+            checks.append(checked(f"bin {index}", partial(_bin, cell, planner, index)))
+    return checks
+
+
+def _look_pose(cell: Cell, planner: RoutePlanner) -> str:
+    joints = look_pose(cell)
+    beyond = np.abs(joints) > USABLE_RANGE
+    if beyond.any():
+        raise Fault(f"A{beyond.argmax() + 1} is at or past its limit; change look_pose.joints_deg")
+    if clash := planner.checker.clash(joints[None], Hand(cell.gripper.max_width)):
+        raise Fault(f"{clash}; change look_pose")
+    return "joints at " + ", ".join(f"{round(angle)}°" for angle in np.degrees(joints))
+
+
+def _work_area(cell: Cell, planner: RoutePlanner) -> str:
+    area = cell.table.work_area
+    shares = np.linspace(0, 1, 9)[:, None, None]
+    edge = (shares * area.corners + (1 - shares) * np.roll(area.corners, 1, axis=0)).reshape(-1, 2)
+    for x, y in [*edge, area.centre]:
+        at = (x, y, cell.table.height + TIP_HEIGHT)
+        if not len(planner.postures(np.array([pointing_down(at, yaw) for yaw in (0, np.pi)]))):
+            raise Fault(
+                f"the fingers cannot reach ({x:.3f}, {y:.3f}) m; shrink or move table.work_area"
+            )
+    return "within reach"
+
+
+def _bin(cell: Cell, planner: RoutePlanner, index: int) -> str:
+    nothing = Box("the object", np.eye(4), np.zeros(3))
+    goals = planner.postures(drop_poses(cell, index, nothing, 0))
+    try:
+        planner.route(look_pose(cell), goals, Hand(cell.gripper.max_width))
+    except NoRoute as problem:
+        raise Fault(f"{problem}; move the bin") from None
+    return "within reach"

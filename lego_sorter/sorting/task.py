@@ -1,0 +1,144 @@
+"""One sort, from its goal to its outcome."""
+
+import numpy as np
+
+from lego_sorter.cell.errors import Fault
+from lego_sorter.sorting.agenda import Agenda
+from lego_sorter.sorting.context import Context, Sorter
+from lego_sorter.sorting.grouper import counted
+from lego_sorter.sorting.picking import Picking
+from lego_sorter.sorting.run import Goal, Journal, Outcome, Run
+from lego_sorter.sorting.supervisor import Stopped
+
+MAX_FRUITLESS_LOOKS = 40  # in a row with nothing placed; each object has its own, lower limit
+MAX_REMEMBERED = 2000  # objects since the bins were emptied
+
+
+class SortTask:
+    def __init__(self, sorter: Sorter, goal: Goal, journal: Journal) -> None:
+        self._context = Context(sorter, goal, journal)
+        self._sorter, self._goal, self._inventory = sorter, goal, sorter.inventory
+        self.supervisor, self._handling = self._context.supervisor, self._context.handling
+        self._hidden = ""
+
+    def stop(self, why: str) -> None:
+        """Hold still and keep the grip. Any thread may call this."""
+        self.supervisor.halt(Stopped(why))
+
+    def run(self) -> Run:
+        run = self._context.run
+        try:
+            self._context.bring_up_to_date()
+            self._preflight()
+            run.outcome, run.message = self._pursue_goal()
+        except (Stopped, Fault) as cause:
+            self.supervisor.halt(cause)
+            run.outcome = "stopped" if isinstance(cause, Stopped) else "fault"
+            run.message = str(cause)
+            if not self.supervisor.await_cancels():
+                run.outcome = "fault"
+                run.message += "; the arm's driver did not confirm the cancel, so it may still move"
+            self._account_for_interruption()
+        finally:
+            self.supervisor.halt(Fault("the sort has ended"))
+        self._context.bring_up_to_date()
+        return run
+
+    def _preflight(self) -> None:
+        self._inventory.start_over()
+        drivers = self._sorter.ports.check_drivers(self.supervisor.raise_if_halted)
+        for check in self._sorter.reach + drivers:
+            if not check.passed:
+                raise Fault(f"check failed: {check.name}: {check.detail}")
+        self.supervisor.watching = True
+
+    def _pursue_goal(self) -> tuple[Outcome, str]:
+        limit = self._goal.picks or np.inf
+        if self._goal.look_only:
+            self._look(move=self._sorter.cell.camera.mount == "wrist")
+            return "looked", f"saw {counted(len(self._inventory.in_state('seen')), 'object')}"
+        if self._goal.hover:
+            count = Picking(self._context, self._look()).hover_over_all(limit)
+            self._handling.move_to_look_pose()
+            return "looked", f"hovered over {counted(count, 'object')}"
+        self._empty_the_jaws()
+        return self._verdict(self._sort_table(limit))
+
+    def _sort_table(self, limit: float) -> str:
+        """Returns why it ended, for the objects that have no reason of their own."""
+        run, tried, fruitless = self._context.run, 0, 0
+        while True:
+            picking, placed = Picking(self._context, self._look()), run.placed
+            if tried >= limit:
+                return f"the goal asked for only {counted(tried, 'pick')}"
+            if fruitless >= MAX_FRUITLESS_LOOKS:
+                return f"the sort gave up after {fruitless} tries in a row had placed nothing"
+            picks = picking.pick_all(limit - tried)
+            if not picks and not picking.push_apart():
+                return "it could not be freed from its neighbours"
+            tried += picks
+            fruitless = 0 if run.placed > placed else fruitless + 1
+
+    def _look(self, move: bool = True) -> Agenda:
+        context, supervisor = self._context, self.supervisor
+        if move:
+            self._handling.move_to_look_pose()
+        request = self._sorter.ports.look()
+        try:
+            view = supervisor.ask(request, "the feature extractor", "looking").view
+        except Fault:
+            if request.accepted:  # keep the frame that was too poor: it shows what went wrong
+                context.journal.looked(request.answer, [], supervisor.joints(), 0)
+            raise
+        assert view is not None
+        if len(self._inventory.in_state("placed")) + len(view.objects) > MAX_REMEMBERED:
+            raise Fault(f"over {MAX_REMEMBERED} objects since the bins were emptied; empty them")
+        objects, self._hidden = self._inventory.update(view.objects), view.hidden
+        context.journal.looked(request.answer, objects, supervisor.joints(), supervisor.jaw_width())
+        unseen = f"; {view.hidden}" if view.hidden else ""
+        context.tell("look", f"{counted(len(objects), 'object')} on the table{unseen}")
+        context.group()
+        return self._agenda()
+
+    def _agenda(self) -> Agenda:
+        return Agenda(self._sorter.cell, self._sorter.planner, self._inventory)
+
+    def _empty_the_jaws(self) -> None:
+        grip = self._sorter.grip
+        if grip.target:
+            Picking(self._context, self._agenda()).finish_interrupted_pick()
+        if grip.known_empty:
+            return
+        self._handling.rise()
+        if self._handling.holds_something():
+            self._context.tell("note", "the jaws hold something unknown; setting it on the table")
+            spot, room = self._look().free_spot()
+            if room < self._sorter.cell.gripper.max_width / 2:
+                raise Fault(
+                    "the jaws hold something, and the table has no room for it; take it out"
+                )
+            self._handling.set_down(spot)
+        grip.clear()
+
+    def _verdict(self, why_left: str) -> tuple[Outcome, str]:
+        self._leave_the_rest(why_left)
+        problems = [self._hidden] if self._hidden else []
+        for state, words in (("left", "left on the table"), ("lost", "dropped and not found")):
+            if objects := self._inventory.in_state(state):  # type: ignore[arg-type]
+                problems.append(f"{counted(len(objects), 'object')} {words}")
+        placed = f"{counted(self._context.run.placed, 'object')} placed"
+        if problems:
+            return "incomplete", "; ".join([placed, *problems])
+        return "done", f"{placed}; the table is empty"
+
+    def _account_for_interruption(self) -> None:
+        target = self._sorter.grip.target
+        if target and self.supervisor.watching and self._handling.has_let_go():
+            Picking(self._context, self._agenda()).placed(target)
+        self._leave_the_rest("the sort ended before its turn")
+        for each in self._inventory.in_state("held"):
+            each.reason = "it is still in the jaws; the next sort takes it to its bin first"
+
+    def _leave_the_rest(self, why: str) -> None:
+        for each in self._inventory.in_state("seen"):
+            each.state, each.reason = "left", each.reason or why
