@@ -5,7 +5,8 @@ from colorsys import rgb_to_hsv
 import numpy as np
 from numpy.typing import ArrayLike
 
-MID_GREY = 150.0  # levels: what a table is taken to be, so that it tells the exposure
+from lego_sorter.sorting.features import MID_GREY
+
 GAINS = (0.85, 1.9)  # the most that is put down to exposure; the rest is the table's own shade
 DARK_TABLE = 60  # levels: below this the table is dark itself, and says little about the light
 PAINTED_TABLE = 0.55  # saturation: above this its tint is its own, and not the light's

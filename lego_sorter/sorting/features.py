@@ -1,4 +1,7 @@
-"""Measured objects as rows of numbers: raw for the published method, else in units of noise."""
+"""Measured objects as rows of numbers: raw for the published method, else in units of noise.
+
+docs/grouping.md gives the formulas and the evidence for them.
+"""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -7,7 +10,6 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from lego_sorter.cell.geometry import Array
-from lego_sorter.sorting.colour import lab, linear
 from lego_sorter.vision.measured import MeasuredObject
 
 By = Literal["colour", "size", "both"]
@@ -17,22 +19,42 @@ ROBUST_FEATURES = ("lightness", "green-red", "blue-yellow", "length", "width")
 COLUMNS = {"colour": slice(0, 3), "size": slice(3, 5), "both": slice(0, 5)}
 
 ALIKE = 3.0  # noise units: two objects nearer than this differ by no more than noise
-FLOORS = np.array([10, 6, 6, 0.04, 0.04])
+
+# The noise of each robust feature. A face's tilt to the lamp changes its lightness and not its
+# hue, so lightness has the higher floor; cameras are noisiest in blue.
+FLOORS = np.array([0.063, 0.019, 0.027, 0.035, 0.035])
+
+MID_GREY = 150  # levels: colours are brought towards what they would be beside such a table
+TABLE_PEDESTAL = 10  # levels added to a table's, so that a black one can be divided by
+# How much of a change in the table's level is put down to the light; the rest is its own sheen.
+TABLE_TRUST = 0.8
+LUMA = np.array([0.299, 0.587, 0.114])
+# Levels added to an object's before any ratio is taken. Reflections add a few tens to a black
+# brick, which would otherwise count as several times brighter.
+SHEEN = 100
+# Chroma beyond this counts by its logarithm: glare and clipping wash a vivid colour out.
+VIVID = 0.23
+# Added to a side before its logarithm is taken, since an edge is misplaced by as much on a 1x1
+# as on a 2x8. In millimetres, or in pixels where there is no scale.
+EDGE_ALLOWANCE = 8.0
+RAW_LEVEL_NOISE, RAW_SIZE_NOISE = 10, 0.05  # levels, and a share of the size, in ordinary light
 
 
 def raw_features(objects: Sequence[MeasuredObject], by: By) -> Array:
+    """The paper's features, as measured."""
     rows = np.array([(*item.rgb, item.length, item.width) for item in objects], float)
-    return rows.reshape(-1, 5)[:, COLUMNS[by]]
+    return rows.reshape(-1, len(RAW_FEATURES))[:, COLUMNS[by]]
+
+
+def raw_noise(objects: Sequence[MeasuredObject], by: By) -> Array:
+    """About how much each raw feature varies within a class."""
+    sizes = RAW_SIZE_NOISE * np.median(raw_features(objects, "size"), axis=0)
+    return np.array([*[RAW_LEVEL_NOISE] * 3, *np.where(sizes > 0, sizes, 1)])[COLUMNS[by]]
 
 
 def robust_features(objects: Sequence[MeasuredObject], by: By) -> Array:
-    """One row per object, in which 1 is the measurement noise of every column."""
-    if not objects:
-        return raw_features(objects, by)
-    table = linear([item.table_rgb for item in objects]) + 0.005
-    colours = lab(linear([item.rgb for item in objects]) / table * np.median(table, axis=0))
-    sizes = np.log(np.maximum(raw_features(objects, "size"), 1e-9))
-    return (np.hstack([colours, sizes]) / FLOORS)[:, COLUMNS[by]]
+    """One row per object, in which 1 is the noise of every column."""
+    return (np.hstack([_colours(objects), _sizes(objects)]) / FLOORS)[:, COLUMNS[by]]
 
 
 def unlikeness(first: Sequence[MeasuredObject], second: Sequence[MeasuredObject], by: By) -> Array:
@@ -41,8 +63,23 @@ def unlikeness(first: Sequence[MeasuredObject], second: Sequence[MeasuredObject]
     return cdist(rows[: len(first)], rows[len(first) :])
 
 
-def raw_noise(objects: Sequence[MeasuredObject], by: By) -> Array:
-    """About how much each raw feature varies within a class in ordinary light."""
-    return np.array([10, 10, 10, *0.05 * np.median(raw_features(objects, "size"), axis=0)])[
-        COLUMNS[by]
-    ]
+def _colours(objects: Sequence[MeasuredObject]) -> Array:
+    """Lightness and two opponent chromas, with most of the light on each object divided out."""
+    # One factor for all three channels: a coloured table has a channel too dark to divide by,
+    # and a cast that all objects share moves them all alike.
+    tables = np.reshape([item.table_rgb for item in objects], (-1, 3)).mean(axis=1, keepdims=True)
+    gains = ((MID_GREY + TABLE_PEDESTAL) / (tables + TABLE_PEDESTAL)) ** TABLE_TRUST
+    levels = raw_features(objects, "colour") * gains
+    # Luma alone would make red as dark as black, and the top channel alone blue as light as grey.
+    lightness = (levels.max(axis=1) + levels @ LUMA) / 2 + SHEEN
+    red, green, blue = levels.T / lightness
+    chroma = np.column_stack([red - green, (red + green) / 2 - blue])
+    vividness = np.maximum(np.linalg.norm(chroma, axis=1, keepdims=True) / VIVID, 1e-9)
+    return np.column_stack([np.log(lightness), chroma * np.arcsinh(vividness) / vividness])
+
+
+def _sizes(objects: Sequence[MeasuredObject]) -> Array:
+    sides = raw_features(objects, "size")
+    # Nothing that is sorted is a metre long, and nothing that is seen is under a pixel.
+    in_metres = len(sides) > 0 and np.median(sides[:, 0]) < 1
+    return np.log(sides * (1000 if in_metres else 1) + EDGE_ALLOWANCE)
