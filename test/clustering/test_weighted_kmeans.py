@@ -107,7 +107,7 @@ def test_an_exponent_that_leaves_too_few_distinct_rows_is_named(two_valued_then_
 
 
 def test_a_light_feature_converges_beside_a_heavy_one(two_valued_then_even):
-    model = fit(two_valued_then_even, 4, exponent=3, n_init=1)
+    model = fit(two_valued_then_even, 4, exponent=3)
     assert_allclose(np.bincount(model.labels_), 50, atol=1)
 
 

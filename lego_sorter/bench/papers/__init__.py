@@ -1,0 +1,1 @@
+"""`lego-sorter bench papers`: the figures of both papers beside ours."""
