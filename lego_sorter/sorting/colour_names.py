@@ -9,14 +9,15 @@ from lego_sorter.sorting.features import MID_GREY
 
 GAINS = (0.85, 1.9)  # the most that is put down to exposure; the rest is the table's own shade
 DARK_TABLE = 60  # levels: below this the table is dark itself, and says little about the light
-PAINTED_TABLE = 0.55  # saturation: above this its tint is its own, and not the light's
-NEUTRAL = 0.2  # saturation: below this an object is white, grey or black
+PAINTED_TABLE = 0.45  # saturation: above this its tint is its own, and not the light's
+NEUTRAL = 0.18  # saturation: below this an object is white, grey or black
 
 # Up to which hue, in degrees, and the name when vivid, when dark and when pale.
 HUES = (
     (14, "red", "dark red", "pink"),
     (38, "orange", "brown", "tan"),
-    (60, "yellow", "olive", "tan"),
+    (54, "yellow", "olive", "tan"),
+    (62, "yellow", "olive", "yellow"),
     (90, "lime", "olive", "lime"),
     (170, "green", "green", "green"),
     (203, "azure", "teal", "azure"),
@@ -26,8 +27,8 @@ HUES = (
     (360, "red", "dark red", "pink"),
 )
 # Levels of the brightest channel, about midway between those of the bricks on either side.
-BLACK_BELOW, DARK_GREY_BELOW, DARK_BELOW, WHITE_FROM = 70, 118, 128, 185
-PALE = 0.42  # saturation
+BLACK_BELOW, DARK_GREY_BELOW, DARK_BELOW, WHITE_FROM = 66, 118, 120, 175
+PALE = 0.44  # saturation
 
 
 def colour_name(rgb: ArrayLike, table_rgb: ArrayLike) -> str:

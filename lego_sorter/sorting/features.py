@@ -22,7 +22,7 @@ ALIKE = 3.0  # noise units: two objects nearer than this differ by no more than 
 
 # The noise of each robust feature. A face's tilt to the lamp changes its lightness and not its
 # hue, so lightness has the higher floor; cameras are noisiest in blue.
-FLOORS = np.array([0.063, 0.019, 0.027, 0.035, 0.035])
+FLOORS = np.array([0.058, 0.014, 0.02, 0.035, 0.035])
 
 MID_GREY = 150  # levels: colours are brought towards what they would be beside such a table
 TABLE_PEDESTAL = 10  # levels added to a table's, so that a black one can be divided by
@@ -54,7 +54,8 @@ def raw_noise(objects: Sequence[MeasuredObject], by: By) -> Array:
 
 def robust_features(objects: Sequence[MeasuredObject], by: By) -> Array:
     """One row per object, in which 1 is the noise of every column."""
-    return (np.hstack([_colours(objects), _sizes(objects)]) / FLOORS)[:, COLUMNS[by]]
+    colours = colour_features(raw_features(objects, "colour"), table_levels(objects))
+    return np.hstack([colours, _sizes(objects) / FLOORS[COLUMNS["size"]]])[:, COLUMNS[by]]
 
 
 def unlikeness(first: Sequence[MeasuredObject], second: Sequence[MeasuredObject], by: By) -> Array:
@@ -63,19 +64,24 @@ def unlikeness(first: Sequence[MeasuredObject], second: Sequence[MeasuredObject]
     return cdist(rows[: len(first)], rows[len(first) :])
 
 
-def _colours(objects: Sequence[MeasuredObject]) -> Array:
-    """Lightness and two opponent chromas, with most of the light on each object divided out."""
+def table_levels(objects: Sequence[MeasuredObject]) -> Array:
+    return np.array([item.table_rgb for item in objects], float).reshape(-1, 3)
+
+
+def colour_features(rgb: Array, table_rgb: Array) -> Array:
+    """Lightness and two opponent chromas in noise units, with most of the light divided out."""
     # One factor for all three channels: a coloured table has a channel too dark to divide by,
     # and a cast that all objects share moves them all alike.
-    tables = np.reshape([item.table_rgb for item in objects], (-1, 3)).mean(axis=1, keepdims=True)
+    tables = table_rgb.mean(axis=1, keepdims=True)
     gains = ((MID_GREY + TABLE_PEDESTAL) / (tables + TABLE_PEDESTAL)) ** TABLE_TRUST
-    levels = raw_features(objects, "colour") * gains
+    levels = rgb * gains
     # Luma alone would make red as dark as black, and the top channel alone blue as light as grey.
     lightness = (levels.max(axis=1) + levels @ LUMA) / 2 + SHEEN
     red, green, blue = levels.T / lightness
     chroma = np.column_stack([red - green, (red + green) / 2 - blue])
     vividness = np.maximum(np.linalg.norm(chroma, axis=1, keepdims=True) / VIVID, 1e-9)
-    return np.column_stack([np.log(lightness), chroma * np.arcsinh(vividness) / vividness])
+    chroma *= np.arcsinh(vividness) / vividness
+    return np.column_stack([np.log(lightness), chroma]) / FLOORS[COLUMNS["colour"]]
 
 
 def _sizes(objects: Sequence[MeasuredObject]) -> Array:

@@ -1,21 +1,29 @@
-"""Kinds: sets of objects that differ by no more than noise, and so are never split."""
+"""Kinds: sets of objects that differ by no more than noise and light, and so are never split."""
+
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.cluster.hierarchy import DisjointSet, fcluster, linkage
 
 from lego_sorter.cell.geometry import Array
-from lego_sorter.sorting.features import ALIKE
+from lego_sorter.sorting.features import ALIKE, By, robust_features
+from lego_sorter.sorting.relighting import alike_when_relit
+from lego_sorter.vision.measured import MeasuredObject
+
+EXPLAINED = ALIKE / 2  # the best of several explanations has to fit better than plain likeness
 
 
-def kinds_of(rows: Array) -> Array:
-    """A kind for each row of robust features, counted from 0 in order of first member.
-
-    Sets are joined while their members are alike on average. Joining by the nearest pair would
-    let a few stray measurements among hundreds chain two classes together.
-    """
-    if len(rows) < 2:
-        return np.zeros(len(rows), int)
-    return in_order(fcluster(linkage(rows, "average"), ALIKE, "distance"))
+def kinds_of(objects: Sequence[MeasuredObject], by: By) -> Array:
+    """A kind for each object, counted from 0 in order of first member."""
+    if len(objects) < 2:
+        return np.zeros(len(objects), int)
+    # Sets are joined while their members are alike on average. Joining by the nearest pair would
+    # let a few stray measurements among hundreds chain two classes together.
+    kinds = fcluster(linkage(robust_features(objects, by), "average"), ALIKE, "distance")
+    joined = DisjointSet(kinds.tolist())
+    for first, second in kinds[alike_when_relit(objects, by, kinds, EXPLAINED)].tolist():
+        joined.merge(first, second)
+    return in_order(np.array([joined[kind] for kind in kinds.tolist()]))
 
 
 def in_order(labels: Array) -> Array:

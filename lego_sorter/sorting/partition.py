@@ -49,9 +49,8 @@ def partition(
     if len(objects) < 2:
         return Partition((0,) * len(objects), names, _shares(np.zeros(len(names))))
 
-    in_noise_units = robust_features(objects, settings.by)
-    kinds = kinds_of(in_noise_units)
-    rows = in_noise_units if robust else raw_features(objects, settings.by)
+    kinds = kinds_of(objects, settings.by)
+    rows = (robust_features if robust else raw_features)(objects, settings.by)
     outliers = np.zeros(len(rows), bool)
     if settings.d_impact:
         rows, outliers = _d_impact(rows, 1.0 if robust else raw_noise(objects, settings.by))
@@ -61,8 +60,7 @@ def partition(
         labels, variances = _published(rows, names, outliers, settings, n_groups)
     labels = in_order(labels)
 
-    unmeasured = any(item.clump or (not item.whole and settings.by != "colour") for item in objects)
-    doubtful = n_groups > 1 and (unmeasured or is_doubtful(in_noise_units, kinds, labels, n_groups))
+    doubtful = is_doubtful(objects, settings.by, kinds, labels, n_groups)
     set_apart = tuple(np.flatnonzero(outliers).tolist())
     return Partition(tuple(labels.tolist()), names, _shares(variances), doubtful, set_apart)
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from lego_sorter.sorting.colour_names import colour_name
-from lego_sorter.sorting.features import By, robust_features
+from lego_sorter.sorting.features import By
 from lego_sorter.sorting.kinds import kinds_of
 from lego_sorter.vision.measured import MeasuredObject
 
@@ -59,5 +59,5 @@ def _sizes(objects: Sequence[MeasuredObject], unit: Unit) -> str:
 
 
 def _kinds(objects: Sequence[MeasuredObject], by: By) -> list[list[MeasuredObject]]:
-    kinds = kinds_of(robust_features(objects, by))
+    kinds = kinds_of(objects, by)
     return [[objects[i] for i in np.flatnonzero(kinds == kind)] for kind in range(kinds.max() + 1)]

@@ -1,0 +1,63 @@
+"""Find objects that look unlike only because of a shadow, glare or clipping.
+
+The table beside each object shows how its light differs from another's, but not how much of
+that is more light and how much is glare. So every mix of the two is tried.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from lego_sorter.cell.geometry import Array
+from lego_sorter.sorting.features import (
+    ALIKE,
+    By,
+    colour_features,
+    raw_features,
+    robust_features,
+    table_levels,
+)
+from lego_sorter.vision.measured import MeasuredObject
+
+LIGHT_REACH = 6 * ALIKE  # noise units: harsh light moves a colour by up to about two thirds of this
+GAIN_SHARES = np.linspace(0, 1, 11)  # of a table's extra brightness: more light; the rest is glare
+FULL = 255  # the level at which a channel clips
+
+
+def alike_when_relit(
+    objects: Sequence[MeasuredObject], by: By, kinds: Array, within: float
+) -> Array:
+    """Pairs (n, 2) of objects of different kinds that would look alike in the same light."""
+    if by == "size":
+        return np.empty((0, 2), int)
+    rows = robust_features(objects, by)
+    colours, sizes = np.hsplit(rows, [3])
+    rgb, tables = raw_features(objects, "colour"), table_levels(objects)
+    speakers = _speakers(kinds, tables.sum(axis=1))
+    pairs = speakers[KDTree(rows[speakers]).query_pairs(LIGHT_REACH, output_type="ndarray")]
+    dim, bright = pairs.T
+    same_size = np.linalg.norm(sizes[dim] - sizes[bright], axis=1) < ALIKE
+    pairs = pairs[same_size & (kinds[dim] != kinds[bright])]
+
+    dim, bright = pairs.T
+    explained = np.zeros(len(pairs), bool)
+    for share in GAIN_SHARES:
+        relit = _relit(rgb[dim], tables[dim], tables[bright], share)
+        apart = colour_features(relit, tables[bright]) - colours[bright]
+        explained |= np.linalg.norm(apart, axis=1) < within
+    return pairs[explained]
+
+
+def _speakers(kinds: Array, light: Array) -> Array:
+    """The dimmest and the brightest member of each kind, all in order of light."""
+    order = light.argsort(kind="stable")
+    firsts, lasts = (np.unique(kinds[each], return_index=True)[1] for each in (order, order[::-1]))
+    return order[np.union1d(firsts, len(order) - 1 - lasts)]
+
+
+def _relit(rgb: Array, table: Array, brighter: Array, share: float) -> Array:
+    """Colours as they would be beside a brighter table, if that `share` of it is more light."""
+    gain = np.maximum((brighter + 1) / (table + 1), 1).max(axis=1, keepdims=True) ** share
+    glare = np.maximum(brighter - table * gain, 0)
+    return np.minimum(rgb * gain + glare, FULL)
