@@ -23,8 +23,8 @@ class Pinhole:
         """A camera that sees only these pixels, with `zoom` pixels to the side of each."""
         new_from_old = np.diag([zoom, zoom, 1.0])
         new_from_old[:2, 2] = zoom * (0.5 - np.array([left, top])) - 0.5
-        size = {"width": round(width * zoom), "height": round(height * zoom)}
-        return replace(self, matrix=new_from_old @ self.matrix, **size)
+        matrix = new_from_old @ self.matrix
+        return replace(self, width=round(width * zoom), height=round(height * zoom), matrix=matrix)
 
     def homography(self, base_from_plane: Array) -> Array:
         """Takes (x, y, 1) of a frame's plane z = 0 to pixels."""

@@ -39,7 +39,7 @@ def _distortion(lens: Lens) -> tuple[tuple[int, int, int, int], Array]:
     """The window of undistorted pixels that the lens needs, and where in it each pixel looks."""
     rows, columns = np.indices((lens.height, lens.width))
     rays = lens.rays(np.column_stack([columns.ravel(), rows.ravel()]))[:, :2]
-    seen = (np.abs(rays) <= WIDEST).all(axis=1)
+    seen = np.abs(rays).max(axis=1) <= WIDEST
     ideal = rays * lens.matrix.diagonal()[:2] + lens.matrix[:2, 2]
     first = np.floor(ideal[seen].min(axis=0)).astype(int) - 1
     size = np.ceil(ideal[seen].max(axis=0)).astype(int) + 2 - first

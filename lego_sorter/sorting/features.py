@@ -10,13 +10,14 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from lego_sorter.cell.geometry import Array
+from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.vision.measured import MeasuredObject
 
 By = Literal["colour", "size", "both"]
 
 RAW_FEATURES = ("red", "green", "blue", "length", "width")
 ROBUST_FEATURES = ("lightness", "green-red", "blue-yellow", "length", "width")
-COLUMNS = {"colour": slice(0, 3), "size": slice(3, 5), "both": slice(0, 5)}
+COLUMNS: dict[By, slice] = {"colour": slice(0, 3), "size": slice(3, 5), "both": slice(0, 5)}
 
 ALIKE = 3.0  # noise units: two objects nearer than this differ by no more than noise
 
@@ -38,6 +39,11 @@ VIVID = 0.23
 # as on a 2x8. In millimetres, or in pixels where there is no scale.
 EDGE_ALLOWANCE = 8.0
 RAW_LEVEL_NOISE, RAW_SIZE_NOISE = 10, 0.05  # levels, and a share of the size, in ordinary light
+
+
+def feature_names(settings: GroupingSettings) -> tuple[str, ...]:
+    names: tuple[str, ...] = ROBUST_FEATURES if settings.method == "robust" else RAW_FEATURES
+    return names[COLUMNS[settings.by]]
 
 
 def raw_features(objects: Sequence[MeasuredObject], by: By) -> Array:

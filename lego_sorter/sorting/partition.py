@@ -14,9 +14,7 @@ from lego_sorter.clustering import DImpact, WeightedKMeans
 from lego_sorter.sorting.doubt import is_doubtful
 from lego_sorter.sorting.features import (
     ALIKE,
-    COLUMNS,
-    RAW_FEATURES,
-    ROBUST_FEATURES,
+    feature_names,
     raw_features,
     raw_noise,
     robust_features,
@@ -45,7 +43,7 @@ def partition(
     if n_groups < 1:
         raise BadInput(f"the number of groups should be at least 1, not {n_groups}")
     robust = settings.method == "robust"
-    names = (ROBUST_FEATURES if robust else RAW_FEATURES)[COLUMNS[settings.by]]
+    names = feature_names(settings)
     if len(objects) < 2:
         return Partition((0,) * len(objects), names, _shares(np.zeros(len(names))))
 

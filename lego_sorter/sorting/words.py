@@ -1,6 +1,7 @@
 """Objects, groups and weights in words."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -60,4 +61,4 @@ def _sizes(objects: Sequence[MeasuredObject], unit: Unit) -> str:
 
 def _kinds(objects: Sequence[MeasuredObject], by: By) -> list[list[MeasuredObject]]:
     kinds = kinds_of(objects, by)
-    return [[objects[i] for i in np.flatnonzero(kinds == kind)] for kind in range(kinds.max() + 1)]
+    return [list(compress(objects, kinds == kind)) for kind in range(kinds.max() + 1)]

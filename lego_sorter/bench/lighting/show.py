@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import astuple
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 from rich import box
@@ -12,7 +13,7 @@ from lego_sorter.bench.lighting.curves import BLUE_OFFSETS, DEFAULT, EXPONENTS
 from lego_sorter.bench.lighting.run import CaseResult
 
 DPI = 80  # sharp at the width of a docs page, and small enough to keep in the repository
-LINES = {
+LINES: dict[str, dict[str, Any]] = {
     "uniform": {"label": "K-means", "color": "grey", "linestyle": ":"},
     "cv": {"label": "cv", "color": "tab:orange", "linestyle": "--", "marker": "s"},
     "gap_ratio": {"label": "gap ratio", "color": "tab:blue", "marker": "o"},
@@ -69,8 +70,7 @@ def plot_curves(result: CaseResult, path: Path) -> None:
         axes.set(xlabel="exponent", ylabel="trials failed (%)")
         axes.spines[["top", "right"]].set_visible(False)
         axes.label_outer()
-    legend = panels[0, 0].get_legend_handles_labels()
-    figure.legend(*legend, loc="outside lower center", ncols=len(LINES), frameon=False)
+    panels[0, 0].legend(frameon=False)
     figure.savefig(path, dpi=DPI)
 
 
