@@ -9,6 +9,7 @@ from lego_sorter.cell.geometry import Array, Box, apply
 from lego_sorter.cell.lens import Frame
 
 NEAR = 0.005  # metres in front of the lens; what is nearer has no sensible image
+HORIZON = 0.05  # the slope given to a ray that falls less steeply, or never meets the table
 POINTS_PER_SIDE = 16  # along a straight side, which the lens bends
 
 
@@ -28,12 +29,23 @@ class TablePlane:
 
     def to_table(self, pixels: Array) -> Array:
         """Where the rays through pixels (n, 2) meet the table."""
-        rays = self.frame.lens.rays(pixels) @ self.frame.base_from_camera[:3, :3].T
-        return self.nadir + rays[:, :2] * self.altitude / np.maximum(-rays[:, 2:], 1e-6)
+        return self._meet(self.frame.lens.rays(pixels))
 
     def to_pixels(self, points: Array, above: float = 0.0) -> Array:
         """The pixels of points (n, 2) on the table, or `above` it."""
         return self.frame.lens.project(self._in_camera(self._lifted(points, above)))
+
+    def pixel_size(self, where: Array) -> float:
+        """The metres of table that a pixel spans, typically, within a mask of the image."""
+        pixels = np.argwhere(where[::16, ::16])[::16, ::-1] * 16
+        pixels = np.vstack([pixels, self.frame.lens.matrix[:2, 2]])
+        steps = self.to_table(pixels + 1) - self.to_table(pixels)
+        return float(np.median(np.linalg.norm(steps, axis=1)) / np.sqrt(2))
+
+    def field_of_view(self) -> Array:
+        """The polygon of the table's plane that the image shows."""
+        rays = np.pad(self._border(margin=2.0), ((0, 0), (0, 1)), constant_values=1)
+        return self._meet(rays)
 
     def spread(self, above: float) -> float:
         """How much bigger, about the nadir, a thing looks for being `above` the table."""
@@ -54,6 +66,10 @@ class TablePlane:
         border = self._border(margin=0.0).astype(np.float32)
         flat = (seen[:, :2] / seen[:, 2:]).tolist()
         return all(cv2.pointPolygonTest(border, point, False) >= 0 for point in flat)
+
+    def _meet(self, rays: Array) -> Array:
+        rays = rays @ self.frame.base_from_camera[:3, :3].T
+        return self.nadir + rays[:, :2] * self.altitude / np.maximum(-rays[:, 2:], HORIZON)
 
     def _lifted(self, points: Array, above: float) -> Array:
         return np.column_stack([points, np.full(len(points), self.height + above)])

@@ -1,60 +1,125 @@
 """Measure what lies in a cell's work area, from one frame."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
 
 from lego_sorter.cell.cell import MAX_OBJECTS, Cell
 from lego_sorter.cell.errors import Fault
-from lego_sorter.cell.geometry import Box, rectangle
+from lego_sorter.cell.geometry import Array, Box
 from lego_sorter.cell.lens import Frame
-from lego_sorter.vision.finder import find_regions
+from lego_sorter.vision import masks
+from lego_sorter.vision.perspective import Perspective
+from lego_sorter.vision.colours import as_rgb, own_colour
+from lego_sorter.vision.cover import is_covered
+from lego_sorter.vision.finder import Findings, find
+from lego_sorter.vision.footprints import Footprint, Patch, footprints_in
 from lego_sorter.vision.measured import MeasuredObject, View
+from lego_sorter.vision.overhead import Overhead
 from lego_sorter.vision.plane import TablePlane
 from lego_sorter.vision.sight import check_exposure, sight_of
 
 LONGEST_OBJECT = 0.15  # metres
+THICKEST_HEAP = 0.04  # metres: a clump may be longer than any object, but then not also this wide
+COARSE = 2  # objects are found in a map this much coarser than the one they are measured in
+COVERED = "something too big to be an object covers part of the work area"
 
 
 def measure_table(frame: Frame, cell: Cell, occluders: Sequence[Box] = ()) -> View:
+    """The objects in the work area, in the base frame. `occluders` are never objects.
+
+    Raises Fault if the frame cannot show whether the table is empty, or shows too many objects.
+    """
+    area = cell.table.work_area
     plane = TablePlane(frame, cell.table.height)
     sight = sight_of(plane, cell, occluders)
     check_exposure(frame.image, sight.work_area)
-    objects, hidden = [], sight.hidden
-    for region in find_regions(frame.image, sight.searched, 60):
-        seen = cv2.convexHull(np.float32(1000 * (plane.to_table(region.outline) - plane.nadir)))
-        _, base = cv2.intersectConvexConvex(seen, seen / plane.spread(cell.table.object_height))
-        if base is None:
-            continue
-        centre, size, angle = cv2.minAreaRect(base)
-        yaw = (
-            np.radians(angle + (0 if size[0] >= size[1] else 90)) + np.pi / 2
-        ) % np.pi - np.pi / 2
-        x, y = np.array(centre) / 1000 + plane.nadir
-        length, width = max(size) / 1000, min(size) / 1000
-        footprint = rectangle((x, y), (length, width), yaw)
-        depth = cell.table.work_area.depth_of(footprint)
-        if depth.max() < 0:
-            continue
-        if length > LONGEST_OBJECT:
-            hidden = hidden or "something too big to be an object covers part of the work area"
-            continue
-        whole = bool(depth.min() >= 0) and not region.cut
-        objects.append(
-            MeasuredObject(
-                region.rgb,
-                region.table_rgb,
-                length,
-                width,
-                (x, y),
-                yaw,
-                whole,
-                False,
-                region.outline,
-                footprint,
-            )
-        )
+    overhead = Overhead.of(plane, area, sight.clear)
+    coarse = cv2.resize(
+        overhead.image, None, fx=1 / COARSE, fy=1 / COARSE, interpolation=cv2.INTER_AREA
+    )
+    searched = masks.shrunk(overhead.searched, 1)[::COARSE, ::COARSE].copy()
+    if not searched.any():
+        return View((), sight.hidden)
+    found = find(coarse, searched, (LONGEST_OBJECT / overhead.pitch / COARSE) ** 2)
+    work_area = masks.painted(searched.shape, overhead.to_map(area.corners) / COARSE)
+    hidden = sight.hidden or (COVERED if is_covered(found.ground, work_area) else "")
+    edge = masks.grown(masks.rim(overhead.searched), 3)
+    objects = []
+    for window, patch in _patches(overhead, found, work_area, plane, cell):
+        for footprint in footprints_in(patch):
+            item = _measured(footprint, patch, window, overhead, plane, cell, edge)
+            if not _overlaps(item.footprint, area.corners):
+                continue
+            thick = 2 * masks.depth(footprint.seen).max() * overhead.pitch > THICKEST_HEAP
+            if item.length > LONGEST_OBJECT and (thick or not item.clump or not item.whole):
+                hidden = hidden or COVERED
+            else:
+                objects.append(item)
     if len(objects) > MAX_OBJECTS:
         raise Fault(f"{len(objects)} objects are in view, over the limit of {MAX_OBJECTS}")
     return View(tuple(objects), hidden)
+
+
+def _patches(
+    overhead: Overhead, found: Findings, work_area: Array, plane: TablePlane, cell: Cell
+) -> Iterator[tuple[masks.Window, Patch]]:
+    """A window of the map around each cluster of objects that may reach into the work area."""
+    height = cell.table.object_height
+    margin = 4 + round(0.6 * height / overhead.pitch / COARSE)
+    near = masks.grown(work_area, margin)
+    for coarse, cluster in masks.parts(masks.closed(found.plain | found.faint, 2), margin=margin):
+        plain, faint = cluster & found.plain[coarse], cluster & found.faint[coarse]
+        if not ((plain | faint) & near[coarse]).any():
+            continue
+        rows, columns = (slice(each.start * COARSE, each.stop * COARSE) for each in coarse)
+        nadir = overhead.to_map(plane.nadir) - (columns.start, rows.start)
+        yield (
+            (rows, columns),
+            Patch(
+                image=overhead.image[rows, columns].astype(np.float32),
+                table=cv2.resize(found.ground.colour[coarse], None, fx=COARSE, fy=COARSE),
+                plain=plain.repeat(COARSE, 0).repeat(COARSE, 1),
+                faint=faint.repeat(COARSE, 0).repeat(COARSE, 1),
+                view=Perspective(nadir, plane.spread(height), height / overhead.pitch),
+                uneven=bool(found.contrast.uneven[coarse][cluster].max() > 1.3),
+            ),
+        )
+
+
+def _measured(
+    footprint: Footprint,
+    patch: Patch,
+    window: masks.Window,
+    overhead: Overhead,
+    plane: TablePlane,
+    cell: Cell,
+    edge: Array,
+) -> MeasuredObject:
+    corner = np.array([window[1].start, window[0].start])
+    box, seen = footprint.box, footprint.seen
+    x, y = overhead.to_table(box.centre + corner).tolist()
+    along = overhead.table_from_map[:, :2] @ box.axes[:, box.size.argmax()]
+    polygon = overhead.to_table(footprint.polygon + corner)
+    outline = cv2.approxPolyDP(masks.contours(seen)[0], 0.8, True)[:, 0]
+    return MeasuredObject(
+        rgb=own_colour(patch.image, seen),
+        table_rgb=as_rgb(np.median(patch.table[seen], axis=0)),
+        length=float(box.size.max() * overhead.pitch),
+        width=float(box.size.min() * overhead.pitch),
+        position=(x, y),
+        yaw=float((np.arctan2(along[1], along[0]) + np.pi / 2) % np.pi - np.pi / 2),
+        whole=bool(
+            cell.table.work_area.depth_of(polygon).min() >= 0 and not edge[window][seen].any()
+        ),
+        clump=footprint.clump,
+        outline=plane.to_pixels(overhead.to_table(outline + corner)),
+        footprint=polygon,
+    )
+
+
+def _overlaps(first: Array, second: Array) -> bool:
+    return bool(
+        cv2.intersectConvexConvex(np.float32(first * 1000), np.float32(second * 1000))[0] > 0
+    )

@@ -1,0 +1,66 @@
+"""How each pixel differs from the table, and whether a shadow could explain it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from lego_sorter.cell.geometry import Array
+from lego_sorter.vision.ground import BLACK_OFFSET, NARROWEST, Ground, grain
+
+CLIPPED = 248  # levels: a channel that averages this has hit 255 and may be far brighter
+TINT = 0.06  # radians between two colours that light of one kind does not put between them
+SHADOW_TINT = 0.3  # more, per unit of light lost: a shadow is lit by other lamps and by walls
+TINT_OVER_GRAIN = 4.0
+STEP = 0.06  # of the level: brighter or darker by less is unevenness of the table
+STEP_OVER_GRAIN = 4.5  # times the median deviation: three standard deviations
+USUAL_SHADOW = 0.6  # the brightness left in it
+_SUM = np.ones((1, 3), np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    shade: Array  # brightness over the table's
+    tint: Array  # levels by which the colour differs from every shade of the table's
+    vivid: Array  # masks: another colour than the table's
+    bright: Array  # brighter than any table nearby
+    dim: Array  # darker than any table nearby
+    uneven: Array  # the brightest table nearby over the darkest
+
+
+def contrast_with(ground: Ground) -> Contrast:
+    image, table, bare = ground.smooth, ground.colour, ground.bare > 0
+    level, table_level = (cv2.transform(each, _SUM / 3) for each in (image, table))
+    shade = level / np.maximum(table_level, 1)
+    tint = cv2.sqrt(cv2.transform(np.square(off_colour(image, table)), _SUM) / 3)
+    allowed = TINT + SHADOW_TINT * np.clip(1 - shade, 0, 1)
+    vivid = tint > np.maximum(
+        allowed * (level + BLACK_OFFSET / 3), TINT_OVER_GRAIN * grain(tint, bare)
+    )
+    # Beside the edge of a big shadow, the table may have either side's brightness.
+    nearby = np.ones((3 * NARROWEST + 1,) * 2, np.uint8)
+    high, low = cv2.dilate(table_level, nearby), cv2.erode(table_level, nearby)
+    step = np.maximum(
+        STEP * (table_level + BLACK_OFFSET),
+        STEP_OVER_GRAIN * grain(np.abs(level - table_level), bare),
+    )
+    uneven = (high + BLACK_OFFSET) / (low + BLACK_OFFSET)
+    shade = np.where(
+        level < low, level / np.maximum(low, 1), np.maximum(level / np.maximum(high, 1), 1)
+    )
+    return Contrast(shade, tint, vivid, level > high + step, level < low - step, uneven)
+
+
+def off_colour(image: Array, table: Array) -> Array:
+    """What is left of each pixel after taking away the nearest shade of the table."""
+    table = np.maximum(table, 1)
+    if table.max() > CLIPPED:
+        # A shadow shows the true colour of a channel that is clipped in full light.
+        known = table <= CLIPPED
+        ratio = cv2.transform(image / table * known, _SUM) / np.maximum(
+            known.sum(axis=2, dtype=np.float32), 1
+        )
+        ceiling = np.maximum(ratio, USUAL_SHADOW)[..., None] * table
+        image = np.where(known, image, np.minimum(image, ceiling))
+    share = cv2.transform(image * table, _SUM) / cv2.transform(table * table, _SUM)
+    return image - cv2.merge([share] * 3) * table

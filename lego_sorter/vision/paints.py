@@ -1,0 +1,139 @@
+"""Share the pixels of a cluster of objects out among the colours in it, and the table."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from lego_sorter.cell.geometry import Array
+from lego_sorter.vision import masks
+from lego_sorter.vision.contrast import CLIPPED, off_colour
+from lego_sorter.vision.ground import BLACK_OFFSET
+
+SAME_TOP = 0.17  # of the colour's size: red and dark red differ by twice this
+SHADES = (0.55, 1.05)  # the brightness of a side face, or of table in shadow, over the lit one's
+ANY_SHADE = (0.2, 3.0)  # where the edge of a big shadow crosses
+DISTINCT = 0.07  # of the table's size: a colour nearer a shade of it cannot be told by colour
+MOST_PAINTS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Paint:
+    colour: Array
+    mask: Array  # top and side faces
+    top: Array  # where it is as bright as its top is
+    distinct: bool  # if not, its side faces look like table or shadow, and `mask` may lack them
+
+
+def paints_of(image: Array, table: Array, body: Array, side: float, uneven: bool) -> list[Paint]:
+    """`image` and `table` are float32; side faces are at most `side` pixels wide."""
+    smooth = cv2.medianBlur(cv2.GaussianBlur(image, (0, 0), 1.0), 5)
+    seeds = _seeds(smooth, body, side)
+    if not seeds:
+        return []
+    shades = ANY_SHADE if uneven else SHADES
+    soft = cv2.GaussianBlur(image, (3, 3), 0)
+    colours = [np.median(smooth[seed], axis=0) for seed in seeds]
+    beside = np.median(table[body], axis=0)
+    distinct = [_is_distinct(colour, beside) for colour in colours]
+    misfits = [_table_misfit(soft, table, shades)]
+    for colour, seed, apart in zip(colours, seeds, distinct, strict=True):
+        misfit = _misfit(soft, colour, shades if apart else (0.95, 1.05))
+        # Between two shades of one colour, nearness decides.
+        misfits.append(misfit + 0.003 * np.linalg.norm(colour) * masks.distance_to(seed))
+    labels = np.argmin(misfits, axis=0) * masks.grown(body, 3 + int(side))
+    _join_unparted(labels, smooth, colours, uneven)
+    paints = []
+    for index, (colour, seed) in enumerate(zip(colours, seeds, strict=True)):
+        mask = masks.without_holes(masks.opened(labels == index + 1, 1), 30)
+        mask = masks.reached_from(seed, mask)
+        if mask.any():
+            top = _unlikeness(smooth, colour) < SAME_TOP / 2
+            paints.append(Paint(colour, mask, top & mask, distinct[index]))
+    return paints
+
+
+def coverage(image: Array, mask: Array) -> Array:
+    """How much of each pixel the masked object fills, from the colours on each side of its edge."""
+    inner, outer = masks.shrunk(mask, 1), ~masks.grown(mask, 1)
+    inside, outside = (_mean_nearby(image, where) for where in (inner, outer))
+    step = inside - outside
+    share = _dot(image - outside, step) / (_dot(step, step) + 1)
+    return np.where(inner | outer, mask, share.clip(0, 1)).astype(np.float32)
+
+
+def _seeds(smooth: Array, body: Array, side: float) -> list[Array]:
+    """For each colour, where it covers a patch too thick to be a side face."""
+    radius = max(4, round(side / 2 + 0.5))
+    left, seeds = body.copy(), []
+    for _ in range(2 * MOST_PAINTS):
+        thick = masks.opened(left, radius if seeds else 3)
+        if not thick.any() or len(seeds) == MOST_PAINTS:
+            break
+        samples = smooth[thick][:: np.count_nonzero(thick) // 100 + 1]
+        alike = _unlikeness(samples[:, None], samples[None]) < SAME_TOP / 2
+        same = (
+            _unlikeness(smooth, np.median(samples[alike[alike.sum(axis=1).argmax()]], axis=0))
+            < SAME_TOP
+        )
+        seed = masks.opened(masks.closed(same & left, 1), radius if seeds else 3)
+        left &= ~same
+        if seed.any():
+            seeds.append(seed)
+    return seeds
+
+
+def _join_unparted(labels: Array, smooth: Array, colours: list[Array], uneven: bool) -> None:
+    """Glare and shadow change an object's colour too, but leave no edge of paint across it."""
+    for second in range(len(colours), 1, -1):
+        for first in range(1, second):
+            one, other = labels == first, labels == second
+            sides = [
+                a & masks.grown(b, 4) & ~masks.grown(b, 1) for a, b in ((one, other), (other, one))
+            ]
+            if min(map(np.count_nonzero, sides)) < 20:
+                continue
+            near, far = (np.median(smooth[where], axis=0) for where in sides)
+            hues = [each / (np.linalg.norm(each) + 1) for each in (near, far)]
+            if _unlikeness(near, far) < SAME_TOP / 2 or (
+                uneven and np.linalg.norm(hues[0] - hues[1]) < 0.25
+            ):
+                labels[other] = first
+                break
+
+
+def _is_distinct(colour: Array, table: Array) -> bool:
+    if (colour > CLIPPED).all():
+        return False  # its side faces are not clipped, and have the light's colour
+    faces = np.float32(np.linspace(0.6, 1, 5)[:, None, None] * colour)
+    misfit = _table_misfit(faces, np.broadcast_to(table, faces.shape), SHADES)
+    return bool(misfit.min() > DISTINCT * np.linalg.norm(table))
+
+
+def _table_misfit(image: Array, table: Array, shades: tuple[float, float]) -> Array:
+    off = off_colour(image, table)
+    share = _dot(image, table) / (_dot(table, table) + 1)
+    return np.sqrt(_dot(off, off) + (share - share.clip(*shades)) ** 2 * _dot(table, table))
+
+
+def _misfit(image: Array, colour: Array, shades: tuple[float, float]) -> Array:
+    """The distance, in levels, from each pixel to the nearest shade of a colour."""
+    share = (image @ colour / (colour @ colour + 1)).clip(*shades)
+    off = image - share[..., None] * colour
+    return np.sqrt(_dot(off, off))
+
+
+def _unlikeness(image: Array, colour: Array) -> Array:
+    return np.sqrt(_dot(image - colour, image - colour)) / (
+        np.sqrt(_dot(colour, colour)) + 2 * BLACK_OFFSET
+    )
+
+
+def _mean_nearby(image: Array, where: Array) -> Array:
+    weight = where.astype(np.float32)
+    total = cv2.GaussianBlur(image * weight[..., None], (9, 9), 1.2)
+    return total / (cv2.GaussianBlur(weight, (9, 9), 1.2)[..., None] + 1e-6)
+
+
+def _dot(first: Array, second: Array) -> Array:
+    return np.einsum("...c,...c->...", first, second)

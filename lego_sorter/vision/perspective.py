@@ -1,0 +1,28 @@
+"""How an object's height shows in a map of the table."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from lego_sorter.cell.geometry import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Perspective:
+    """Lengths and points are in the map's pixels."""
+
+    nadir: Array  # straight below the lens
+    spread: float  # a top face is this much bigger than its base, about the nadir
+    height: float  # of the objects
+
+    def raised(self, points: Array) -> Array:
+        """Where the top shows that is above these points of a base."""
+        return self.nadir + (points - self.nadir) * self.spread
+
+    def silhouette(self, base: Array) -> Array:
+        return cv2.convexHull(np.vstack([base, self.raised(base)]).astype(np.float32))[:, 0]
+
+    def widest_side(self, points: Array) -> float:
+        """The width of the widest side face that can show among these points."""
+        return float(np.linalg.norm(points - self.nadir, axis=1).max() * (1 - 1 / self.spread))
