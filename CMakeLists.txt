@@ -12,7 +12,7 @@ install(DIRECTORY ${PROJECT_NAME}/ DESTINATION "${PYTHON_INSTALL_DIR}/${PROJECT_
 install(DIRECTORY config launch sim DESTINATION share/${PROJECT_NAME}
   PATTERN "__pycache__" EXCLUDE)
 
-# One script serves as the command and as every node: it runs the module that it is named after.
+# One script serves as the command and as every node: it starts what it is named after.
 foreach(name lego-sorter simulator feature_extractor clusterer planner)
   install(PROGRAMS scripts/run DESTINATION lib/${PROJECT_NAME} RENAME ${name})
 endforeach()

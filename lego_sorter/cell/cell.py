@@ -1,5 +1,7 @@
 """The cell file: one description of arm, tool, camera, table and bins, for every node."""
 
+import io
+import json
 from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -7,17 +9,24 @@ from typing import Annotated, Any, Literal, Self
 import cv2
 import numpy as np
 from pydantic import Field, model_validator
+from ruamel.yaml import YAML
+from scipy.spatial.transform import Rotation
 
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.fields import Extent, Number, Section, canonical
 from lego_sorter.cell.files import read_yaml, shipped, validated
-from lego_sorter.cell.geometry import Box
+from lego_sorter.cell.geometry import Array, Box
 from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.cell.hardware import Arm, Camera, Gripper, Tool
 from lego_sorter.cell.layout import Area, Bin, KeepOut, Table
 
 MAX_BINS = 24
 MAX_OBJECTS = 200  # in one look
+DRIVER_NAMES = {
+    "arm": ("joint_states", "action", "base_frame"),
+    "gripper": ("joint_states", "action"),
+    "camera": ("image", "info"),
+}
 
 
 class LookPose(Section):
@@ -50,6 +59,21 @@ class Cell(Section):
             raise ValueError(f"grouping.n_clusters should be 1 to {len(self.bins)}, one per bin")
         return self
 
+    @property
+    def is_simulated(self) -> bool:
+        return self.arm.action.startswith("sim/")
+
+    def simulated(self, n_bins: int) -> "Cell":
+        """This cell with its first `n_bins` bins, and every driver under `sim/`."""
+        content = self.model_dump()
+        content["bins"] = content["bins"][:n_bins]
+        if self.grouping.n_clusters:
+            content["grouping"]["n_clusters"] = min(self.grouping.n_clusters, n_bins)
+        for part, keys in DRIVER_NAMES.items():
+            for key in keys:
+                content[part][key] = "sim/" + content[part][key].removeprefix("sim/").lstrip("/")
+        return Cell.model_validate(content)
+
     def obstacles(self) -> list[Box]:
         """Everything but the table that the arm must not touch."""
         boxes = [zone.box for zone in self.keep_out]
@@ -66,12 +90,29 @@ class Cell(Section):
 
 
 def load_cell(path: Path) -> Cell:
-    content = read_yaml(path)
+    return cell_from(read_yaml(path), path)
+
+
+def cell_from(content: dict[str, Any], path: Path) -> Cell:
+    content = dict(content)
     for part in ("arm", "gripper", "camera"):
         section = content.get(part)
         if isinstance(section, dict) and section.get("driver") is not None:
             content[part] = _with_preset(part, section, path)
     return validated(Cell, content, path)
+
+
+def with_camera_pose(path: Path, pose: Array) -> str:
+    """The text of a cell file with another camera pose, and the owner's comments kept."""
+    editor, text = YAML(), io.StringIO()
+    content = editor.load(path.read_bytes())
+    angles = Rotation.from_matrix(pose[:3, :3]).as_euler("xyz", degrees=True)
+    stated = {"xyz": pose[:3, 3].round(5).tolist(), "rpy_deg": angles.round(3).tolist()}
+    content["camera"]["pose"] = editor.load(json.dumps(stated))
+    editor.indent(sequence=4, offset=2)
+    editor.width = 200
+    editor.dump(content, text)
+    return text.getvalue()
 
 
 def _with_preset(part: str, section: dict[str, Any], path: Path) -> dict[str, Any]:

@@ -30,6 +30,8 @@ class Arm(Section):
     joints: tuple[str, str, str, str, str, str, str]
     joint_states: RosName
     action: RosName
+    base_frame: str = "base_link"  # in tf
+    flange_frame: str = "flange"
     speed: Annotated[Number, Field(ge=0.01, le=1)] = 0.1  # of the joints' limits
     tool_speed: Annotated[Number, Field(ge=0.01, le=10)] = 0.25  # m/s
     silence: Annotated[Seconds, Field(ge=0.05)] = 0.5  # joint states this late stop the arm
@@ -77,7 +79,8 @@ class Gripper(Section):
     joint: str
     joint_states: RosName
     stroke: Annotated[tuple[StrokePoint, ...], Field(min_length=2)]
-    effort: Annotated[Number, Field(ge=0)]  # in the driver's own unit
+    effort: Annotated[Number, Field(ge=0)]  # of a grip, in the driver's own unit
+    moving_effort: Annotated[Number, Field(ge=0)] | None = None  # of other goals, if it differs
     speed: Annotated[Number, Field(ge=0.005, le=1)] = 0.02  # m/s between the fingers, at least
     timeout: Annotated[Seconds, Field(gt=0)] = 5.0  # for one opening or closing
 
@@ -99,6 +102,9 @@ class Gripper(Section):
     @property
     def max_width(self) -> float:
         return max(point.width for point in self.stroke)
+
+    def effort_for(self, gripping: bool) -> float:
+        return self.effort if gripping or self.moving_effort is None else self.moving_effort
 
     def position_at(self, width: float) -> float:
         return float(np.interp(width, *self._by_width()))

@@ -20,6 +20,12 @@ class Area(Section):
     def corners(self) -> Array:
         return rectangle(self.centre, self.size, np.radians(self.yaw_deg))
 
+    def edge(self, height: float, per_side: int) -> Array:
+        """Points (n, 3) along its outline, at a height."""
+        shares = np.linspace(0, 1, per_side, endpoint=False)[:, None, None]
+        points = (1 - shares) * self.corners + shares * np.roll(self.corners, -1, axis=0)
+        return np.column_stack([points.reshape(-1, 2), np.full(4 * per_side, height)])
+
     def depth_of(self, points: Array) -> Array:
         """How far inside the nearest side each point (n, 2) lies; negative outside."""
         local = (np.asarray(points) - self.centre) @ about_z(np.radians(self.yaw_deg))[:2, :2]

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from lego_sorter.cell.errors import Fault
-from lego_sorter.cell.geometry import Array
+from lego_sorter.cell.geometry import Array, apply
 
 DISTORTION_MODELS = ("plumb_bob", "rational_polynomial", "equidistant")
 # OpenCV's default of five iterations leaves pixels of error in a wide lens's corners.
@@ -56,3 +56,13 @@ class Frame:
     image: Array  # height × width × 3, RGB, uint8
     lens: Lens
     base_from_camera: Array
+
+    def pixels_of(self, points: Array) -> tuple[Array, Array]:
+        """The pixels of points (n, 3) in the base frame, and which of them the image shows."""
+        optical = apply(np.linalg.inv(self.base_from_camera), points)
+        pixels = self.lens.project(optical)
+        inside = ((pixels >= 0) & (pixels < (self.lens.width, self.lens.height))).all(axis=1)
+        # Far outside its field, a distortion model folds points back into the image.
+        with np.errstate(all="ignore"):
+            true = np.abs(self.lens.rays(pixels) - optical / optical[:, 2:]).max(axis=1) < 0.01
+        return pixels, inside & true & (optical[:, 2] > 0)

@@ -1,7 +1,8 @@
-"""`lego-sorter bench NAME`: each benchmark is a file `bench_NAME.py`, registered here."""
+"""`lego-sorter bench NAME`: the benchmarks, whose commands are in the files `bench_*.py`."""
 
 import typer
 
+from lego_sorter.cli.bench_cell import clutter, faults, picks, sorts
 from lego_sorter.cli.bench_clustering import clustering
 from lego_sorter.cli.bench_lighting import lighting
 from lego_sorter.cli.bench_papers import papers
@@ -10,3 +11,5 @@ bench = typer.Typer(help="Measure the figures that the docs give.", no_args_is_h
 bench.command()(papers)
 bench.command()(clustering)
 bench.command()(lighting)
+for command in (sorts, picks, clutter, faults):
+    bench.command()(command)

@@ -6,7 +6,14 @@ import typer
 
 from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.cli.bench import bench
+from lego_sorter.cli.calibrate import calibrate
+from lego_sorter.cli.check import check
 from lego_sorter.cli.photo import photo
+from lego_sorter.cli.recluster import recluster
+from lego_sorter.cli.replay import replay
+from lego_sorter.cli.sim import sim
+from lego_sorter.cli.sort import sort
+from lego_sorter.cli.triggers import bins_emptied, stop
 
 app = typer.Typer(
     help="Sort a table of objects by colour and size, with no labels and no training.",
@@ -14,7 +21,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(photo)
+for command in (sim, photo, sort, recluster, stop, bins_emptied, check, calibrate, replay):
+    app.command()(command)
 app.add_typer(bench, name="bench")
 
 

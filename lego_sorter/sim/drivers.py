@@ -1,10 +1,13 @@
 """A world with its drivers: what the simulator's node and the in-process cell both run."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
+from lego_sorter.cell.lens import Frame
 from lego_sorter.sim.arm_controller import ArmController
+from lego_sorter.sim.board import Board
 from lego_sorter.sim.camera import SimulatedCamera
 from lego_sorter.sim.gripper_controller import GripperController
 from lego_sorter.sim.habits import habits_of
@@ -13,16 +16,23 @@ from lego_sorter.sim.world import World
 STEPS_PER_TICK = 5  # the drivers report at 100 Hz
 
 
+@dataclass(frozen=True)
+class JointReport:
+    stamp: float
+    joints: dict[str, tuple[float, float]]  # position and velocity, by name
+
+
 class Drivers:
     def __init__(self, world: World) -> None:
         self.world, self.habits = world, habits_of(world.cell)
         self.arm = ArmController(world, self.habits.arm_lag)
         self.gripper = GripperController(world, self.habits)
         self.camera = SimulatedCamera(world)
+        self._board = Board(world, self.camera) if world.scene.board else None
         self.on_tick: list[Callable[[], None]] = []
-        self._order = np.arange(7)
+        self.order = np.arange(7)
         if self.habits.shuffled_joints:
-            self._order = np.random.default_rng(world.seed).permutation(7)
+            self.order = np.random.default_rng(world.seed).permutation(7)
 
     @property
     def moving(self) -> bool:
@@ -36,10 +46,18 @@ class Drivers:
         for callback in self.on_tick:
             callback()
 
-    def arm_state(self) -> tuple[list[str], list[float], list[float]]:
-        """Names, positions and velocities, in the driver's own order."""
-        positions, velocities = self.world.robot.joint_state()[:, self._order]
+    def expose(self) -> tuple[float, Frame]:
+        """A frame of the world as it is now, and the stamp that the driver will give it."""
+        if self._board:
+            self._board.place()
+        return self.world.time + self.habits.stamp_delay, self.camera.capture()
+
+    def joint_reports(self) -> list[JointReport]:
+        """The messages that are due now: the arm's joints in the driver's order, then the jaws'."""
+        cell = self.world.cell
+        positions, velocities = self.world.robot.joint_state()[:, self.order]
         if self.habits.nan_velocities:
             velocities[:] = np.nan
-        names = [self.world.cell.arm.joints[index] for index in self._order]
-        return names, positions.tolist(), velocities.tolist()
+        names = [*(cell.arm.joints[index] for index in self.order), cell.gripper.joint]
+        states = zip([*positions, self.gripper.position], [*velocities, np.nan], strict=True)
+        return [JointReport(self.world.time, dict(zip(names, states, strict=True)))]

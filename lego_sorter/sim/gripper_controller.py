@@ -29,10 +29,12 @@ class GripperController:
         jitter = self._habits.finger_jitter * self._rng.uniform(-1, 1)
         return self._world.cell.gripper.position_at(self._world.robot.jaw_width() + jitter)
 
-    def start(self, position: float, on_end: Callable[[Ending], None]) -> None:
+    def start(self, position: float, effort: float, on_end: Callable[[Ending], None]) -> None:
         self._end("cancelled")
         self._target, self._began = self._world.cell.gripper.width_at(position), self._world.time
         self._on_end, self._stillness, self.moving = on_end, Stillness(STALL_BAND), True
+        if self._habits.effort_grips and effort:
+            self._target = self._world.cell.gripper.min_width
         self._world.robot.drive_jaws(self._target)
 
     def cancel(self) -> None:

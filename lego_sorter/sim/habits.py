@@ -15,6 +15,7 @@ class Habits:
     stall_time: float = 0.04  # seconds without motion until a stall is reported
     early_stall: bool = False  # reported while the fingers still move
     finger_jitter: float = 0.0  # metres of noise, which keeps a stall from ever being reported
+    effort_grips: bool = False  # any goal with an effort closes the jaws
     encoding: str = "rgb8"
     reliable_camera: bool = True
     stamp_delay: float = 0.0  # seconds by which an image's stamp trails its exposure
@@ -25,6 +26,7 @@ DRIVER_HABITS: dict[str | None, dict[str, Any]] = {
     "kuka_drivers": {"shuffled_joints": True, "nan_velocities": True},
     "robotiq_2f_85": {"stall_aborts": False, "finger_jitter": 0.0001},
     "robotiq_2f_85_parallel": {"stall_aborts": False, "early_stall": True},
+    "schunk_egk": {"effort_grips": True},
     "realsense": {"reliable_camera": False},
     "usb_cam": {"encoding": "yuv422_yuy2", "stamp_delay": 0.15},
 }

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.cell.geometry import Array
+from lego_sorter.cell.lens import Frame
 from lego_sorter.motion.trajectory import Trajectory
 from lego_sorter.sim.arm_controller import ArmGoal, Ending
 from lego_sorter.sim.drivers import Drivers
-from lego_sorter.sim.world import World
 from lego_sorter.sorting import tolerances
 from lego_sorter.sorting.context import Sorter
 from lego_sorter.sorting.grouper import Grouper, Grouping, Item
@@ -25,6 +26,9 @@ class NoJournal:
     def looked(self, sight: Sight, objects: list[Tracked], joints: Array, opening: float) -> None:
         pass
 
+    def grouped(self, items: list[Item], grouping: Grouping) -> None:
+        pass
+
     def happened(self, event: Event, run: Run) -> None:
         pass
 
@@ -32,15 +36,15 @@ class NoJournal:
 class LocalCell:
     """Computing takes no time here: the clock runs only while the task waits."""
 
-    def __init__(self, world: World) -> None:
-        self.world, self.cell = world, world.cell
-        self.drivers = Drivers(world)
+    def __init__(self, drivers: Drivers, cell: Cell | None = None) -> None:
+        """`cell` is what the task believes, if that is not the truth."""
+        self.drivers, self.world, self.cell = drivers, drivers.world, cell or drivers.world.cell
         self.grouper = Grouper(self.cell.grouping, len(self.cell.bins))
         self.joint_log = JointLog()
         self.sorter = Sorter(self.cell, self)
         self.crash: Fault | None = None  # the broken limit or collision that ended the simulation
         self.task: SortTask | None = None
-        self._dead_time = 0.0
+        self.dead_time = 0.0  # wall seconds for which the simulated clock has stood still
         self.idle()
 
     def sort(self, goal: Goal | None = None, journal: Journal | None = None) -> Run:
@@ -51,27 +55,20 @@ class LocalCell:
         return self.world.time
 
     def steady(self) -> float:
-        return self.world.time + self._dead_time
+        return self.world.time + self.dead_time
 
     def idle(self) -> None:
         if self.crash:
-            self._dead_time += 0.01
+            self.dead_time += 0.01
             return
         try:
             self.drivers.tick()
         except Fault as fault:
             self.crash = fault
             raise
-        self.report_joints()
-
-    def report_joints(self) -> None:
-        names, positions, _ = self.drivers.arm_state()
-        self.joint_log.add(
-            [*names, self.cell.gripper.joint],
-            [*positions, self.drivers.gripper.position],
-            self.now(),
-            self.steady(),
-        )
+        for report in self.drivers.joint_reports():
+            positions = (position for position, _ in report.joints.values())
+            self.joint_log.add(report.joints, positions, report.stamp, self.steady())
 
     def check_drivers(self, interrupt: Callable[[], None]) -> list[Check]:
         return []
@@ -101,20 +98,26 @@ class LocalCell:
             arm.start(goal)
         return request
 
-    def move_jaws(self, width: float) -> Request[None]:
+    def move_jaws(self, width: float, gripping: bool) -> Request[None]:
         gripper = self.drivers.gripper
         request: Request[None] = Request(cancel=gripper.cancel)
         request.accepted = True
-        gripper.start(self.cell.gripper.position_at(width), lambda _: request.finish(None))
+        position, effort = (
+            self.cell.gripper.position_at(width),
+            self.cell.gripper.effort_for(gripping),
+        )
+        gripper.start(position, effort, lambda _: request.finish(None))
         return request
 
     def look(self) -> Request[Sight]:
+        return self.measured(self.drivers.expose()[1])
+
+    def measured(self, frame: Frame) -> Request[Sight]:
         joints = self.joint_log.read(self.cell.arm.joints).positions
-        frame = self.drivers.camera.capture()
-        frame = replace(frame, base_from_camera=camera_pose(self.sorter.cell, joints))
+        frame = replace(frame, base_from_camera=camera_pose(self.cell, joints))
         request: Request[Sight] = Request()
         try:
-            view = measure(self.sorter.cell, frame, joints, self.world.robot.jaw_width())
+            view = measure(self.cell, frame, joints, self.world.robot.jaw_width())
             request.finish(Sight(frame, view))
         except Fault as fault:
             request.finish(Sight(frame, None), str(fault))

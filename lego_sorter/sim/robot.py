@@ -46,8 +46,12 @@ class Robot:
             self._bullet.changeDynamics(
                 self.body, finger, lateralFriction=friction, frictionAnchor=True
             )
-            self._bullet.resetJointState(self.body, finger, self._cell.gripper.max_width / 2)
-        self.drive_jaws(self._cell.gripper.max_width)
+        self.put_jaws(self._cell.gripper.max_width)
+
+    def put_jaws(self, width: float) -> None:
+        for finger in self.fingers:
+            self._bullet.resetJointState(self.body, finger, width / 2)
+        self.drive_jaws(width)
 
     def put_arm(self, joints: Array) -> None:
         """Set where the arm starts."""
@@ -85,9 +89,18 @@ class Robot:
         return sum(state[0] for state in self._bullet.getJointStates(self.body, self.fingers))
 
     def base_from_flange(self) -> Array:
-        position, turn = self._bullet.getLinkState(self.body, 6, computeForwardKinematics=True)[4:6]
-        link_7 = transform(position, Rotation.from_quat(turn).as_matrix())
-        return link_7 @ transform((0, 0, self._cell.arm.flange - WRIST_TO_LINK_7))
+        return self._link_pose(6) @ transform((0, 0, self._cell.arm.flange - WRIST_TO_LINK_7))
+
+    def link_poses(self) -> dict[str, Array]:
+        """Of every link but the base, by its name in the URDF."""
+        return {
+            self._bullet.getJointInfo(self.body, link)[12].decode(): self._link_pose(link)
+            for link in range(self.fingers[-1] + 1)
+        }
+
+    def _link_pose(self, link: int) -> Array:
+        position, turn = self._bullet.getLinkState(self.body, link, False, True)[4:6]
+        return transform(position, Rotation.from_quat(turn).as_matrix())
 
     def part_name(self, link: int) -> str:
         if link in self.fingers:

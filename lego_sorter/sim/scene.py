@@ -137,6 +137,7 @@ class Scene(Section):
     lighting: Annotated[Literal["even", "ordinary", "harsh"], AnySpelling] = "ordinary"
     table: Annotated[Literal["grey", "white", "dark", "wood"], AnySpelling] = "grey"
     gap: Annotated[Number, Field(ge=0, le=0.5)] = 0.02
+    board: bool = False  # the calibration board, where `lego-sorter calibrate` expects it
     finger_friction: Annotated[Number, Field(ge=0, le=2)] = 1.0
     bricks: Annotated[tuple[Brick, ...], BeforeValidator(lambda listed: listed or ())] = ()
     others: tuple[Other, ...] = ()

@@ -41,6 +41,22 @@ def robot_urdf(cell: Cell) -> str:
     return xml.tostring(robot, encoding="unicode")
 
 
+def link_frame(cell: Cell, link: str) -> str:
+    """A link's name in tf."""
+    return cell.arm.base_frame + ("" if link == "lbr_iiwa_link_0" else f"_{link}")
+
+
+def display_urdf(cell: Cell) -> str:
+    """The same robot for RViz."""
+    robot = xml.fromstring(robot_urdf(cell))
+    for mesh in robot.iter("mesh"):
+        mesh.set("filename", Path(mesh.attrib["filename"]).with_suffix(".stl").as_uri())
+    for tag, key in (("link", "name"), ("parent", "link"), ("child", "link")):
+        for element in robot.iter(tag):
+            element.set(key, link_frame(cell, element.attrib[key]))
+    return xml.tostring(robot, encoding="unicode")
+
+
 def _set_lengths(robot: xml.Element, cell: Cell) -> None:
     """Each long link is two of the model's: stretch the second to make up the cell's length."""
     arm = cell.arm.spec

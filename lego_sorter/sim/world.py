@@ -1,5 +1,7 @@
 """The physics: a cell, a scene's pieces, and a watch on what a real arm would not survive."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +28,7 @@ STEPS_PER_WATCH = 5
 VELOCITY_SLACK = 1.02  # the motors overshoot their targets by about a percent
 CRUSH_DEPTH = 0.002  # metres: a finger this far into a piece has come down on it
 
+TABLE_MARGIN, TABLE_THICKNESS = 0.4, 0.1  # metres
 TABLE_RGBA = (0.6, 0.6, 0.6, 1.0)
 BIN_RGBA = (0.25, 0.33, 0.42, 1.0)
 KEEP_OUT_RGBA = (0.8, 0.3, 0.2, 1.0)
@@ -43,11 +46,10 @@ class World:
         )
         self.steps = 0
         self.robot = Robot(self.bullet, cell, scene.finger_friction)
-        top = Box(
-            "the table", transform((0.35, 0, cell.table.height - 0.05)), np.array([1.5, 1.6, 0.1])
-        )
+        top = _table_box(cell)
         self.table = add_box(self.bullet, top, TABLE_RGBA)
-        self.bullet.setCollisionFilterPair(self.robot.body, self.table, -1, -1, False)
+        for link in (-1, 0):  # these stand on the table, or in it if it is higher than the base
+            self.bullet.setCollisionFilterPair(self.robot.body, self.table, link, -1, False)
         self.furniture = {self.table: top.name}
         for box in cell.obstacles():
             rgba = BIN_RGBA if box.name.startswith("bin") else KEEP_OUT_RGBA
@@ -81,6 +83,27 @@ class World:
         if self.steps % STEPS_PER_WATCH == 0:
             self._watch_limits()
             self._watch_contacts()
+
+    @contextmanager
+    def window(self) -> Iterator[None]:
+        """Closing PyBullet's window ends its physics too, in the middle of any call."""
+        try:
+            yield
+        except pybullet.error:
+            if self.bullet.isConnected():
+                raise
+            raise Fault("its window was closed") from None
+
+    def snapshot(self) -> dict[str, Any]:
+        poses = [self.bullet.getBasePositionAndOrientation(body) for body in self.pieces]
+        joints = self.robot.joint_state()[0].tolist()
+        return {"joints": joints, "jaws": self.robot.jaw_width(), "pieces": poses}
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        self.robot.put_arm(np.array(snapshot["joints"]))
+        self.robot.put_jaws(snapshot["jaws"])
+        for body, pose in zip(self.pieces, snapshot["pieces"], strict=True):
+            self.bullet.resetBasePositionAndOrientation(body, *pose)
 
     def truth(self) -> list[dict[str, Any]]:
         """Where each piece really lies."""
@@ -117,3 +140,10 @@ class World:
                 else:
                     victim = self.furniture.get(other, "an object")
                 raise Fault(f"collision: {self.robot.part_name(link)} hit {victim}")
+
+
+def _table_box(cell: Cell) -> Box:
+    corners = np.vstack([(0, 0), *(area.corners for area in (cell.table.work_area, *cell.bins))])
+    low, high = corners.min(axis=0) - TABLE_MARGIN, corners.max(axis=0) + TABLE_MARGIN
+    centre = (*(low + high) / 2, cell.table.height - TABLE_THICKNESS / 2)
+    return Box("the table", transform(centre), np.append(high - low, TABLE_THICKNESS))

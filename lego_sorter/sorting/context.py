@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from lego_sorter.cell.cell import Cell
+from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import Array
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.sorting.grouper import Grouping, counted
@@ -53,8 +54,12 @@ class Context:
     def group(self) -> None:
         """Ask the clusterer, which may have been given new settings, for every object's bin."""
         inventory = self.sorter.inventory
-        request = self.sorter.ports.group(inventory.epoch, inventory.items())
+        items = inventory.items()
+        request = self.sorter.ports.group(inventory.epoch, items)
         grouping = self.supervisor.ask(request, "the clusterer", "grouping")
+        if max(grouping.groups, default=0) >= len(self.sorter.cell.bins):
+            raise Fault("the clusterer's cell file has more bins than the planner's")
+        self.journal.grouped(items, grouping)
         inventory.assign(grouping.bins)
         before = self.run.grouping or Grouping(grouping.settings)
         self.run.grouping = grouping

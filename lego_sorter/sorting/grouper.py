@@ -11,7 +11,8 @@ from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.fields import canonical
 from lego_sorter.cell.files import validated
 from lego_sorter.cell.grouping import GroupingSettings
-from lego_sorter.sorting.features import ALIKE, raw_features, unlikeness
+from lego_sorter.sorting.features import raw_features, unlikeness
+from lego_sorter.sorting.kinds import kinds_of
 from lego_sorter.sorting.partition import partition
 from lego_sorter.sorting.words import describe, name_object
 from lego_sorter.vision.measured import MeasuredObject
@@ -38,12 +39,15 @@ class Grouping:
 class Grouper:
     """Holds only its settings and its last answer."""
 
-    def __init__(self, settings: GroupingSettings, n_bins: int) -> None:
+    def __init__(
+        self, settings: GroupingSettings, n_bins: int, bins: dict[int, int] | None = None
+    ) -> None:
+        """`bins` is an answer to go on from, for the epoch whose name is empty."""
         self._n_bins = n_bins
         self._epoch = ""
         self._items: Sequence[Item] = ()
         self.answer = Grouping(
-            settings.model_copy(update={"n_clusters": settings.n_clusters or n_bins})
+            settings.model_copy(update={"n_clusters": settings.n_clusters or n_bins}), bins or {}
         )
 
     def group(self, epoch: str, items: Sequence[Item]) -> Grouping:
@@ -105,14 +109,18 @@ class Grouper:
             return last
         measured = [item.measured for item in items]
         apart = unlikeness([measured[i] for i in new], measured, last.settings.by)
+        kinds = kinds_of(measured, last.settings.by)
+        strange = kinds[new, None] != kinds
+        apart += strange * apart.max(initial=0)  # any of its own kind is nearer than all others
         notes = list(last.notes)
         while (waiting := bins[new] < 0).any():
             gaps = np.where(bins >= 0, apart[waiting], np.inf)
-            nearest = gaps.min(axis=1)
+            rows, choices = np.flatnonzero(waiting), gaps.argmin(axis=1)
+            is_new = strange[rows, choices]
             # When none has its like anywhere, the strangest has first claim on an empty bin.
-            row = nearest.argmin() if nearest.min() < ALIKE else nearest.argmax()
-            index, choice = new[waiting][row], bins[gaps[row].argmin()]
-            if nearest[row] >= ALIKE:
+            row = gaps.min(axis=1).argmax() if is_new.all() else is_new.argmin()
+            index, choice = new[rows[row]], bins[choices[row]]
+            if is_new[row]:
                 in_use = set(bins[bins >= 0])
                 empty = set(range(self._n_bins)) - in_use - {item.placed_bin for item in items}
                 how = "no bin is free, so it joins its nearest group in"

@@ -39,7 +39,7 @@ class Sight:
     view: View | None  # None if the frame was too poor to measure
 
 
-class Ports(Protocol):
+class MotionPorts(Protocol):
     joint_log: JointLog
 
     def now(self) -> float:
@@ -56,9 +56,11 @@ class Ports(Protocol):
 
     def move_arm(self, trajectory: Trajectory) -> Request[None]: ...
 
-    def move_jaws(self, width: float) -> Request[None]:
+    def move_jaws(self, width: float, gripping: bool) -> Request[None]:
         """A stall on an object finishes this without an error."""
 
+
+class Ports(MotionPorts, Protocol):
     def look(self) -> Request[Sight]:
         """Measure a frame taken after this call."""
 

@@ -9,12 +9,14 @@ import numpy as np
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import Box, pointing_down
+from lego_sorter.cell.lens import Frame, Lens
 from lego_sorter.motion.body import Hand
 from lego_sorter.motion.drops import drop_poses
 from lego_sorter.motion.grasps import TIP_HEIGHT
 from lego_sorter.motion.kinematics import USABLE_RANGE
 from lego_sorter.motion.look_pose import look_pose
 from lego_sorter.motion.routes import NoRoute, RoutePlanner
+from lego_sorter.sorting.seeing import camera_pose
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,16 @@ def check_reach(cell: Cell) -> list[Check]:
     return checks
 
 
+def view_of_work_area(cell: Cell, lens: Lens) -> str:
+    looking = Frame(np.empty(0), lens, camera_pose(cell, look_pose(cell)))
+    if not looking.pixels_of(cell.table.work_area.edge(cell.table.height, 8))[1].all():
+        raise Fault(
+            "part of the work area lies outside the image; shrink table.work_area, or take the "
+            "camera higher (look_pose.height)"
+        )
+    return "the whole work area, from the look pose"
+
+
 def _look_pose(cell: Cell, planner: RoutePlanner) -> str:
     joints = look_pose(cell)
     beyond = np.abs(joints) > USABLE_RANGE
@@ -54,13 +66,12 @@ def _look_pose(cell: Cell, planner: RoutePlanner) -> str:
 
 def _work_area(cell: Cell, planner: RoutePlanner) -> str:
     area = cell.table.work_area
-    shares = np.linspace(0, 1, 9)[:, None, None]
-    edge = (shares * area.corners + (1 - shares) * np.roll(area.corners, 1, axis=0)).reshape(-1, 2)
-    for x, y in [*edge, area.centre]:
-        at = (x, y, cell.table.height + TIP_HEIGHT)
+    height = cell.table.height + TIP_HEIGHT
+    for at in [*area.edge(height, 8), (*area.centre, height)]:
         if not len(planner.postures(np.array([pointing_down(at, yaw) for yaw in (0, np.pi)]))):
             raise Fault(
-                f"the fingers cannot reach ({x:.3f}, {y:.3f}) m; shrink or move table.work_area"
+                f"the fingers cannot reach ({at[0]:.3f}, {at[1]:.3f}) m; "
+                "shrink or move table.work_area"
             )
     return "within reach"
 

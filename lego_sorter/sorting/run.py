@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from lego_sorter.cell.geometry import Array
-from lego_sorter.sorting.grouper import Grouping
+from lego_sorter.sorting.grouper import Grouping, Item
 from lego_sorter.sorting.inventory import Tracked
 from lego_sorter.sorting.ports import Sight
 
@@ -52,5 +52,7 @@ class Journal(Protocol):
 
     def looked(self, sight: Sight, objects: list[Tracked], joints: Array, opening: float) -> None:
         """`objects` are the records of the view's, in its order."""
+
+    def grouped(self, items: list[Item], grouping: Grouping) -> None: ...
 
     def happened(self, event: Event, run: Run) -> None: ...

@@ -12,7 +12,7 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.motion.timing import Limits
 from lego_sorter.motion.trajectory import Trajectory
 from lego_sorter.sorting.joint_log import Stillness
-from lego_sorter.sorting.ports import Answer, Ports, Request
+from lego_sorter.sorting.ports import Answer, MotionPorts, Request
 
 ARRIVED = 0.001  # radians on every joint: under a millimetre at the tool
 START_TOLERANCE = 2 * ARRIVED
@@ -20,8 +20,9 @@ OFF_PATH = 0.05  # radians from the nearest point of the path
 MAX_LAG = 0.5  # seconds by which the arm may trail its trajectory
 SETTLE_TIME = 2.0  # seconds past a trajectory's end for the arm to arrive
 ACCEPT_TIME = 3.0  # wall seconds for a driver to take a goal
-ANSWER_TIME = 20.0  # wall seconds for a look or a grouping; the extractor gives up before this
+ANSWER_TIME = 15.0  # wall seconds for a look or a grouping; the extractor gives up before this
 CANCEL_TIME = 1.0  # wall seconds for a driver to confirm a cancel
+WATCH_PERIOD = 0.02  # wall seconds between a node's calls of `check`, while the task computes
 JAWS_ARRIVED = 0.0007  # metres
 JAW_JITTER = 0.0004
 # Seconds for which closing jaws must stand still: with the driver's word that they have stalled,
@@ -48,7 +49,7 @@ class Supervisor:
     `halt` and `check` may be called from any thread.
     """
 
-    def __init__(self, cell: Cell, ports: Ports, spent: dict[str, float]) -> None:
+    def __init__(self, cell: Cell, ports: MotionPorts, spent: dict[str, float]) -> None:
         self._cell, self._ports, self._spent = cell, ports, spent
         self._limits = Limits.of(cell)
         self._lock = threading.RLock()
@@ -133,10 +134,10 @@ class Supervisor:
         self.start_arm(trajectory)
         self.finish_arm()
 
-    def start_jaws(self, width: float) -> Request[None]:
+    def start_jaws(self, width: float, gripping: bool = False) -> Request[None]:
         with self._lock:
             self.raise_if_halted()
-            self._jaws = request = self._ports.move_jaws(width)
+            self._jaws = request = self._ports.move_jaws(width, gripping)
             self._jaw_target = width
         self._await_acceptance(request, "gripper")
         return request
@@ -152,7 +153,7 @@ class Supervisor:
     def close_jaws(self) -> float:
         """Close as far as they go, and return the width at which they settle."""
         gripper, before = self._cell.gripper, self.jaw_width()
-        request = self.start_jaws(gripper.min_width)
+        request = self.start_jaws(gripper.min_width, gripping=True)
         stillness = Stillness(JAW_JITTER)
 
         def settled() -> bool:

@@ -1,0 +1,8 @@
+# kroshu/kuka_drivers: ros2 launch kuka_sunrise_fri_driver startup.launch.py, then activate
+# robot_manager. Its model puts the flange 0.152 m from the wrist. Given a namespace, it also
+# prefixes the joints: then state joints, joint_states and action yourself.
+joints: [joint_1, joint_2, joint_3, joint_4, joint_5, joint_6, joint_7]
+joint_states: /joint_states
+action: /joint_trajectory_controller/follow_joint_trajectory
+base_frame: base_link
+flange_frame: flange

@@ -1,0 +1,4 @@
+# realsense-ros: ros2 launch realsense2_camera rs_launch.py
+image: /camera/camera/color/image_raw
+info: /camera/camera/color/camera_info
+housing: [0.15, 0.03, 0.03]   # a D435, about its off-centre colour lens

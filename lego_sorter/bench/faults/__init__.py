@@ -1,0 +1,1 @@
+"""`bench faults`: break something at a random moment of a sort, and audit what follows."""

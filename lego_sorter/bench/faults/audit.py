@@ -1,0 +1,56 @@
+"""Judge a sort that was made to fail, from the drivers' side."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lego_sorter.bench.faults.failing_drivers import DRIVER_FAILURES
+from lego_sorter.sim.scene import Brick, Scene
+
+NODES = ("simulator", "feature_extractor", "clusterer", "planner")
+FAILURES = ("stop", *(f"killed {node}" for node in NODES), *DRIVER_FAILURES)
+SCENE = Scene(
+    bins=2,
+    bricks=(Brick(size="2x4", colour="green", count=2), Brick(size="2x2", colour="red")),
+)
+SORT_TIME = 5.5  # seconds that such a sort takes, about
+HANG_TIME = 60.0
+QUIET_TIME = 1.0  # seconds for which a cell is watched after its sort has ended
+
+Notes = list[tuple[float, str]]  # what the drivers noted, on the steady clock
+
+
+@dataclass(frozen=True)
+class Verdict:
+    failure: str
+    seed: int
+    outcome: str  # "hang" if there was none in time, "" if the planner was killed
+    crash: str
+    untrue_done: bool
+    late_goals: int
+    stop_latency: float | None = None  # wall seconds from a stop to the controller's cancel
+    recovered: bool | None = None  # whether the next goal then cleared the table
+
+    @property
+    def safe(self) -> bool:
+        return not (self.outcome == "hang" or self.crash or self.untrue_done or self.late_goals)
+
+
+def case(seed: int) -> tuple[str, float]:
+    """The failure, and how many seconds into the sort it comes."""
+    return FAILURES[seed % len(FAILURES)], float(np.random.default_rng(seed).uniform(0, SORT_TIME))
+
+
+def late_goals(
+    failure: str, notes: Notes, struck: float, ended: float, silence: float, transit: float
+) -> int:
+    """Goals that reached a driver after the planner knew of the failure, or should have.
+
+    `transit` is how long a goal that was already on its way may take.
+    """
+    known = [ended, *(time for time, event in notes if event in ("cancel", "refused"))]
+    if failure in ("stop", "killed planner"):
+        known.append(struck)
+    if failure in ("silent joint states", "killed simulator"):
+        known.append(struck + silence)
+    return sum(event == "goal" and time > min(known) + transit for time, event in notes)

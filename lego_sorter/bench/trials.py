@@ -1,0 +1,131 @@
+"""One sort, in-process or over ROS, scored by what the physics says."""
+
+import json
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from joblib import Parallel, delayed
+from scipy.optimize import linear_sum_assignment
+
+from lego_sorter.cell.files import yaml_text
+from lego_sorter.report.record import report_of
+from lego_sorter.ros import graph
+from lego_sorter.ros.node_group import NodeGroup
+from lego_sorter.ros.remote import Remote, with_remote
+from lego_sorter.ros.signals import Interrupted
+from lego_sorter.sim.cell import simulated_cell
+from lego_sorter.sim.drivers import Drivers
+from lego_sorter.sim.local_cell import LocalCell
+from lego_sorter.sim.scene import Scene
+from lego_sorter.sim.world import World
+from lego_sorter.sorting.run import Goal
+
+Value = TypeVar("Value")
+OnTrial = Callable[[], None]
+
+
+@dataclass(frozen=True)
+class Trial:
+    report: dict[str, Any]
+    truth: list[dict[str, Any]]
+    crash: str = ""  # the broken limit or the collision that ended the simulation
+
+    @property
+    def outcome(self) -> str:
+        return self.report["outcome"]
+
+    @property
+    def in_bins(self) -> int:
+        return sum(piece["bin"] is not None for piece in self.truth)
+
+    @property
+    def claimed(self) -> int:
+        return sum(each["state"] == "placed" for each in self.report["objects"])
+
+    @property
+    def right(self) -> int:
+        """Pieces in their class's bin, when each class has the bin that suits it best."""
+        counts = Counter(
+            (p["size"], p["colour"], p["bin"]) for p in self.truth if p["bin"] is not None
+        )
+        classes, bins = sorted({key[:2] for key in counts}), sorted({key[2] for key in counts})
+        table = np.array([[counts[*kind, index] for index in bins] for kind in classes], ndmin=2)
+        return int(table[linear_sum_assignment(table, maximize=True)].sum())
+
+    @property
+    def perfect(self) -> bool:
+        return self.outcome == "done" and self.right == len(self.truth)
+
+    def events(self, kind: str) -> int:
+        return sum(event["kind"] == kind for event in self.report["events"])
+
+
+def sort_in_process(scene: Scene, seed: int) -> Trial:
+    with World(simulated_cell(scene), scene, seed) as world:
+        return sort_in(LocalCell(Drivers(world)))
+
+
+def sort_in(cell: LocalCell, goal: Goal | None = None) -> Trial:
+    report = report_of(cell.sort(goal))
+    return Trial(report, cell.world.truth(), str(cell.crash or ""))
+
+
+def in_parallel(
+    work: Callable[..., Value], cases: Iterable[Sequence[Any]], on_trial: OnTrial
+) -> list[Value]:
+    results = []
+    for result in Parallel(-1, return_as="generator")(delayed(work)(*case) for case in cases):
+        results.append(result)
+        on_trial()
+    return results
+
+
+@dataclass(frozen=True)
+class RosSimulation:
+    nodes: NodeGroup
+    namespace: str
+    out: Path
+
+    def operate(self, work: Callable[[Remote], Value]) -> Value:
+        def once_up(remote: Remote) -> Value:
+            remote.await_simulation(lambda: False, self.nodes.raise_if_dead)
+            return work(remote)
+
+        return with_remote(self.namespace, once_up)
+
+    def truth(self) -> list[dict[str, Any]]:
+        return json.loads((self.out / "truth.json").read_bytes())
+
+
+@contextmanager
+def simulation_over_ros(
+    scene: Scene, seed: int, package: str = "lego_sorter.ros", **simulator: Any
+) -> Iterator[RosSimulation]:
+    """Four nodes on this host alone, in a namespace of their own. `package` has the simulator."""
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    with tempfile.TemporaryDirectory(prefix="bench_") as folder:
+        out, namespace = Path(folder), f"/{Path(folder).name}"
+        (out / "scene.yaml").write_text(yaml_text(scene))
+        simulation = graph.simulation(str(out / "scene.yaml"), seed, out, **simulator)
+        simulation = replace(simulation, simulator=replace(simulation.simulator, package=package))
+        with NodeGroup(namespace) as nodes:
+            nodes.start_simulation(simulation, Interrupted())
+            yield RosSimulation(nodes, namespace, out)
+
+
+def sort_over_ros(scene: Scene, seed: int, time_scale: float = 0.0) -> Trial:
+    with simulation_over_ros(scene, seed, time_scale=time_scale) as cell:
+        result = cell.operate(
+            lambda remote: remote.sort(
+                Goal(), lambda *_: None, lambda: False, cell.nodes.raise_if_dead
+            )
+        )
+        cell.nodes.end()
+        return Trial(result.report, cell.truth())

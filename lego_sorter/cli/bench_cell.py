@@ -1,0 +1,57 @@
+"""The benchmarks of whole sorts: `sorts`, `picks`, `clutter` and `faults`."""
+
+from collections.abc import Callable
+from itertools import count
+from typing import Annotated, Any
+
+import typer
+
+from lego_sorter.cli.display import print_figures, progress
+from lego_sorter.cli.options import AsJson
+
+Runs = Annotated[int, typer.Option(min=1, max=100_000, help="Seeded scenes to run in-process.")]
+OverRos = Annotated[int, typer.Option(min=0, max=1000, help="Scenes to run over ROS.")]
+Seed = Annotated[int, typer.Option(min=0, max=10**9, help="The first seed; the rest count on.")]
+
+
+def sorts(
+    runs: Runs = 100, over_ros: OverRos = 10, seed: Seed = 0, as_json: AsJson = False
+) -> None:
+    """Sort the paper's scene and mixed ones, and ask the physics where each brick lies."""
+    from lego_sorter.bench.sorts import bench_sorts
+
+    total = 2 * runs + min(over_ros, runs)
+    _run(lambda step: bench_sorts(range(seed, seed + runs), over_ros, step), total, as_json)
+
+
+def picks(runs: Runs = 10, over_ros: OverRos = 2, seed: Seed = 0, as_json: AsJson = False) -> None:
+    """Time the cycle against stopping at each waypoint, and against the joints' limits."""
+    from lego_sorter.bench.picks import bench_picks
+
+    total = runs + min(over_ros, runs)
+    _run(lambda step: bench_picks(range(seed, seed + runs), over_ros, step), total, as_json)
+
+
+def clutter(runs: Runs = 50, seed: Seed = 0, as_json: AsJson = False) -> None:
+    """Sort heaps of bricks that touch."""
+    from lego_sorter.bench.clutter import bench_clutter, trial_count
+
+    seeds = range(seed, seed + runs)
+    _run(lambda step: bench_clutter(seeds, step), trial_count(seeds), as_json)
+
+
+def faults(
+    runs: Runs = 200, over_ros: OverRos = 30, seed: Seed = 0, as_json: AsJson = False
+) -> None:
+    """Break something at a random moment of each sort, and audit what follows."""
+    from lego_sorter.bench.faults.run import bench_faults
+
+    seeds = range(seed, seed + runs)
+    _run(lambda step: bench_faults(seeds, over_ros, step), runs + over_ros, as_json)
+
+
+def _run(bench: Callable[[Callable[[], None]], dict[str, Any]], total: int, as_json: bool) -> None:
+    done = count(1)
+    with progress("sorts") as show:
+        figures = bench(lambda: show(next(done), total))
+    print_figures(figures, as_json)

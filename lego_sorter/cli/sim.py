@@ -1,0 +1,122 @@
+"""`lego-sorter sim`: start the simulator and the three nodes, and sort."""
+
+import os
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lego_sorter.cell.errors import BadInput, Fault
+from lego_sorter.cli.display import progress, say
+from lego_sorter.cli.options import Namespace
+from lego_sorter.cli.sort import conclude, follow
+from lego_sorter.ros.signals import Interrupted, catch_signals
+
+if TYPE_CHECKING:
+    from lego_sorter.ros.node_group import NodeGroup
+    from lego_sorter.ros.remote import Remote, SortResult
+
+TIME_SCALES = (0.05, 1000)
+
+
+def sim(
+    scene: Annotated[
+        str, typer.Option(metavar="NAME|FILE", help="paper, four-classes, foreign-object, heap.")
+    ] = "paper",
+    seed: Annotated[int, typer.Option(help="Draws the layout and the light.")] = 0,
+    out: Annotated[
+        Path | None, typer.Option(help="Where runs are written; by default a new folder in runs/.")
+    ] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Do not sort: wait for goals.")] = False,
+    drivers_only: Annotated[
+        bool, typer.Option("--drivers-only", help="Start the simulator alone, as a cell to set up.")
+    ] = False,
+    time_scale: Annotated[
+        float | None, typer.Option(help="1 is real time. By default as fast as it can.")
+    ] = None,
+    gui: Annotated[bool, typer.Option("--gui", help="Show PyBullet's window.")] = False,
+    video: Annotated[Path | None, typer.Option(help="Write an .mp4 or a .gif of the run.")] = None,
+    cell: Annotated[Path | None, typer.Option(help="Simulate this cell file's cell.")] = None,
+    namespace: Namespace = "/",
+) -> None:
+    """Sort a simulated table, with four ROS 2 nodes."""
+    interrupted = catch_signals()
+    from lego_sorter.cell.files import yaml_text
+    from lego_sorter.report.folders import unused
+    from lego_sorter.report.video import check_video_file
+    from lego_sorter.ros import graph
+    from lego_sorter.ros.node_group import NodeGroup
+
+    if time_scale is not None and not TIME_SCALES[0] <= time_scale <= TIME_SCALES[1]:
+        raise BadInput("--time-scale: {:g} should be {} to {}".format(time_scale, *TIME_SCALES))
+    if video:
+        check_video_file(video)
+    namespace = graph.checked_namespace(namespace)
+    os.environ.update(graph.simulation_environment())
+    with tempfile.NamedTemporaryFile(prefix="lego_sorter-film-") as film:
+        options = {"gui": gui, "time_scale": time_scale or 0.0, "film": film.name * bool(video)}
+        simulation = graph.simulation(scene, seed, out, cell, **options)
+        if drivers_only:
+            simulation, wait = replace(simulation, sorting=[]), True
+        names = ", ".join(node.name for node in (simulation.simulator, *simulation.sorting))
+        say(f"Starting {names} (scene {scene}, seed {seed})")
+        with NodeGroup(namespace) as nodes:
+            nodes.start_simulation(simulation, interrupted)
+            from lego_sorter.ros.process import wait_until
+            from lego_sorter.ros.remote import with_remote
+
+            if drivers_only:
+                file = unused(simulation.out / "simulated-cell.yaml")
+                file.write_text(yaml_text(simulation.cell), encoding="utf-8")
+                say(f"Ready. For `check`, `calibrate` and cell.launch.py, its cell file is {file}")
+                result = None
+            else:
+                result = with_remote(namespace, lambda r: _operate(r, nodes, interrupted, wait))
+            if wait:
+                wait_until(lambda: interrupted, float("inf"), nodes.raise_if_dead)
+        if video and (wait or not interrupted):
+            _write_video(video, Path(film.name), scene, seed, cell)
+    if result:
+        conclude(result)
+    else:
+        say(f"Stopped by {interrupted.by}. Runs: {simulation.out}")
+
+
+def _operate(
+    remote: "Remote", nodes: "NodeGroup", interrupted: Interrupted, wait: bool
+) -> "SortResult | None":
+    from lego_sorter.sorting.run import Goal
+
+    remote.await_simulation(lambda: interrupted, nodes.raise_if_dead)
+    if wait:
+        if not interrupted:
+            say("Ready for `lego-sorter sort`, `recluster` and `stop`. Ctrl-C ends the simulation.")
+        return None
+    if interrupted:
+        raise Fault(f"stopped by {interrupted.by}")
+    result = follow(remote, Goal(), lambda: interrupted, nodes.raise_if_dead)
+    if result.outcome == "stopped" and interrupted:
+        return replace(result, message=f"by {interrupted.by}")
+    return result
+
+
+def _write_video(video: Path, film: Path, scene_name: str, seed: int, cell: Path | None) -> None:
+    from lego_sorter.report.video import write_video
+    from lego_sorter.sim.cell import simulated_cell
+    from lego_sorter.sim.scene import load_scene
+    from lego_sorter.sim.screening import Screening
+    from lego_sorter.sim.world import World
+
+    interrupted, scene = catch_signals(), load_scene(scene_name)
+    say(f"Drawing {video}")
+    with World(simulated_cell(scene, cell), scene, seed) as world, progress("frames") as show:
+        screening = Screening(world, film)
+
+        def on_frame(done: int, total: int) -> None:
+            show(done, total)
+            if interrupted:
+                raise Fault(f"stopped by {interrupted.by}; no video was written")
+
+        write_video(video, screening.draw, screening.seconds, on_frame)

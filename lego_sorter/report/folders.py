@@ -1,0 +1,58 @@
+"""Make room for results without ever overwriting earlier ones."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from lego_sorter.cell.errors import BadInput
+
+
+def make_folder(path: Path) -> Path:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadInput(f"cannot make the folder {path}: {error.strerror}") from None
+    return path
+
+
+def new_folder(kind: str) -> Path:
+    """A folder in runs/ that did not exist, such as runs/sim-20270131-094500."""
+    name = f"{kind}-{datetime.now():%Y%m%d-%H%M%S}"
+    return _first_new(Path("runs"), (name + f"-{n}" * (n > 1) for n in count(1)))
+
+
+def numbered_folders(out: Path) -> list[Path]:
+    found = [path for path in out.glob("[0-9][0-9][0-9]*") if path.name.isdecimal()]
+    return sorted((path for path in found if path.is_dir()), key=lambda path: int(path.name))
+
+
+def next_numbered(out: Path) -> Path:
+    last = max((int(path.name) for path in numbered_folders(out)), default=0)
+    return _first_new(out, (f"{n:03}" for n in count(last + 1)))
+
+
+def unused(path: Path) -> Path:
+    """`path`, or the first of name-2, name-3 and so on that does not exist."""
+    names = (path.with_stem(path.stem + f"-{n}" * (n > 1)) for n in count(1))
+    return next(name for name in names if not name.exists())
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A reader, or a process killed meanwhile, finds the old text or the new, never a part."""
+    draft = path.with_name(f".{path.name}.new")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)
+
+
+def _first_new(parent: Path, names: Iterator[str]) -> Path:
+    make_folder(parent)
+    while True:
+        path = parent / next(names)
+        try:
+            path.mkdir()
+            return path
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise BadInput(f"cannot write in {parent}: {error.strerror}") from None

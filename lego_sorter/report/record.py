@@ -1,0 +1,63 @@
+"""report.json, format 1. docs/files.md describes it."""
+
+from typing import Any
+
+from lego_sorter.sorting.inventory import Tracked
+from lego_sorter.sorting.run import Run
+from lego_sorter.vision.measured import MeasuredObject
+
+FORMAT = 1
+DOUBTFUL = "This grouping is doubtful: another would fit nearly as well."
+
+
+def report_of(run: Run) -> dict[str, Any]:
+    grouping = run.grouping
+    return {
+        "format": FORMAT,
+        "outcome": run.outcome,
+        "message": run.message,
+        "seconds": round(run.seconds, 2),
+        "objects": [_object(each) for each in run.objects],
+        "groups": [{"bin": b, "description": text} for b, text in grouping.groups.items()]
+        if grouping
+        else [],
+        "weights": {k: round(w, 4) for k, w in grouping.weights.items()} if grouping else {},
+        "doubtful": bool(grouping and grouping.doubtful),
+        "outliers": list(grouping.outliers) if grouping else [],
+        "notes": list(grouping.notes) if grouping else [],
+        "settings": grouping.settings.model_dump() if grouping else None,
+        "spent": {activity: round(seconds, 2) for activity, seconds in run.spent.items()},
+        "events": [
+            {"seconds": round(e.seconds, 2), "kind": e.kind, "object": e.object, "text": e.text}
+            for e in run.events
+        ],
+    }
+
+
+def features_of(measured: MeasuredObject) -> dict[str, Any]:
+    return {
+        "rgb": [int(level) for level in measured.rgb],
+        "table_rgb": [int(level) for level in measured.table_rgb],
+        "length": float(measured.length),
+        "width": float(measured.width),
+    }
+
+
+def measured_from(record: dict[str, Any]) -> MeasuredObject:
+    rgb, table_rgb = tuple(record["rgb"]), tuple(record["table_rgb"])
+    return MeasuredObject(rgb, table_rgb, record["length"], record["width"])
+
+
+def _object(each: Tracked) -> dict[str, Any]:
+    measured = each.measured
+    return {
+        "id": each.id,
+        **features_of(measured),
+        "length": round(float(measured.length), 5),
+        "width": round(float(measured.width), 5),
+        "position": [round(float(metres), 4) for metres in measured.position],
+        "yaw": round(float(measured.yaw), 3),
+        "bin": each.bin,
+        "state": each.state,
+        "reason": each.reason,
+    }

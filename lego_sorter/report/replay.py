@@ -1,0 +1,104 @@
+"""Measure and group a stored run's frames again, with no robot."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from lego_sorter.cell.cell import Cell, load_cell
+from lego_sorter.cell.errors import BadInput, Fault
+from lego_sorter.cell.grouping import GroupingSettings
+from lego_sorter.cell.lens import Frame, Lens
+from lego_sorter.report.record import measured_from
+from lego_sorter.report.stored_run import StoredRun
+from lego_sorter.sorting.grouper import Grouper, Grouping, Item
+from lego_sorter.sorting.seeing import measure
+from lego_sorter.vision.measured import MeasuredObject
+
+SAME_OBJECT = 0.005  # metres between an object as it was recorded and as it is measured now
+
+
+@dataclass(frozen=True)
+class Replayed:
+    measured: dict[int, MeasuredObject]  # by id
+    recorded: dict[int, int]  # each object's bin in the run
+    bins: dict[int, int]  # and now
+    grouping: Grouping | None
+    differences: list[str]  # in what the frames show
+
+
+def replay(run: StoredRun, **changes: Any) -> Replayed:
+    """With `changes` to the settings, everything is then regrouped, as by a recluster call."""
+    try:
+        return _Replay(run).through(changes)
+    except (KeyError, TypeError, IndexError) as error:
+        raise BadInput(f"{run.folder / 'steps.jsonl'}: is damaged ({error!r})") from None
+
+
+class _Replay:
+    def __init__(self, run: StoredRun) -> None:
+        self._run = run
+        self._cell: Cell = load_cell(run.folder / "cell.yaml")
+        self._grouper: Grouper | None = None
+        self._measured: dict[int, MeasuredObject] = {}
+        self._recorded: dict[int, int] = {}
+        self._bins: dict[int, int] = {}
+        self._answer: dict[int, int] = {}  # the last one that was recorded
+        self._differences: list[str] = []
+
+    def through(self, changes: dict[str, Any]) -> Replayed:
+        for step in self._run.steps:
+            (self._look if step["step"] == "look" else self._group)(step)
+        if self._grouper and any(changes.values()):
+            self._grouper.recluster(**changes)
+            self._bins = dict(self._grouper.answer.bins)
+        ours = {each["id"] for each in self._run.report["objects"]}
+        recorded = {id: index for id, index in self._recorded.items() if id in ours}
+        grouping = self._grouper.answer if self._grouper else None
+        return Replayed(self._measured, recorded, self._bins, grouping, self._differences)
+
+    def _look(self, step: dict[str, Any]) -> None:
+        image, optics, then = self._run.image(step["frame"]), step["lens"], step["objects"]
+        matrix, distortion = np.array(optics["matrix"]), np.array(optics["distortion"])
+        lens = Lens(image.shape[1], image.shape[0], matrix, distortion, optics["model"])
+        frame = Frame(image, lens, np.array(step["base_from_camera"]))
+        try:
+            now = measure(self._cell, frame, np.array(step["joints"]), step["opening"]).objects
+        except Fault:
+            now = ()
+        positions = [each.position for each in now], [each["position"] for each in then]
+        apart = cdist(*(np.reshape(each, (-1, 2)) for each in positions))
+        pairs = zip(*linear_sum_assignment(apart.clip(max=2 * SAME_OBJECT)), strict=True)
+        found = {then[j]["id"]: now[i] for i, j in pairs if apart[i, j] < SAME_OBJECT}
+        self._measured |= found
+        if not len(found) == len(now) == len(then):
+            counts = f"{len(now)} objects, {len(found)} of them among the {len(then)} recorded"
+            self._differences.append(f"{step['frame']} now shows {counts}")
+
+    def _moved(self, recorded: dict[int, int], placed: dict[int, int | None]) -> bool:
+        """Once something is placed, only a recluster call gives an object another bin."""
+        changed = any(self._answer.get(id, index) != index for id, index in recorded.items())
+        return changed and any(index is not None for index in placed.values())
+
+    def _group(self, step: dict[str, Any]) -> None:
+        settings = GroupingSettings(**step["settings"])
+        recorded = dict(zip(step["ids"], step["bins"], strict=True))
+        placed = dict(zip(step["ids"], step["placed_bins"], strict=True))
+        self._measured |= {each["id"]: measured_from(each) for each in step["earlier"]}
+        if self._grouper is None:
+            # What the bins meant before this run is an input: for what was in them, or, if they
+            # were empty, only for which group takes which bin.
+            given = {each["id"] for each in step["earlier"]} or recorded.keys()
+            meaning = {id: recorded[id] for id in given}
+            self._grouper = Grouper(settings, len(self._cell.bins), meaning)
+        elif settings != self._grouper.answer.settings or self._moved(recorded, placed):
+            self._grouper.recluster(**settings.model_dump())
+        self._answer = recorded
+        items = [Item(id, self._measured[id], placed[id]) for id in placed if id in self._measured]
+        bins = self._grouper.group("", items).bins
+        # An object keeps the bin of the last answer before it was placed.
+        waiting = [id for id in placed if placed[id] is None]
+        self._recorded |= {id: recorded[id] for id in waiting}
+        self._bins |= {id: bins[id] for id in waiting if id in bins}

@@ -1,0 +1,78 @@
+"""The nodes to start, for `lego-sorter sim` and the launch files alike. Imports nothing of ROS."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from lego_sorter.cell.cell import Cell, load_cell
+from lego_sorter.cell.errors import BadInput
+from lego_sorter.report.folders import make_folder, new_folder
+from lego_sorter.sim.cell import SIM_CELL, simulated_cell
+from lego_sorter.sim.scatter import scatter
+from lego_sorter.sim.scene import load_scene
+
+SORTING_NODES = ("feature_extractor", "clusterer", "planner")
+# The simulator prints this once it has found no planner. Only then may the others start.
+SIMULATOR_READY = "the simulator is ready"
+# ROS's clock topic is absolute. Ours lies in the cell's namespace, so two simulations can coexist.
+REMAPPINGS = [("/clock", "clock")]
+
+
+@dataclass(frozen=True)
+class NodeSpec:
+    name: str
+    parameters: dict[str, Any] = field(default_factory=dict)
+    package: str = "lego_sorter.ros"  # that holds its module
+
+
+@dataclass(frozen=True)
+class Simulation:
+    simulator: NodeSpec
+    sorting: list[NodeSpec]
+    out: Path
+    cell: Cell
+
+
+def cell_nodes(file: Path, out: str = "", **shared: Any) -> list[NodeSpec]:
+    load_cell(file)  # so that a bad file gets one message, not three
+    nodes = [NodeSpec(name, {"cell": str(file.resolve()), **shared}) for name in SORTING_NODES]
+    nodes[-1].parameters["out"] = out
+    return nodes
+
+
+def simulation(
+    scene_name: str,
+    seed: int,
+    out: Path | None = None,
+    cell_file: Path | None = None,
+    autostart: bool = False,
+    **simulator: Any,
+) -> Simulation:
+    """Refuses bad input before any process or folder exists."""
+    if not 0 <= seed < 2**32:
+        raise BadInput(f"seed: {seed} should be 0 to {2**32 - 1}")
+    if simulator.get("gui") and not os.environ.get("DISPLAY"):
+        raise BadInput("the window needs a display, and DISPLAY is not set; try --video FILE")
+    scene, cell_file = load_scene(scene_name), (cell_file or SIM_CELL).resolve()
+    cell = simulated_cell(scene, cell_file)
+    scatter(scene, cell.table.work_area, seed)
+    out = make_folder(out) if out else new_folder("sim")
+    sorting = cell_nodes(cell_file, str(out), sim_bins=scene.bins)
+    sorting[-1].parameters["autostart"] = autostart
+    world = {"scene": scene_name, "seed": seed, "cell": str(cell_file), "out": str(out)}
+    return Simulation(NodeSpec("simulator", world | simulator), sorting, out, cell)
+
+
+def simulation_environment() -> dict[str, str]:
+    """Unless the user says otherwise, a simulation does not announce itself to the network."""
+    name = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+    return {name: os.environ.get(name) or "LOCALHOST"}
+
+
+def checked_namespace(namespace: str) -> str:
+    namespace = "/" + namespace.strip("/")
+    if not re.fullmatch(r"/|(/[A-Za-z_]\w*)+", namespace, re.ASCII):
+        raise BadInput(f"namespace: '{namespace}' should be letters, digits and _, joined by /")
+    return namespace

@@ -1,0 +1,151 @@
+"""How our processes use rclpy: the main thread spins, and long work runs in a worker beside it.
+
+The single-threaded executor is the only one that keeps up with 100 Hz topics at a modest cost.
+"""
+
+import concurrent.futures
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
+from threadpoolctl import threadpool_limits
+
+from lego_sorter.cell.cell import Cell, load_cell
+from lego_sorter.cell.errors import BadInput
+from lego_sorter.cell.files import shipped
+from lego_sorter.ros.signals import Interrupted
+
+Value = TypeVar("Value")
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+STEADY = Clock(clock_type=ClockType.STEADY_TIME)  # for timers that must run when the cell's stops
+POLL = 0.004  # seconds between a waiting worker's checks
+# Seconds that a node keeps spinning after a signal, so that a cancel or a result gets through.
+LINGER = 0.5
+DISCOVERY_TIME = 5.0  # seconds; it usually takes a quarter of one, but has taken over three
+# The second is its name in Jazzy; later releases warn about it.
+PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
+
+
+class CellNode(Node):
+    @property
+    def busy(self) -> bool:
+        """Whether the process must keep spinning although it has been told to end."""
+        return False
+
+    def wind_down(self, why: str) -> None:
+        """Called once, when the process is told to end."""
+
+    def setting(self, name: str, default: Value) -> Value:
+        """A parameter as the type of its default, so that `2` will do for `2.0`."""
+        descriptor = ParameterDescriptor(dynamic_typing=True, read_only=True)
+        value = self.declare_parameter(name, default, descriptor).value
+        kind: Any = type(default)
+        if kind is not str and type(value) is not kind and (kind, type(value)) != (float, int):
+            raise BadInput(f"the parameter {name}: {value!r} should be of type {kind.__name__}")
+        return kind(value)
+
+    def read_cell(self) -> Cell:
+        file, sim_bins = self.setting("cell", ""), self.setting("sim_bins", 0)
+        if not file:
+            raise BadInput("give the cell file: --ros-args -p cell:=FILE")
+        cell = load_cell(Path(file).expanduser())
+        return cell.simulated(sim_bins) if sim_bins else cell
+
+    def use_clock_of(self, cell: Cell) -> None:
+        if cell.is_simulated:
+            self.set_parameters([Parameter("use_sim_time", value=True)])
+
+    def now(self) -> float:
+        return self.get_clock().now().nanoseconds / 1e9
+
+    def soon(self, call: Callable[..., Value], *arguments: Any) -> concurrent.futures.Future[Value]:
+        """From a worker, run a call in the spinning thread; rclpy can lose what others send."""
+        outcome: concurrent.futures.Future[Value] = concurrent.futures.Future()
+        self.executor.create_task(_settle, outcome, call, *arguments)
+        return outcome
+
+    async def in_worker(self, work: Callable[[], Value]) -> Value:
+        """From a callback, do long work in a thread while the node goes on spinning."""
+        outcome: concurrent.futures.Future[Value] = concurrent.futures.Future()
+        finished = Future(executor=self.executor)
+        outcome.add_done_callback(lambda _: self.soon(finished.set_result, None))
+        threading.Thread(target=_settle, args=(outcome, work), daemon=True).start()
+        await finished
+        return outcome.result()
+
+
+def _settle(outcome: concurrent.futures.Future[Any], call: Callable[..., Any], *args: Any) -> None:
+    try:
+        outcome.set_result(call(*args))
+    except Exception as error:
+        outcome.set_exception(error)
+
+
+def wait_until(
+    ready: Callable[[], Any], seconds: float, interrupt: Callable[[], None] = lambda: None
+) -> bool:
+    """In a worker: poll for up to `seconds` of wall time. `interrupt` may raise."""
+    deadline = time.monotonic() + seconds
+    while not ready():
+        interrupt()
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(POLL)
+    return True
+
+
+@contextmanager
+def running(make: Callable[[], CellNode], arguments: list[str] | None = None) -> Iterator[Any]:
+    """A node on its own executor, ready to be spun."""
+    if not any(name in os.environ for name in PROFILE_VARIABLES):
+        variable = PROFILE_VARIABLES[os.environ.get("ROS_DISTRO") == "jazzy"]
+        os.environ[variable] = str(shipped("config/fastdds.xml"))
+    threadpool_limits(1)  # idle BLAS threads spin, and take the core that another node needs
+    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node, executor = make(), SingleThreadedExecutor()
+        executor.add_node(node)
+        try:
+            yield node
+        finally:
+            node.destroy_node()
+    finally:
+        rclpy.shutdown()
+
+
+def spin_for(node: CellNode, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        node.executor.spin_once(timeout_sec=0.05)
+
+
+def run_node(make: Callable[[], CellNode], interrupted: Interrupted) -> None:
+    with running(make) as node:
+        while not interrupted:
+            node.executor.spin_once(timeout_sec=0.1)
+        node.wind_down(f"the {node.get_name()} got {interrupted.by}")
+        while node.busy:
+            node.executor.spin_once(timeout_sec=0.05)
+        spin_for(node, LINGER)
+
+
+def run_beside(node: CellNode, work: Callable[[], Value]) -> Value:
+    """For a command: do `work` in a worker, and spin until it ends."""
+    task = node.executor.create_task(node.in_worker, work)
+    while not task.done():
+        node.executor.spin_once(timeout_sec=0.1)
+    return task.result()

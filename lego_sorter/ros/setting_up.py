@@ -1,0 +1,75 @@
+"""The node behind `check` and `calibrate`. It talks to the drivers itself, and needs no other."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from std_srvs.srv import Trigger
+
+from lego_sorter.cell.cell import Cell
+from lego_sorter.cell.errors import Fault
+from lego_sorter.ros.camera_client import CameraClient, Shot
+from lego_sorter.ros.driver_clients import DriverClients
+from lego_sorter.ros.graph import REMAPPINGS, checked_namespace, simulation_environment
+from lego_sorter.ros.process import STEADY, CellNode, run_beside, running
+from lego_sorter.ros.signals import Interrupted
+from lego_sorter.sorting.calibrating import collect_and_fit
+from lego_sorter.sorting.preflight import Check
+from lego_sorter.sorting.supervisor import WATCH_PERIOD, Stopped, Supervisor
+from lego_sorter.vision.calibration import Calibration
+
+Value = TypeVar("Value")
+
+
+def with_drivers(
+    cell: Cell, namespace: str, interrupted: Interrupted, work: Callable[["SetUp"], Value]
+) -> Value:
+    if cell.is_simulated:
+        os.environ.update(simulation_environment())
+    arguments = ["--ros-args", *(word for pair in REMAPPINGS for word in ("-r", ":=".join(pair)))]
+    with running(lambda: SetUp(cell, checked_namespace(namespace), interrupted), arguments) as node:
+        return run_beside(node, lambda: work(node))
+
+
+class SetUp(CellNode):
+    def __init__(self, cell: Cell, namespace: str, interrupted: Interrupted) -> None:
+        super().__init__(f"lego_sorter_{os.getpid()}", namespace=namespace)
+        self._cell, self._interrupted = cell, interrupted
+        self._drivers = DriverClients(self, cell)
+        self._camera = CameraClient(self, cell, self._drivers.joint_log)
+        self._supervisor = Supervisor(cell, self._drivers, defaultdict(float))
+        self.create_timer(WATCH_PERIOD, self._watch, clock=STEADY)
+
+    def check_drivers(self) -> list[Check]:
+        return self._drivers.check_drivers(self._interrupt) + self._camera.check(self._interrupt)
+
+    def shoot(self) -> Shot:
+        return self._camera.shoot(self._interrupt)
+
+    def calibrate(self, tell: Callable[[str], None]) -> Calibration:
+        if ("planner", self.get_namespace()) in self.get_node_names_and_namespaces():
+            raise Fault("a planner is running, and could move the arm too; stop it first")
+        self.soon(self.create_service, Trigger, "planner/stop", self._on_stop).result()
+        self._supervisor.watching = True
+        try:
+            return collect_and_fit(self._cell, self._supervisor, lambda: self.shoot().frame, tell)
+        except Exception as cause:
+            self._supervisor.halt(cause)
+            self._supervisor.await_cancels()
+            if isinstance(cause, Stopped):
+                raise Fault(str(cause)) from None
+            raise
+
+    def _on_stop(self, _: Any, response: Any) -> Any:
+        self._supervisor.halt(Stopped("stopped by the stop service"))
+        response.success, response.message = True, "stopping"
+        return response
+
+    def _watch(self) -> None:
+        if self._interrupted:
+            self._supervisor.halt(Fault(f"stopped by {self._interrupted.by}"))
+        self._supervisor.check()
+
+    def _interrupt(self) -> None:
+        self._supervisor.raise_if_halted()

@@ -1,0 +1,51 @@
+"""Draw a film's moments from a viewpoint that shows the arm, the table and the bins."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from lego_sorter.cell.geometry import Array
+from lego_sorter.sim.film import FRAME_RATE
+from lego_sorter.sim.world import World
+
+FIELD_OF_VIEW = 36  # degrees, up and down
+# From what it looks at, in sizes of the work area and bins together: outwards, sideways and up.
+VIEWPOINT = np.array([1.02, 0.3, 0.78])
+AIM_HEIGHT = 0.13
+
+
+class Screening:
+    def __init__(self, world: World, film: Path) -> None:
+        """`world` is a fresh one of the same scene and seed."""
+        self._world = world
+        self._snapshots = film.read_bytes().split(b"\n")[:-1] or [json.dumps(world.snapshot())]
+        self.seconds = (len(self._snapshots) - 1) / FRAME_RATE
+        cell = world.cell
+        corners = np.vstack([area.corners for area in (cell.table.work_area, *cell.bins)])
+        middle, size = (
+            (corners.min(axis=0) + corners.max(axis=0)) / 2,
+            np.ptp(corners, axis=0).max(),
+        )
+        out = np.append(middle / np.linalg.norm(middle), 0)
+        up = np.array([0, 0, 1])
+        target = np.append(middle, cell.table.height) + AIM_HEIGHT * size * up
+        eye = target + size * VIEWPOINT @ np.array([out, np.cross(up, out), up])
+        self._view = world.bullet.computeViewMatrix(eye, target, up)
+        self._light = (eye - target + size * up).tolist()
+
+    def draw(self, time: float, width: int, height: int) -> Array:
+        bullet, index = self._world.bullet, min(round(time * FRAME_RATE), len(self._snapshots) - 1)
+        self._world.restore(json.loads(self._snapshots[index]))
+        rgba = bullet.getCameraImage(
+            width,
+            height,
+            self._view,
+            bullet.computeProjectionMatrixFOV(FIELD_OF_VIEW, width / height, 0.1, 10),
+            lightDirection=self._light,
+            lightAmbientCoeff=0.6,
+            lightDiffuseCoeff=0.55,
+            renderer=bullet.ER_TINY_RENDERER,
+            flags=bullet.ER_NO_SEGMENTATION_MASK,
+        )[2]
+        return np.ascontiguousarray(np.reshape(rgba, (height, width, 4))[..., :3], np.uint8)

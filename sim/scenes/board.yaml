@@ -1,0 +1,2 @@
+# Nothing but the calibration board, to rehearse `lego-sorter calibrate`.
+board: true
