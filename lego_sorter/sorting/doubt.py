@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.sorting.features import ALIKE, By, robust_features
@@ -13,6 +14,7 @@ from lego_sorter.vision.measured import MeasuredObject
 
 # Noise units: between these, the call between alike and unlike is a close one.
 SURELY_ALIKE, SURELY_UNLIKE = 0.75 * ALIKE, 1.25 * ALIKE
+CLEARLY_NEARER = 2  # times: an object this much nearer to its own group than to another is at home
 
 
 def is_doubtful(
@@ -29,7 +31,7 @@ def is_doubtful(
         or any(_gap(rows[group], rows[~group]) < SURELY_UNLIKE for group in groups[1:])
         or (relit[:, 0] != relit[:, 1]).any()
         or (len(groups) < n_groups and any(_may_be_two(rows[group]) for group in groups))
-        or _stray_costs_a_bin(kinds, labels)
+        or _stray_decides(rows, kinds, labels)
     )
 
 
@@ -42,7 +44,16 @@ def _may_be_two(rows: Array) -> bool:
     return len(rows) > 1 and linkage(rows, "average")[-1, 2] > SURELY_ALIKE
 
 
-def _stray_costs_a_bin(kinds: Array, labels: Array) -> bool:
-    """Whether kinds share a bin while some object has no like, and so may be mismeasured."""
-    shared = len(set(zip(kinds, labels, strict=True))) > labels.max() + 1
-    return shared and np.bincount(kinds).min() == 1
+def _stray_decides(rows: Array, kinds: Array, labels: Array) -> bool:
+    """Whether kinds share a bin while an object with no like is not clearly at home in its own.
+
+    Such an object may be mismeasured, and have taken a bin or joined the wrong class.
+    """
+    if len(set(zip(kinds, labels, strict=True))) == labels.max() + 1:
+        return False
+    strays = np.flatnonzero(np.bincount(kinds)[kinds] == 1)
+    apart = cdist(rows[strays], rows)
+    apart[np.arange(len(strays)), strays] = np.inf
+    own = labels[strays, None] == labels
+    inside, outside = (np.where(side, apart, np.inf).min(axis=1) for side in (own, ~own))
+    return bool((inside * CLEARLY_NEARER > outside).any())

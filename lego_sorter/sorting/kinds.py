@@ -10,7 +10,7 @@ from lego_sorter.sorting.features import ALIKE, By, robust_features
 from lego_sorter.sorting.relighting import alike_when_relit
 from lego_sorter.vision.measured import MeasuredObject
 
-EXPLAINED = ALIKE / 2  # the best of several explanations has to fit better than plain likeness
+EXPLAINED = ALIKE / 3  # the best of several explanations has to fit better than plain likeness
 
 
 def kinds_of(objects: Sequence[MeasuredObject], by: By) -> Array:

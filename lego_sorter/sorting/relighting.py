@@ -21,7 +21,10 @@ from lego_sorter.sorting.features import (
 from lego_sorter.vision.measured import MeasuredObject
 
 LIGHT_REACH = 6 * ALIKE  # noise units: harsh light moves a colour by up to about two thirds of this
-GAIN_SHARES = np.linspace(0, 1, 11)  # of a table's extra brightness: more light; the rest is glare
+# The share of a table's extra brightness that is more light. Glare makes up the rest; above 1,
+# it is the dimmer object that lies in the glare.
+GAIN_SHARES = np.linspace(0, 2, 21)
+READING_ERROR = 1.5  # levels: rounding, and noise clipped at 0, which matter in deep shadow
 FULL = 255  # the level at which a channel clips
 
 
@@ -41,9 +44,17 @@ def alike_when_relit(
     pairs = pairs[same_size & (kinds[dim] != kinds[bright])]
 
     dim, bright = pairs.T
+    ratio = np.maximum((tables[bright] + 1) / (tables[dim] + 1), 1).max(axis=1, keepdims=True)
     explained = np.zeros(len(pairs), bool)
     for share in GAIN_SHARES:
-        relit = _relit(rgb[dim], tables[dim], tables[bright], share)
+        gain = ratio**share
+        glare = tables[bright] - tables[dim] * gain
+        if share <= 1:  # a clipped channel of the table only seems to have lost some
+            glare = np.maximum(glare, 0)
+        least, most = (
+            (rgb[dim] + error) * gain + glare for error in (-READING_ERROR, READING_ERROR)
+        )
+        relit = np.clip(np.clip(rgb[bright], least, most), 0, FULL)
         apart = colour_features(relit, tables[bright]) - colours[bright]
         explained |= np.linalg.norm(apart, axis=1) < within
     return pairs[explained]
@@ -54,10 +65,3 @@ def _speakers(kinds: Array, light: Array) -> Array:
     order = light.argsort(kind="stable")
     firsts, lasts = (np.unique(kinds[each], return_index=True)[1] for each in (order, order[::-1]))
     return order[np.union1d(firsts, len(order) - 1 - lasts)]
-
-
-def _relit(rgb: Array, table: Array, brighter: Array, share: float) -> Array:
-    """Colours as they would be beside a brighter table, if that `share` of it is more light."""
-    gain = np.maximum((brighter + 1) / (table + 1), 1).max(axis=1, keepdims=True) ** share
-    glare = np.maximum(brighter - table * gain, 0)
-    return np.minimum(rgb * gain + glare, FULL)

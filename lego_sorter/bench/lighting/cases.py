@@ -6,10 +6,14 @@ from itertools import product
 
 import numpy as np
 
+from lego_sorter.cell.errors import BadInput
+from lego_sorter.sim.cell import simulated_cell
+from lego_sorter.sim.scatter import scatter
 from lego_sorter.sim.scene import Brick, Scene, load_scene
 
 COLOURS = ("red", "green", "blue", "yellow", "white", "black")
 SIZES = ("1x1", "1x2", "1x4", "2x2", "2x3", "2x4", "2x6", "2x8")
+GAPS = (0.02, 0.015, 0.01, 0.005)  # metres between pieces: the usual one, or the next that fits
 CASE_STREAM = 3  # keeps these draws apart from the layout's, the light's and the camera's
 
 Rng = np.random.Generator
@@ -23,7 +27,18 @@ class Case:
     draw: Callable[[Rng], Scene]
 
     def scene(self, seed: int) -> Scene:
-        return self.draw(np.random.default_rng([seed, CASE_STREAM]))
+        drawn = self.draw(np.random.default_rng([seed, CASE_STREAM]))
+        spaced = (drawn.model_copy(update={"gap": gap}) for gap in GAPS)
+        return next(scene for scene in spaced if _fits(scene, seed))
+
+
+def _fits(scene: Scene, seed: int) -> bool:
+    area = simulated_cell(scene).table.work_area
+    try:
+        scatter(scene, area, seed)
+    except BadInput:
+        return False
+    return True
 
 
 def _scene(classes: list[tuple[str, str]], counts: list[int] | None = None) -> Scene:

@@ -13,7 +13,7 @@ from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.sorting.partition import partition
 
 PAPER_CASES = ("paper", "paper-harsh")
-GROSS_ERRORS = (0.5, 2.0)  # of a length: half of a brick lost, or two bricks taken for one
+GROSS_ERRORS = (1.3, 2.0)  # a length is this many times too long or too short
 
 
 @dataclass
@@ -89,6 +89,7 @@ def _mismeasured(trial: Trial) -> Trial:
     rng, objects = np.random.default_rng(trial.seed), list(trial.objects)
     index = rng.integers(len(objects))
     victim = objects[index]
-    width, length = sorted((victim.width, victim.length * float(rng.choice(GROSS_ERRORS))))
+    error = rng.uniform(*GROSS_ERRORS) ** float(rng.choice((-1, 1)))
+    width, length = sorted((victim.width, victim.length * error))
     objects[index] = replace(victim, length=length, width=width)
     return replace(trial, objects=tuple(objects))
