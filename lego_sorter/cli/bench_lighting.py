@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Annotated
 
 import typer
@@ -74,7 +75,7 @@ def _new_folder(out: Path | None) -> Path:
         folder.mkdir(parents=True, exist_ok=out is not None)
         if any(folder.iterdir()):
             raise BadInput(f"{folder} is not empty; give --out a new folder")
-        (folder / "results.json").touch()  # fail now, not after minutes of trials
+        TemporaryFile(dir=folder).close()  # fail now, not after minutes of trials
     except OSError as error:
         raise BadInput(f"cannot write into the folder {folder}: {error.strerror}") from None
     return folder
