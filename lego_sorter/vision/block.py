@@ -13,16 +13,19 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
 from lego_sorter.vision.perspective import Perspective
 from lego_sorter.vision.rectangles import NORMALS, Rectangle
+from lego_sorter.vision.studs import stud_marks
 
 TABLE, SHADOW, FIRST_SIDE, TOP, STUDS = 0, 1, 2, 6, 7  # what a pixel shows
 STUD_MARGIN = 3.0  # pixels from a top's edge to its nearest stud
 SHADOW_DIRECTIONS = 8  # tried at the start
 SHADOW_LENGTHS = (0.4, 0.8)  # likewise, in heights of the object
 LONGEST_SHADOW = 2.0  # heights
-PALEST_SHADOW = 0.95  # of the table's level
+FAINTEST_SHADOW = 0.05  # of the table's level
 NARROWEST = 10.0  # pixels: two thirds of a 1x1
-ROUGH, FINE = (4.0, 2.0), (1.0, 0.5)  # steps, in pixels
+ROUGH, FINE = (7.0, 4.0, 2.0), (1.0, 0.5)  # steps, in pixels
+TIE = 0.99  # what could as well be top as side or shadow is top
 SUBPIXEL_BITS = 4
+FILL_BIAS = 0.4  # pixels: a filled polygon takes in every pixel that its edge crosses
 # A move changes the four sides, the turn, and the shadow. The last four keep a shadow's far edge.
 _AXES = np.vstack([np.eye(7), np.hstack([np.eye(4), np.zeros((4, 1)), -NORMALS])])
 MOVES = np.vstack([_AXES, -_AXES])
@@ -30,13 +33,20 @@ _PARTS = np.arange(STUDS + 1, dtype=np.uint8)[:, None]
 
 
 @dataclass(frozen=True, eq=False)
+class Shadow:
+    offset: Array  # from a corner to the shadow of the corner above it, in the map's axes
+    depth: float  # the share of the table's level that it takes away
+
+
+@dataclass(frozen=True, eq=False)
 class Block:
     base: Rectangle
     shadow: Array  # from a corner to the shadow of the corner above it, along the base's axes
+    depth: float = FAINTEST_SHADOW  # of the shadow, at least
 
     def moved(self, move: Array) -> "Block":
         turn = 2 * move[4] / self.base.size.max()
-        return Block(self.base.moved(move[:4], turn), self.shadow + move[5:])
+        return Block(self.base.moved(move[:4], turn), self.shadow + move[5:], self.depth)
 
     def drawn(self, shape: tuple[int, ...], view: Perspective) -> Array:
         """What each pixel would show."""
@@ -62,7 +72,11 @@ class Evidence:
         self._usable = np.flatnonzero(usable)
         change = (image - table)[usable] / (table[usable].mean() + 1)
         # Studs are no misfit on a top. They are all that shows of one in the table's own colour.
-        marks = stud_marks(image)[usable] / (table[usable].mean() + 1)
+        marks = stud_marks(image)
+        self.studded = (
+            marks > 0.4 * np.percentile(marks[marks > 0], 90) if marks.any() else marks > 0
+        )
+        marks = marks[usable] / (table[usable].mean() + 1)
         self._columns = np.column_stack([change, np.ones(len(change)), 6 * marks**2])
         self._columns = self._columns.astype(np.float32)
         self.total = float(np.square(change).sum())
@@ -73,48 +87,69 @@ class Evidence:
             return -np.inf
         if np.hypot(*block.shadow) > LONGEST_SHADOW * self.view.height:
             return -np.inf
-        parts = block.drawn(self.shade.shape, self.view).take(self._usable)
-        sums = (parts == _PARTS).astype(np.float32) @ self._columns
+        sums = self.sums(block)
         sums[TOP] += sums[STUDS]
-        gains = np.square(sums[:, :3]).sum(axis=1) / (sums[:, 3] + 1)
-        shaded = sums[SHADOW, :3].mean() < (PALEST_SHADOW - 1) * sums[SHADOW, 3]
-        return float(gains[FIRST_SIDE:STUDS].sum() + shaded * gains[SHADOW] + sums[STUDS, 4])
+        totals, counts = sums[SHADOW:STUDS, :3], sums[SHADOW:STUDS, 3:4]
+        means = totals / (counts + 1)
+        # A shadow that should be there and is not counts against the block.
+        means[0] -= max(means[0].sum() / 3 + block.depth, 0)
+        gains = (means * (2 * totals - counts * means)).sum(axis=1)
+        return float(TIE * gains[:-1].sum() + gains[-1] + sums[STUDS, 4])
+
+    def sums(self, block: Block) -> Array:
+        """For each part: its change from the table in three channels, its size, and its marks."""
+        parts = block.drawn(self.shade.shape, self.view).take(self._usable)
+        return (parts == _PARTS).astype(np.float32) @ self._columns
 
 
-def stud_marks(image: Array) -> Array:
-    """By how many levels each pixel is darker than the surface on both sides of it."""
-    level = cv2.GaussianBlur(image.mean(axis=2), (3, 3), 0)
-    return cv2.morphologyEx(level, cv2.MORPH_BLACKHAT, masks.disc(2))
+def fit_block(
+    evidence: Evidence, blob: Array, shadowed: bool, shadow: Shadow | None = None
+) -> Block:
+    """The best block for the mask `blob`, which takes in its shadow too if `shadowed`.
 
-
-def fit_block(evidence: Evidence, blob: Array, shadowed: bool) -> Block:
-    """The best block for the mask `blob`, which takes in its shadow too if `shadowed`."""
-    view = evidence.view
-    box = _aligned(np.vstack(masks.contours(blob)), _direction(evidence.shade, blob))
+    `shadow` is that of the other objects, if it is known.
+    """
+    view, angle = evidence.view, _direction(evidence.shade, blob)
+    box = _aligned(np.vstack(masks.contours(blob)), angle)
     # How far each side of the top lies outside that of the base; inside, where it faces the lens.
     lean = -box.outside(view.nadir) * (1 - 1 / view.spread)
-    starts = []
-    for angle in np.linspace(0, 2 * np.pi, SHADOW_DIRECTIONS, endpoint=False):
-        for length in SHADOW_LENGTHS:
-            shadow = length * view.height * np.array([np.cos(angle), np.sin(angle)])
-            outermost = np.maximum(np.maximum(lean, 0), NORMALS @ shadow * shadowed)
-            starts.append(Block(box.moved(-outermost), shadow))
-            if not shadowed:
-                starts.append(Block(box.moved(-lean), shadow))
-    best = sorted(starts, key=evidence.explained)[-3 if shadowed else -1 :]
-    rough = max((_climb(evidence, start, ROUGH) for start in best), key=evidence.explained)
-    fine = _climb(evidence, rough, FINE)
-    # A filled polygon takes in every pixel that its edge crosses.
-    return fine.moved(np.array([0.4, 0.4, 0.4, 0.4, 0, 0, 0]))
+    bases = [box.moved(-np.maximum(lean, 0) if shadowed else -lean)]
+    if shadowed and (studs := evidence.studded & masks.grown(blob, 2)).any():
+        top = _aligned(np.argwhere(studs)[:, ::-1], angle)
+        bases.append(top.moved(STUD_MARGIN + 1 - lean))
+    depth = FAINTEST_SHADOW if shadow is None else 0.7 * shadow.depth
+    options = []
+    for guess in _guesses(view) if shadow is None else [shadow.offset @ box.axes]:
+        outermost = np.maximum(np.maximum(lean, 0), NORMALS @ guess * shadowed)
+        options.append([Block(base, guess, depth) for base in (box.moved(-outermost), *bases)])
+    best = [max(starts, key=evidence.explained) for starts in zip(*options, strict=True)]
+    moves = MOVES if shadow is None else MOVES[~MOVES[:, 5:].any(axis=1)]
+    rough = max((_climb(evidence, start, ROUGH, moves) for start in best), key=evidence.explained)
+    return _climb(evidence, rough, FINE, moves).moved(np.array([*[FILL_BIAS] * 4, 0, 0, 0]))
 
 
-def _climb(evidence: Evidence, block: Block, steps: tuple[float, ...]) -> Block:
+def fit_shadow(evidence: Evidence, base: Rectangle) -> Shadow:
+    """The shadow of a block whose base is known."""
+    start = max((Block(base, guess) for guess in _guesses(evidence.view)), key=evidence.explained)
+    moves = MOVES[~MOVES[:, :5].any(axis=1)]
+    block = _climb(evidence, start, ROUGH + FINE, moves)
+    *change, count, _ = evidence.sums(block)[SHADOW]
+    return Shadow(base.axes @ block.shadow, float(-np.mean(change) / (count + 1)))
+
+
+def _guesses(view: Perspective) -> list[Array]:
+    angles = np.linspace(0, 2 * np.pi, SHADOW_DIRECTIONS, endpoint=False)
+    directions = np.column_stack([np.cos(angles), np.sin(angles)])
+    return [length * view.height * each for each in directions for length in SHADOW_LENGTHS]
+
+
+def _climb(evidence: Evidence, block: Block, steps: tuple[float, ...], moves: Array) -> Block:
     most = evidence.explained(block)
     for step in steps:
         before = -np.inf
         while most > before + 0.002 * evidence.total:
             before = most
-            for move in MOVES * step:
+            for move in moves * step:
                 while (explained := evidence.explained(trial := block.moved(move))) > most:
                     block, most = trial, explained
     return block

@@ -14,6 +14,7 @@ SHADOW_TINT = 0.3  # more, per unit of light lost: a shadow is lit by other lamp
 TINT_OVER_GRAIN = 4.0
 STEP = 0.06  # of the level: brighter or darker by less is unevenness of the table
 STEP_OVER_GRAIN = 4.5  # times the median deviation: three standard deviations
+EVEN = 1.3  # the brightest table nearby over the darkest, where light changes only slowly
 USUAL_SHADOW = 0.6  # the brightness left in it
 _SUM = np.ones((1, 3), np.float32)
 
@@ -25,30 +26,26 @@ class Contrast:
     vivid: Array  # masks: another colour than the table's
     bright: Array  # brighter than any table nearby
     dim: Array  # darker than any table nearby
-    uneven: Array  # the brightest table nearby over the darkest
+    even: Array  # no edge of a big shadow is near
 
 
 def contrast_with(ground: Ground) -> Contrast:
     image, table, bare = ground.smooth, ground.colour, ground.bare > 0
     level, table_level = (cv2.transform(each, _SUM / 3) for each in (image, table))
-    shade = level / np.maximum(table_level, 1)
-    tint = cv2.sqrt(cv2.transform(np.square(off_colour(image, table)), _SUM) / 3)
-    allowed = TINT + SHADOW_TINT * np.clip(1 - shade, 0, 1)
-    vivid = tint > np.maximum(
-        allowed * (level + BLACK_OFFSET / 3), TINT_OVER_GRAIN * grain(tint, bare)
-    )
     # Beside the edge of a big shadow, the table may have either side's brightness.
     nearby = np.ones((3 * NARROWEST + 1,) * 2, np.uint8)
     high, low = cv2.dilate(table_level, nearby), cv2.erode(table_level, nearby)
-    step = np.maximum(
-        STEP * (table_level + BLACK_OFFSET),
-        STEP_OVER_GRAIN * grain(np.abs(level - table_level), bare),
-    )
-    uneven = (high + BLACK_OFFSET) / (low + BLACK_OFFSET)
-    shade = np.where(
-        level < low, level / np.maximum(low, 1), np.maximum(level / np.maximum(high, 1), 1)
-    )
-    return Contrast(shade, tint, vivid, level > high + step, level < low - step, uneven)
+    even = high + BLACK_OFFSET < EVEN * (low + BLACK_OFFSET)
+    shade = (level + 1) / (level.clip(low, high) + 1)
+    step = STEP_OVER_GRAIN * grain(np.abs(level - table_level), bare, table_level)
+    step = np.maximum(step, STEP * (table_level + BLACK_OFFSET))
+
+    tint = cv2.sqrt(cv2.transform(np.square(off_colour(image, table)), _SUM / 3))
+    lost = np.clip(1 - level / np.maximum(table_level, 1), 0, 1)
+    angle = np.where(even, TINT, 2 * TINT).astype(np.float32) + SHADOW_TINT * lost
+    allowed = angle * (level + BLACK_OFFSET / 3)
+    vivid = tint > np.maximum(allowed, TINT_OVER_GRAIN * grain(tint, bare, table_level))
+    return Contrast(shade, tint, vivid, level > high + step, level < low - step, even)
 
 
 def off_colour(image: Array, table: Array) -> Array:

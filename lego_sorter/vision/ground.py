@@ -48,14 +48,26 @@ def find_ground(image: Array, searched: Array, largest: float) -> Ground:
     return Ground(smooth, edges, bare, spread_over(smooth, masks.shrunk(bare > 0, 1)))
 
 
-def grain(values: Array, known: Array) -> Array:
-    """The local median of positive `values`, with those that are not `known` made typical."""
-    samples, valid = values[::GRAIN_CELL, ::GRAIN_CELL], known[::GRAIN_CELL, ::GRAIN_CELL]
-    typical = float(np.median(samples[valid])) if valid.any() else 0.0
+def grain(values: Array, known: Array, level: Array) -> Array:
+    """The size that positive `values` typically have on the table around each pixel.
+
+    Noise is the same in light and shade, and texture grows with the `level`. Either may rule.
+    """
+    share = (level + BLACK_OFFSET) / 128
+    every = np.s_[::GRAIN_CELL, ::GRAIN_CELL]
+    noise, texture = (
+        cv2.resize(_local_median(each, known[every]), values.shape[::-1])
+        for each in (values[every], values[every] / share[every])
+    )
+    return np.maximum(noise, texture * share)
+
+
+def _local_median(samples: Array, known: Array) -> Array:
+    typical = float(np.median(samples[known])) if known.any() else 0.0
     # OpenCV's wide median takes only bytes, so it gets roots, which keep small values fine.
-    roots = np.sqrt(np.where(valid, samples, typical)).clip(0, 8) * 31.8
+    roots = np.sqrt(np.where(known, samples, typical)).clip(0, 8) * 31.8
     medians = (cv2.medianBlur(roots.astype(np.uint8), GRAIN_CELLS).astype(np.float32) / 31.8) ** 2
-    return cv2.resize(np.maximum(medians, typical * 0.7), values.shape[::-1])
+    return np.maximum(medians, typical * 0.7)
 
 
 def spread_over(values: Array, known: Array) -> Array:
@@ -81,7 +93,7 @@ def _edges(smooth: Array, searched: Array) -> Array:
     strength = np.zeros_like(light)
     for slope in (light, cv2.magnitude(first, second)):
         ridge = cv2.morphologyEx(slope, cv2.MORPH_TOPHAT, np.ones((EDGE_WIDTH, EDGE_WIDTH)))
-        limit = np.maximum(EDGE_OVER_GRAIN * grain(ridge, searched), faintest)
+        limit = np.maximum(EDGE_OVER_GRAIN * grain(ridge, searched, channels[0]), faintest)
         strength = np.maximum(strength, ridge / limit)
     return strength
 

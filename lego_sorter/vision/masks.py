@@ -97,6 +97,11 @@ def depth(mask: Array) -> Array:
     return cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
 
 
+def thickness(mask: Array) -> float:
+    """The diameter of the biggest disc that fits."""
+    return float(2 * depth(mask).max())
+
+
 def parts(mask: Array, least: float = 1, margin: int = 0) -> Iterator[tuple[Window, Array]]:
     """Each connected part of at least `least` pixels: a window around it, and its mask there."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)

@@ -9,47 +9,52 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
 from lego_sorter.vision.contrast import CLIPPED, off_colour
 from lego_sorter.vision.ground import BLACK_OFFSET
+from lego_sorter.vision.patch import Patch
 
 SAME_TOP = 0.17  # of the colour's size: red and dark red differ by twice this
 SHADES = (0.55, 1.05)  # the brightness of a side face, or of table in shadow, over the lit one's
 ANY_SHADE = (0.2, 3.0)  # where the edge of a big shadow crosses
-DISTINCT = 0.07  # of the table's size: a colour nearer a shade of it cannot be told by colour
-MOST_PAINTS = 12
+DISTINCT = 0.14  # of the table's size: a colour nearer a shade of it cannot be told by colour
+TOP_SHADES = (0.95, 1.05)
+NEARNESS = 0.003  # of a colour's size per pixel: what decides between two shades of one colour
+SPECK = 30  # pixels: a smaller hole is noise or a highlight
+MOST_PAINTS = 16  # in one cluster; a box of bricks has about as many colours
 
 
 @dataclass(frozen=True, eq=False)
 class Paint:
-    colour: Array
     mask: Array  # top and side faces
     top: Array  # where it is as bright as its top is
     distinct: bool  # if not, its side faces look like table or shadow, and `mask` may lack them
 
 
-def paints_of(image: Array, table: Array, body: Array, side: float, uneven: bool) -> list[Paint]:
-    """`image` and `table` are float32; side faces are at most `side` pixels wide."""
-    smooth = cv2.medianBlur(cv2.GaussianBlur(image, (0, 0), 1.0), 5)
-    seeds = _seeds(smooth, body, side)
-    if not seeds:
+def paints_of(patch: Patch) -> list[Paint]:
+    side = patch.view.widest_side(np.vstack(masks.contours(patch.plain)))
+    smooth = cv2.medianBlur(cv2.GaussianBlur(patch.image, (0, 0), 1.0), 5)
+    if not (seeds := _seeds(smooth, patch.plain, side)):
         return []
-    shades = ANY_SHADE if uneven else SHADES
-    soft = cv2.GaussianBlur(image, (3, 3), 0)
+    shades = ANY_SHADE if patch.uneven else SHADES
+    soft = cv2.GaussianBlur(patch.image, (3, 3), 0)
     colours = [np.median(smooth[seed], axis=0) for seed in seeds]
-    beside = np.median(table[body], axis=0)
-    distinct = [_is_distinct(colour, beside) for colour in colours]
-    misfits = [_table_misfit(soft, table, shades)]
-    for colour, seed, apart in zip(colours, seeds, distinct, strict=True):
-        misfit = _misfit(soft, colour, shades if apart else (0.95, 1.05))
-        # Between two shades of one colour, nearness decides.
-        misfits.append(misfit + 0.003 * np.linalg.norm(colour) * masks.distance_to(seed))
-    labels = np.argmin(misfits, axis=0) * masks.grown(body, 3 + int(side))
-    _join_unparted(labels, smooth, colours, uneven)
+    table = np.median(patch.table[patch.plain], axis=0)
+    distinct = [_is_distinct(colour, table) for colour in colours]
+    distances = np.array([masks.distance_to(seed) for seed in seeds])
+    further = distances - distances.min(axis=0)
+    misfits = [_table_misfit(soft, patch.table, shades)]
+    for colour, apart, distance in zip(colours, distinct, further, strict=True):
+        misfit = _misfit(soft, colour, shades if apart else TOP_SHADES)
+        misfits.append(misfit + NEARNESS * float(np.linalg.norm(colour)) * distance)
+    labels = np.argmin(misfits, axis=0) * (masks.grown(patch.plain, 3 + int(side)) | patch.covered)
+    _join_unparted(labels, smooth, len(colours), patch.uneven)
     paints = []
     for index, (colour, seed) in enumerate(zip(colours, seeds, strict=True)):
-        mask = masks.without_holes(masks.opened(labels == index + 1, 1), 30)
-        mask = masks.reached_from(seed, mask)
+        mask = masks.opened(labels == index + 1, 1)
+        if not distinct[index]:
+            mask = masks.closed(masks.opened(mask | (seed & (labels == 0)), 2), 3)
+        mask = masks.reached_from(seed, masks.without_holes(mask, SPECK))
         if mask.any():
             top = _unlikeness(smooth, colour) < SAME_TOP / 2
-            paints.append(Paint(colour, mask, top & mask, distinct[index]))
+            paints.append(Paint(mask, top & mask, distinct[index]))
     return paints
 
 
@@ -83,9 +88,9 @@ def _seeds(smooth: Array, body: Array, side: float) -> list[Array]:
     return seeds
 
 
-def _join_unparted(labels: Array, smooth: Array, colours: list[Array], uneven: bool) -> None:
+def _join_unparted(labels: Array, smooth: Array, count: int, uneven: bool) -> None:
     """Glare and shadow change an object's colour too, but leave no edge of paint across it."""
-    for second in range(len(colours), 1, -1):
+    for second in range(count, 1, -1):
         for first in range(1, second):
             one, other = labels == first, labels == second
             sides = [

@@ -1,21 +1,33 @@
 """Measure what lies on the table in a photograph, with no calibration."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
 from lego_sorter.cell.geometry import Array
-from lego_sorter.vision import masks
-from lego_sorter.vision.bodies import SMALLEST
+from lego_sorter.vision import masks, rectangles
+from lego_sorter.vision.clues import MARKED, SMALLEST, sharpness
 from lego_sorter.vision.colours import as_rgb, own_colour
 from lego_sorter.vision.finder import Findings, find
 from lego_sorter.vision.measured import MeasuredObject
-from lego_sorter.vision.pieces import separate
 from lego_sorter.vision.picture import Picture
+from lego_sorter.vision.pieces import REACH, separate
 
 WORKING_SIDE = 640  # pixels, so the narrowest object is an eightieth of the picture's longer side
 LARGEST_SHARE = 0.25  # of the picture: a plain surface that fills more is a table or a sheet on it
 BORDER_SHARE = 0.3  # of an outline: what runs further along the picture's edge is the surroundings
 CRUMB = 0.06  # of the median object's area; a 1x1 is an eighth of a 2x4
+
+
+@dataclass(frozen=True, eq=False)
+class _Working:
+    """The picture at the size in which it is searched."""
+
+    image: Array
+    found: Findings
+    border: Array  # a mask of the outermost pixels
+    scale: float  # the file's pixels per pixel
 
 
 def measure_photo(picture: Picture) -> tuple[MeasuredObject, ...]:
@@ -26,45 +38,36 @@ def measure_photo(picture: Picture) -> tuple[MeasuredObject, ...]:
     image = cv2.resize(picture.image, size.tolist(), interpolation=how)
     searched = np.ones(image.shape[:2], bool)
     found = find(image, searched, LARGEST_SHARE * searched.size)
-    border = masks.rim(searched)
+    working = _Working(image, found, masks.rim(searched), picture.scale * shape.max() / size.max())
     bodies = masks.filled(found.plain | found.faint)
     pieces = [
-        (window, piece)
-        for window, cluster in masks.parts(masks.closed(bodies, 5), SMALLEST, margin=6)
+        (piece, window)
+        for window, cluster in masks.parts(masks.closed(bodies, REACH), SMALLEST, REACH + 1)
         for piece in separate(cluster & bodies[window], window, found)
-        if _is_object(piece, window, border, found)
+        if working.border[window][masks.rim(piece)].mean() < BORDER_SHARE
+        and sharpness(piece, found.ground.edges[window], 70) > MARKED
     ]
-    least = CRUMB * np.median([piece.sum() for _, piece in pieces]) if pieces else 0
-    scale = picture.scale * shape.max() / WORKING_SIDE
-    return tuple(
-        _measure(image, piece, window, border, found, scale)
-        for window, piece in pieces
-        if piece.sum() >= least
-    )
+    least = CRUMB * np.median([piece.sum() for piece, _ in pieces]) if pieces else 0
+    return tuple(_measure(working, *each) for each in pieces if each[0].sum() >= least)
 
 
-def _is_object(piece: Array, window: masks.Window, border: Array, found: Findings) -> bool:
-    outline = masks.rim(piece)
-    if border[window][outline].mean() > BORDER_SHARE:
-        return False
-    sharp = cv2.dilate(found.ground.edges[window], masks.disc(2))[outline & ~border[window]]
-    return bool(np.percentile(sharp, 70) > 2)
-
-
-def _measure(
-    image: Array, piece: Array, window: masks.Window, border: Array, found: Findings, scale: float
-) -> MeasuredObject:
+def _measure(working: _Working, piece: Array, window: masks.Window) -> MeasuredObject:
+    found, scale = working.found, working.scale
     contour = masks.contours(piece)[0] + (window[1].start, window[0].start)
-    centre, size, angle = cv2.minAreaRect(np.float32(contour))
-    solid = piece & (found.plain[window] | found.faint[window])
-    outline = cv2.approxPolyDP(np.int32(contour), 0.7, True)[:, 0]
+    box = rectangles.around(contour)
+    x, y = ((box.centre + 0.5) * scale - 0.5).tolist()
+    # The hole of a frame or a tyre is part of its outline, and not of its colour.
+    solid = piece & found.plain[window]
+    if solid.sum() < 0.4 * piece.sum():
+        solid = piece
+    outline = cv2.approxPolyDP(contour.astype(np.int32), 0.7, True)[:, 0]
     return MeasuredObject(
-        rgb=own_colour(image[window], solid if solid.any() else piece),
+        rgb=own_colour(working.image[window], solid),
         table_rgb=as_rgb(np.median(found.ground.colour[window][piece], axis=0)),
-        length=(max(size) + 1) * scale,
-        width=(min(size) + 1) * scale,
-        position=((centre[0] + 0.5) * scale - 0.5, (centre[1] + 0.5) * scale - 0.5),
-        yaw=float(np.radians(angle + (90 if size[0] < size[1] else 0))),
-        whole=not border[window][piece].any(),
+        length=float((box.size.max() + 1) * scale),
+        width=float((box.size.min() + 1) * scale),
+        position=(x, y),
+        yaw=rectangles.yaw_of(box.long_axis),
+        whole=not working.border[window][piece].any(),
         outline=(outline + 0.5) * scale - 0.5,
     )

@@ -1,21 +1,37 @@
-"""Decide how many objects a cluster of shapes in a photograph is."""
+"""Decide how many objects a cluster of shapes in a photograph is.
 
-import cv2
+With no scale to go by, only a neck parts two objects. A stack of two colours is one.
+"""
+
 import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
+from lego_sorter.vision.clues import HALO, PLAINLY_TINTED
 from lego_sorter.vision.finder import Findings
 from lego_sorter.vision.ground import BLACK_OFFSET
 from lego_sorter.vision.necks import split_at_necks
 
 NECK = 0.6  # of the thickness on its thinner side
-REACH = 5  # pixels across which a fragment joins its object
+REACH = 5  # pixels: a fragment joins its object across twice this
+SAME_SURFACE = 0.15  # of the level, in any channel
+MOSTLY = 0.6  # of a piece's pixels
+SHADOW_TINT = 0.3  # of the object's own
+# The least area and thickness, over a neighbour's, of a piece that is no fragment of it.
+# One that is not vivid needs more, since it may be the neighbour's shadow.
+VIVID_PIECE, DULL_PIECE = (0.08, 0.25), (0.2, 0.45)
 
 
 def separate(cluster: Array, window: masks.Window, found: Findings) -> list[Array]:
-    shapes = [masks.painted(cluster.shape, contour) for contour in masks.contours(cluster)]
+    """A mask, in the cluster's window, of each object in it."""
+    shadow = found.contrast.dim[window] & ~found.contrast.vivid[window]
+    covered = masks.shrunk(found.ground.bare[window] == 0, HALO)
+    # Right beside a coloured object, what is dim is its shadow, and may bridge to a neighbour.
+    coloured = masks.opened(found.contrast.vivid[window] & cluster, REACH)
+    bridges = shadow & found.faint[window] & masks.grown(coloured, HALO + 1)
+    shapes = [masks.painted(cluster.shape, each) for each in masks.contours(cluster & ~bridges)]
     pieces = [piece for shape in shapes for piece in split_at_necks(shape, NECK)]
+    pieces = _mended(pieces, covered | cluster, window, found)
     objects: list[Array] = []
     for piece in sorted(pieces, key=np.count_nonzero, reverse=True):
         near = masks.grown(piece, 2 * REACH)
@@ -23,50 +39,70 @@ def separate(cluster: Array, window: masks.Window, found: Findings) -> list[Arra
         host = int(np.argmax(contacts)) if any(contacts) else None
         if host is None or _is_its_own(piece, objects[host], window, found):
             objects.append(piece)
-        elif not _is_shadow(piece, window, found):
+        elif shadow[piece].mean() < 0.5:
             objects[host] = masks.filled(masks.closed(objects[host] | piece, REACH))
-    covered = masks.shrunk(found.ground.bare[window] == 0, 2) & ~cluster
+    covered &= ~cluster
     return [_completed(_trimmed(item, window, found), covered | item) for item in objects]
+
+
+def _mended(
+    pieces: list[Array], covered: Array, window: masks.Window, found: Findings
+) -> list[Array]:
+    """Join the patches in which a white or grey object shows: alike, with no table between."""
+    image, tint = found.ground.smooth[window], found.contrast.tint[window]
+    mended, dull = [], []
+    for piece in pieces:
+        tinted = np.median(tint[piece]) > PLAINLY_TINTED * image[piece].mean()
+        (mended if tinted else dull).append(piece)
+    while dull:
+        piece = dull.pop(0)
+        for index, other in enumerate(dull):
+            if (masks.grown(piece, REACH) & other).any() and _are_alike(image, piece, other):
+                hull = masks.hull(piece | other)
+                if covered[hull].mean() > 0.93:
+                    dull[index] = hull & covered
+                    break
+        else:
+            mended.append(piece)
+    return mended
+
+
+def _is_its_own(piece: Array, host: Array, window: masks.Window, found: Findings) -> bool:
+    if _runs_on(piece, host, found.ground.smooth[window]):
+        return False
+    vivid = found.contrast.vivid[window][piece].mean() > MOSTLY
+    area, thickness = VIVID_PIECE if vivid else DULL_PIECE
+    return bool(
+        piece.sum() > area * host.sum()
+        and masks.thickness(piece) > thickness * masks.thickness(host)
+        and (vivid or masks.solidity(piece) > 0.7)
+    )
+
+
+def _runs_on(piece: Array, host: Array, image: Array) -> bool:
+    """Whether one surface crosses a broad seam, with no change of colour and no crack."""
+    seam = masks.grown(piece, 1) & masks.grown(host, 1) & masks.shrunk(piece | host, HALO)
+    if not seam.any() or (masks.grown(piece, 1) & host).sum() < masks.thickness(piece) / 3:
+        return False
+    return _are_alike(image, seam, piece, host)
+
+
+def _are_alike(image: Array, *places: Array) -> bool:
+    colours = [np.median(image[where], axis=0) for where in places]
+    return bool(np.ptp(colours, axis=0).max() < SAME_SURFACE * (np.max(colours) + BLACK_OFFSET))
 
 
 def _trimmed(piece: Array, window: masks.Window, found: Findings) -> Array:
     """A coloured object less its shadow, which may be tinted, but far less than it is."""
     contrast = found.contrast
-    tint = contrast.tint[window]
-    if contrast.vivid[window][piece].mean() < 0.6:
+    if contrast.vivid[window][piece].mean() < MOSTLY:
         return piece
-    weak = (tint < 0.3 * np.median(tint[piece])) & (contrast.shade[window] <= 1)
-    strong = masks.opened(piece & ~weak, 2)
-    return strong if strong.sum() > 0.6 * piece.sum() else piece
+    tint = contrast.tint[window]
+    weak = (tint < SHADOW_TINT * np.median(tint[piece])) & (contrast.shade[window] <= 1)
+    strong = masks.opened(piece & ~weak, HALO)
+    return strong if strong.sum() > MOSTLY * piece.sum() else piece
 
 
 def _completed(piece: Array, covered: Array) -> Array:
     """A bay in the outline that shows no bare table is a face of the same object."""
     return masks.painted(piece.shape, masks.contours(piece | (masks.hull(piece) & covered))[0])
-
-
-def _is_its_own(piece: Array, host: Array, window: masks.Window, found: Findings) -> bool:
-    seam = masks.grown(piece, 1) & host
-    thickness = masks.depth(piece).max()
-    if seam.sum() > 0.7 * thickness and _alike(piece, host, found.ground.smooth[window]):
-        return False
-    share = piece.sum() / host.sum()
-    if found.contrast.vivid[window][piece].mean() > 0.7:
-        return bool(share > 0.08 and thickness > 0.25 * masks.depth(host).max())
-    return bool(
-        share > 0.2 and masks.solidity(piece) > 0.7 and thickness > 0.45 * masks.depth(host).max()
-    )
-
-
-def _alike(piece: Array, host: Array, image: Array) -> bool:
-    """Whether one surface runs on across the seam, with no change of colour and no crack."""
-    seam = masks.grown(piece, 1) & masks.grown(host, 1) & masks.shrunk(piece | host, 2)
-    if not seam.any():
-        return False
-    colours = [np.median(image[where], axis=0) for where in (seam, piece, host)]
-    return bool(np.ptp(colours, axis=0).max() < 0.15 * (np.max(colours) + BLACK_OFFSET))
-
-
-def _is_shadow(piece: Array, window: masks.Window, found: Findings) -> bool:
-    contrast = found.contrast
-    return bool((contrast.dim[window] & ~contrast.vivid[window])[piece].mean() > 0.5)

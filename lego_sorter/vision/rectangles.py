@@ -1,8 +1,7 @@
-"""Fit rectangles to a shape: one if it is a brick, several if it is bricks that touch."""
+"""Rectangles in a map's pixels, and how to fit one to an outline."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 
 import cv2
 import numpy as np
@@ -13,8 +12,6 @@ from lego_sorter.vision import masks
 NORMALS = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])  # of a rectangle's sides, in its own frame
 CORNERS = np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]]) / 2  # side n ends at corner n
 STRAY = 1.0  # pixels off a side, past which a point of the outline counts for less
-MOST_PIECES = 12  # in one shape
-PARALLEL = np.radians(4)  # straight stretches of outline nearer than this are one direction
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +29,10 @@ class Rectangle:
     def corners(self) -> Array:
         return (CORNERS * self.size) @ self.axes.T + self.centre
 
+    @property
+    def long_axis(self) -> Array:
+        return self.axes[:, self.size.argmax()]
+
     def outside(self, points: Array) -> Array:
         """How far each point (n, 2) is beyond each of the four sides."""
         return (points - self.centre) @ self.axes @ NORMALS.T - self.size[[0, 1, 0, 1]] / 2
@@ -40,6 +41,11 @@ class Rectangle:
         """With each side moved outwards, and the whole turned."""
         centre = self.centre + self.axes @ (sides[:2] - sides[2:]) / 2
         return Rectangle(centre, self.size + sides[:2] + sides[2:], self.angle + turn)
+
+
+def yaw_of(direction: Array) -> float:
+    """The angle of a line, from −π/2 to π/2."""
+    return float((np.arctan2(direction[1], direction[0]) + np.pi / 2) % np.pi - np.pi / 2)
 
 
 def around(points: Array) -> Rectangle:
@@ -73,98 +79,3 @@ def outline_of(shape: Array) -> Array:
 def deepest_bay(shape: Array) -> float:
     """How far the outline falls behind its convex hull."""
     return float(masks.depth(masks.hull(shape))[masks.rim(shape)].max() - 1)
-
-
-def tiled(shape: Array, narrowest: float) -> list[Rectangle]:
-    """The rectangles that the shape holds, biggest first, as far as they can be told."""
-    outline, left = outline_of(shape), shape.copy()
-    found: list[Rectangle] = []
-    while len(found) < MOST_PIECES:
-        left = masks.opened(left, int(narrowest / 3))
-        options = [_inscribed(left, angle) for angle in _directions(left, narrowest)]
-        options = [each for each in options if each.size.min() >= 0.7 * narrowest]
-        if not options:
-            break
-        options = [fitted(each, outline, 2.5) for each in options]
-        best = max(options, key=lambda each: each.size.prod() * _shown(each, outline) ** 3)
-        found.append(best)
-        left &= ~masks.painted(shape.shape, best.moved(np.ones(4)).corners)
-    return found
-
-
-def cut_at_seams(shape: Array) -> Array:
-    """Cut along each line that carries the outline straight on from one inner corner to another.
-
-    That is the seam between two bricks that lie side against side, with their ends out of line.
-    """
-    cut, inner = shape.astype(np.uint8), []
-    for contour in masks.contours(shape):
-        polygon = cv2.approxPolyDP(contour, 1.2, True)[:, 0] @ np.array([1, 1j])
-        before, after = polygon - np.roll(polygon, 1), polygon - np.roll(polygon, -1)
-        for corner, one, other in zip(polygon, before, after, strict=True):
-            if (one * np.conj(other)).imag > 0:
-                inner.append((corner, [side for side in (one, other) if abs(side) > 5]))
-    for (start, arriving), (end, leaving) in combinations(inner, 2):
-        chord = end - start
-        if _carries_on(arriving, chord) and _carries_on(leaving, -chord):
-            line = np.zeros_like(cut)
-            ends = [(round(each.real), round(each.imag)) for each in (start, end)]
-            cv2.line(line, *ends, 1)
-            if shape[line > 0].mean() > 0.9:
-                cut[line > 0] = 0
-    return cut.view(bool)
-
-
-def _carries_on(sides: list[complex], chord: complex) -> bool:
-    slack = PARALLEL + 2 / max(abs(chord), 1)
-    return any(abs(np.angle(chord / side)) < slack + 1 / abs(side) for side in sides)
-
-
-def flush(first: Rectangle, second: Rectangle) -> bool:
-    """Whether they lie side against side, so that the outline cannot say where one ends."""
-    turn = (first.angle - second.angle + np.pi / 4) % (np.pi / 2) - np.pi / 4
-    near = (np.float32(each.moved(np.full(4, 2.0)).corners) for each in (first, second))
-    return bool(abs(turn) < PARALLEL and cv2.intersectConvexConvex(*near)[0] > 30)
-
-
-def _shown(box: Rectangle, outline: Array) -> float:
-    """The share of the rectangle's sides that the outline runs along."""
-    on_sides = np.count_nonzero(np.abs(box.outside(outline).max(axis=1)) < 1.2)
-    return float(min(1, on_sides / (2 * box.size.sum() * np.abs(box.axes[0]).sum())))
-
-
-def _directions(shape: Array, narrowest: float) -> list[float]:
-    """Those of the outline's longest straight stretches."""
-    polygons = [cv2.approxPolyDP(each, 1.5, True)[:, 0] for each in masks.contours(shape)]
-    sides = [side for each in polygons for side in each - np.roll(each, 1, axis=0)]
-    angles: list[float] = []
-    for x, y in sorted(sides, key=lambda side: -np.hypot(*side))[:6]:
-        angle = np.arctan2(y, x)
-        new = all(abs(np.sin(2 * (angle - other))) > PARALLEL for other in angles)
-        if new and np.hypot(x, y) > narrowest / 2:
-            angles.append(angle)
-    return angles
-
-
-def _inscribed(shape: Array, angle: float) -> Rectangle:
-    """The biggest rectangle at `angle` inside the shape."""
-    axes = about_z(angle)[:2, :2]
-    local = np.vstack(masks.contours(shape)) @ axes
-    low, extent = local.min(axis=0) - 1, np.ptp(local, axis=0).astype(int) + 3
-    turned = cv2.warpAffine(
-        masks.grown(shape, 1).view(np.uint8),
-        np.column_stack([axes, axes @ low]),
-        extent.tolist(),
-        flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP,
-    )
-    # `widths` is the run of pixels that ends at each one, in all of `height` rows from it down.
-    columns = np.arange(turned.shape[1])
-    widths = columns - np.maximum.accumulate(np.where(turned, -1, columns), axis=1)
-    best, height = (0, 0, 0, 0, 0), 1
-    while widths.size and widths.any():
-        top, right = divmod(int(widths.argmax()), widths.shape[1])
-        best = max(best, (widths[top, right] * height, widths[top, right], height, right, top))
-        widths, height = np.minimum(widths[:-1], widths[1:]), height + 1
-    _, width, height, right, top = best
-    centre = axes @ (low + np.array([right - (width - 1) / 2, top + (height - 1) / 2]))
-    return Rectangle(centre, np.array([width, height]) - 1.0, angle)

@@ -1,0 +1,58 @@
+"""A window of the table's map around a cluster of objects, and what is measured in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from lego_sorter.cell.geometry import Array
+from lego_sorter.vision import masks, rectangles
+from lego_sorter.vision.block import Evidence
+from lego_sorter.vision.perspective import Perspective
+from lego_sorter.vision.rectangles import Rectangle
+
+STUD = 15.0  # pixels across a brick one stud wide, in the finest map
+COVERING_SIDES = 12  # around a circle, this many stand out by 3.5% of its radius
+
+
+@dataclass(frozen=True, eq=False)
+class Footprint:
+    """In the patch's pixels."""
+
+    box: Rectangle
+    polygon: Array  # covers the base
+    seen: Array  # a mask of the object
+    clump: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    window: masks.Window  # of the map
+    image: Array  # float32
+    table: Array  # likewise, the table without the objects
+    plain: Array  # masks, as in Findings
+    faint: Array
+    covered: Array  # where no bare table shows
+    view: Perspective
+    uneven: bool  # the edge of a big shadow crosses it
+
+    def union(self, footprints: Sequence[Footprint]) -> Array:
+        return np.any([np.zeros_like(self.plain), *(each.seen for each in footprints)], axis=0)
+
+    def evidence(self, blob: Array, others: Array) -> Evidence:
+        """The pixels of one object, of its shadow and of the table around them."""
+        near = masks.distance_to(masks.hull(blob)) < 4 + self.view.height
+        return Evidence(self.image, self.table, blob | (near & ~masks.grown(others, 2)), self.view)
+
+
+def as_drawn(outline: Array, seen: Array, clump: bool) -> Footprint:
+    """The footprint of something that is no rectangle."""
+    box = rectangles.around(outline)
+    angles = box.angle + np.linspace(0, 2 * np.pi, COVERING_SIDES, endpoint=False)
+    normals = np.column_stack([np.cos(angles), np.sin(angles)])
+    reach = (outline @ normals.T).max(axis=0)
+    pairs = np.stack([normals, np.roll(normals, -1, axis=0)], axis=1)
+    corners = np.linalg.solve(pairs, np.column_stack([reach, np.roll(reach, -1)])[..., None])
+    polygon = cv2.convexHull(corners[..., 0].round(1).astype(np.float32))[:, 0]
+    return Footprint(box, polygon, seen, clump)

@@ -1,0 +1,21 @@
+"""The small dark marks that studs leave on a top face."""
+
+import cv2
+import numpy as np
+
+from lego_sorter.cell.geometry import Array
+from lego_sorter.vision import masks
+
+FAINTEST = 0.025  # of the level
+OVER_NOISE = 3.0  # times the usual response
+LONGEST = 24  # pixels: a Duplo stud is 19 across, and a longer mark is a crack or a side face
+
+
+def stud_marks(image: Array) -> Array:
+    """By how many levels each mark is darker than the surface around it; 0 elsewhere."""
+    level = cv2.GaussianBlur(image.mean(axis=2), (3, 3), 0)
+    marks = cv2.morphologyEx(level, cv2.MORPH_BLACKHAT, masks.disc(2))
+    marked = marks > np.maximum(FAINTEST * (level + marks), OVER_NOISE * np.percentile(marks, 65))
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(marked.view(np.uint8))
+    span = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
+    return marks * marked * ((span < LONGEST) & (stats[:, cv2.CC_STAT_AREA] > 3))[labels]
