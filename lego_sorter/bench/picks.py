@@ -8,7 +8,9 @@ import numpy as np
 
 from lego_sorter.bench.scenes import random_scene
 from lego_sorter.bench.trials import OnTrial, Trial, in_parallel, sort_in, sort_over_ros
+from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
+from lego_sorter.motion.look_pose import look_pose
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.motion.timing import Path
 from lego_sorter.motion.trajectory import Trajectory
@@ -20,7 +22,7 @@ from lego_sorter.sim.world import World
 from lego_sorter.sorting.ports import Request
 
 BRICKS, CLASSES, GAP = 24, 4, 0.012
-WAYPOINT_HEIGHT = 0.1  # metres above the table, over each grasp and each drop
+APPROACH = 0.1  # metres from each grasp and each drop up to its waypoint
 
 
 class _Recording(LocalCell):
@@ -65,7 +67,7 @@ def _timed_sort(scene: Scene, seed: int) -> tuple[Trial, dict[str, float]]:
         ends = leg.positions[0], leg.end
         waypoints = [
             ends[0],
-            *(_above(planner, end, cell.cell.table.height) for end in ends),
+            *(_above(planner, end, cell.cell) for end in ends),
             ends[1],
         ]
         for start, end in pairwise(waypoints):
@@ -77,9 +79,10 @@ def _timed_sort(scene: Scene, seed: int) -> tuple[Trial, dict[str, float]]:
     return trial, {"ours": trial.report["spent"]["arm"], **times}
 
 
-def _above(planner: RoutePlanner, joints: Array, table_height: float) -> Array:
-    rise = table_height + WAYPOINT_HEIGHT - planner.kinematics.base_from_tool(joints)[2, 3]
-    return planner.kinematics.shifted(joints, np.array([[0, 0, max(rise, 0)]]))[0]
+def _above(planner: RoutePlanner, joints: Array, cell: Cell) -> Array:
+    if np.abs(joints - look_pose(cell)).max() < 0.01:
+        return joints
+    return planner.kinematics.shifted(joints, np.array([[0, 0, APPROACH]]))[0]
 
 
 def _summary(trials: list[Trial]) -> dict[str, Any]:

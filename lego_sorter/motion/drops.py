@@ -6,7 +6,7 @@ from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array, Box, about_z, pointing_down
 from lego_sorter.cell.layout import BIN_WALL, Bin
 
-DROP_HEIGHT = 0.01  # metres from the rim up to the fingertips
+DROP_HEIGHT = 0.018  # metres from the rim up to the fingertips
 WALL_ROOM = 0.008  # between a falling object and a wall
 PACKING = 0.3  # the share of a bin that dropped bricks fill before their heap tops the rim
 YAWS = np.radians(np.arange(0, 360, 15))

@@ -9,17 +9,20 @@ from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.iiwa import JOINT_RANGE
+from lego_sorter.motion.blending import Column, blend
 from lego_sorter.motion.body import Hand
 from lego_sorter.motion.collision import MARGIN, SAMPLE_STEP, CollisionChecker
+from lego_sorter.motion.drops import DROP_HEIGHT
 from lego_sorter.motion.kinematics import USABLE_RANGE, Kinematics
 from lego_sorter.motion.timing import Limits, Path
 from lego_sorter.motion.trajectory import Trajectory
 
-ARM_ANGLES = np.radians(np.arange(-45, 46, 15))
+ARM_ANGLES = np.radians(np.arange(-50, 51, 10))
 # Among the objects the fingers move only straight up and down, to within this many metres.
 COLUMN_RADIUS = 0.0007
 # Metres above the rims of the bins at which to cross over, tried from the lowest.
-CRUISE_HEIGHTS = (0.015, 0.04, 0.1, 0.25)
+CRUISE_HEIGHTS = (DROP_HEIGHT, 0.035, 0.07, 0.14, 0.25)
+PATIENCES = (0.0, 0.15, 0.4, 0.9)  # see blend()
 GOALS_TRIED = 3
 DETOURS_TRIED = 60
 DETOUR_CENTRE = np.radians([0, -10, 0, -60, 0, 70, 0])  # drawn in and upright
@@ -47,8 +50,12 @@ class RoutePlanner:
 
     def travel_times(self, starts: Array, ends: Array) -> Array:
         """Rough seconds (n, m) from each start to each end: enough to rank them."""
-        each_joint = np.abs(starts[:, None] - ends) / self.limits.velocity
-        return each_joint.max(axis=-1) + 0.2 * each_joint.mean(axis=-1)
+        change = np.abs(starts[:, None] - ends)
+        cruising = change / self.limits.velocity
+        bang_bang = (change / self.limits.acceleration).max(axis=-1)
+        slowest = np.maximum(cruising.max(axis=-1), np.sqrt(bang_bang) + 1e-9)
+        # Between equals, prefer the one that moves the other joints less.
+        return slowest + bang_bang / slowest + 0.1 * cruising.mean(axis=-1)
 
     def route(
         self, start: Array, goals: Array, hand: Hand, onward: Array | None = None
@@ -111,25 +118,29 @@ class RoutePlanner:
         even = np.interp(np.arange(0, travel[-1], SAMPLE_STEP), travel, path.grid)
         return path(np.union1d(even, path.grid))
 
-    def _column(self, joints: Array, cruise: float) -> Array:
-        """Corners from `joints` straight up to `cruise` above the table, or as far as they go."""
+    def _column(self, joints: Array, cruise: float) -> Column:
+        """From `joints` straight up to `cruise` above the table, or as far as the arm can go."""
         height = self.kinematics.base_from_tool(joints)[2, 3] - self._cell.table.height
-        # Three corners in line hold the spline in the column until it is above the objects.
-        rises = (self.object_top - height) * np.array([0.4, 0.8, 1.25]) * (height < self.object_top)
-        rises = np.append(rises, max(cruise - height, rises[-1]))
-        rises = np.unique(rises[rises > 1e-4])
+        clear = max(self.object_top - height, 0)
+        # The first three, in line, hold a spline in the column until it is above the objects.
+        rises = clear * np.array([0.4, 0.8, 1.25])
+        rises = np.append(rises, np.linspace(rises[-1], max(cruise - height, rises[-1]), 3))
+        rises = np.unique(rises[rises > 0.002].round(5))
         above = self.kinematics.shifted(joints, np.outer(rises, (0, 0, 1)))
-        return np.vstack([joints, above[(np.abs(above) <= USABLE_RANGE).all(axis=1)]])
+        usable = (np.abs(above) <= USABLE_RANGE).all(axis=1)
+        return Column(np.vstack([joints, above[usable]]), np.append(0, rises[usable]), clear)
 
     def _crossings(self, start: Array, goal: Array) -> Iterator[Array]:
         for height in CRUISE_HEIGHTS:
             cruise = max(self._rim, self.object_top) + height
-            yield np.vstack([self._column(start, cruise), self._column(goal, cruise)[::-1]])
+            up, down = self._column(start, cruise), self._column(goal, cruise)
+            for patience in PATIENCES:
+                yield blend(up, down, patience, self._cell.arm.spec.max_velocity)
 
     def _detours(self, start: Array, goal: Array) -> Iterator[Array]:
         rng = np.random.default_rng(0)
         cruise = max(self._rim, self.object_top) + CRUISE_HEIGHTS[1]
-        up, down = self._column(start, cruise), self._column(goal, cruise)[::-1]
+        up, down = self._column(start, cruise).joints, self._column(goal, cruise).joints[::-1]
         for attempt in range(DETOURS_TRIED):
             vias = DETOUR_CENTRE + DETOUR_SPREAD * rng.normal(size=(2, 7)) * min(attempt / 10, 1)
             vias[:, 0] += start[0], goal[0]

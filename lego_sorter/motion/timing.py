@@ -16,9 +16,10 @@ from lego_sorter.motion.trajectory import Trajectory
 
 # The shares of the limits that are used. The rest absorbs tracking error, and the spline's
 # overshoot between the points at which it was timed.
-VELOCITY_SHARE = 0.985
-ACCELERATION_SHARE = 0.92
-GRID_STEP = 0.02  # seconds at full speed between the points of a trajectory
+VELOCITY_SHARE = 0.99
+ACCELERATION_SHARE = 0.96
+GRID_STEP = 0.01  # seconds at full speed between the points of a trajectory
+MIN_POINTS = 60  # about: the shortest motion is timed as finely as a long one
 
 
 class Path(toppra.interpolator.AbstractGeometricPath):
@@ -38,11 +39,15 @@ class Path(toppra.interpolator.AbstractGeometricPath):
         along = np.append(0, legs.cumsum())
         inner = (along[1:-3] + along[2:-2] + along[3:-1]) / 3
         self._spline = BSpline(np.r_[[0] * 4, inner, [along[-1]] * 4], corners, 3)
+        fewest = max(2, MIN_POINTS // len(corners))
         spans = [
-            np.linspace(start, end, max(5, int((end - start) / GRID_STEP)), endpoint=False)
+            np.linspace(start, end, max(fewest, int((end - start) / GRID_STEP)), endpoint=False)
             for start, end in pairwise(self._spline.t[3:-3])
         ]
-        self.grid = np.concatenate([*spans, along[-1:]])
+        grid = np.concatenate([*spans, along[-1:]])
+        # From and to rest, equal steps of path take ever longer, so the ends get finer ones.
+        finer = np.array([0.08, 0.25, 0.55])
+        self.grid = np.union1d(grid, [*(grid[1] * finer), *(grid[-1] - np.diff(grid)[-1] * finer)])
 
     def __call__(self, positions: Array, order: int = 0) -> Array:
         return self._spline(positions, order)

@@ -27,7 +27,7 @@ class FailingDrivers(Drivers):
     def __init__(
         self, world: World, failure: str, after: float, note: Callable[[str], None]
     ) -> None:
-        """`failure` sets in `after` seconds past the first motion, and lasts until it is cleared."""
+        """`failure` sets in `after` seconds past the first motion, and lasts until cleared."""
         super().__init__(world)
         self.failure, self.note = failure, note
         self.arm = _Arm(self)
