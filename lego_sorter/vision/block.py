@@ -22,12 +22,15 @@ SHADOW_LENGTHS = (0.4, 0.8)  # likewise, in heights of the object
 LONGEST_SHADOW = 2.0  # heights
 FAINTEST_SHADOW = 0.05  # of the table's level
 NARROWEST = 10.0  # pixels: two thirds of a 1x1
-ROUGH, FINE = (7.0, 4.0, 2.0), (1.0, 0.5)  # steps, in pixels
+ROUGH, FINE = (7.0, 3.5), (2.0, 1.0, 0.5)  # steps, in pixels
 TIE = 0.99  # what could as well be top as side or shadow is top
+STUD_WEIGHT = 15.0  # their marks are thin and faint, and must outweigh an edge that is not there
 SUBPIXEL_BITS = 4
 FILL_BIAS = 0.4  # pixels: a filled polygon takes in every pixel that its edge crosses
-# A move changes the four sides, the turn, and the shadow. The last four keep a shadow's far edge.
-_AXES = np.vstack([np.eye(7), np.hstack([np.eye(4), np.zeros((4, 1)), -NORMALS])])
+# A move changes the four sides, the turn, and the shadow: one of them, or a side while its
+# shadow's far edge stays, or two sides so that the block slides.
+_SLIDES = np.hstack([NORMALS.T, np.zeros((2, 3))])
+_AXES = np.vstack([np.eye(7), np.hstack([np.eye(4), np.zeros((4, 1)), -NORMALS]), _SLIDES])
 MOVES = np.vstack([_AXES, -_AXES])
 _PARTS = np.arange(STUDS + 1, dtype=np.uint8)[:, None]
 
@@ -77,7 +80,7 @@ class Evidence:
             marks > 0.4 * np.percentile(marks[marks > 0], 90) if marks.any() else marks > 0
         )
         marks = marks[usable] / (table[usable].mean() + 1)
-        self._columns = np.column_stack([change, np.ones(len(change)), 6 * marks**2])
+        self._columns = np.column_stack([change, np.ones(len(change)), STUD_WEIGHT * marks**2])
         self._columns = self._columns.astype(np.float32)
         self.total = float(np.square(change).sum())
 
@@ -121,7 +124,10 @@ def fit_block(
     options = []
     for guess in _guesses(view) if shadow is None else [shadow.offset @ box.axes]:
         outermost = np.maximum(np.maximum(lean, 0), NORMALS @ guess * shadowed)
-        options.append([Block(base, guess, depth) for base in (box.moved(-outermost), *bases)])
+        starts = [box.moved(-outermost), *bases]
+        if shadow is not None:  # all that shows may be the shadow
+            starts.append(box.moved(np.maximum(-NORMALS @ guess, 0) * 1.5 - outermost))
+        options.append([Block(base, guess, depth) for base in starts])
     best = [max(starts, key=evidence.explained) for starts in zip(*options, strict=True)]
     moves = MOVES if shadow is None else MOVES[~MOVES[:, 5:].any(axis=1)]
     rough = max((_climb(evidence, start, ROUGH, moves) for start in best), key=evidence.explained)

@@ -6,6 +6,7 @@ a blob is object, that part is kept. A blob with few clues is an object of the t
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from lego_sorter.cell.geometry import Array
@@ -17,7 +18,7 @@ from lego_sorter.vision.necks import split_at_necks
 
 NECK = 0.4  # of a blob's thickness: where shadows join two objects, it is no wider
 # Shares of a blob that, taken alone, show where in it the object is.
-VIVID_SHARE, LIT_SHARE, CONVEX_SHARE = 0.1, 0.25, 0.4
+VIVID_SHARE, LIT_SHARE, DARK_SHARE = 0.1, 0.25, 0.4
 CONVEX = 0.88  # of the hull; a shadow bends around its object
 STARK = 1.7  # a shadow is at least this much brighter than a black brick
 HUG = 0.4  # of an outline: what runs further along an object is its shadow
@@ -54,7 +55,7 @@ def find(image: Array, searched: Array, largest: float) -> Findings:
             else:
                 cores[window] |= (core | masks.opened(clues.plain[window], 3)) & lobe
                 studded[window] |= _studded_neighbours(lobe, radius, window, clues)
-    whole = _sketched(whole, cores | studded, clues.edges * (searched & contrast.even))
+    whole = _sketched(whole, cores | studded, blobs, clues.edges * (searched & contrast.even))
     kept = masks.reached_from(cores | studded, marked | studded)
     faint = (clues.faint | studded) & kept & ~clues.plain
     return Findings(ground, contrast, clues.plain & kept & ~whole, faint | whole)
@@ -65,12 +66,11 @@ def _is_camouflaged(
 ) -> bool:
     """Whether the lobe is an object, and the clues in `core` do not show its shape."""
     area, vivid, dim = lobe.sum(), clues.vivid[window], contrast.dim[window]
+    dark = core & masks.filled(clues.plain[window])
     if (
         (core & vivid).sum() >= max(SMALLEST, VIVID_SHARE * area)
         or (core & (vivid | ~dim)).sum() >= LIT_SHARE * area
-        or (
-            core.sum() > CONVEX_SHARE * area and _is_dark_object(core, lobe, contrast.shade[window])
-        )
+        or _is_dark_object(dark, lobe, contrast.shade[window])
     ):
         return False
     edges = clues.edges[window]
@@ -81,9 +81,14 @@ def _is_camouflaged(
 
 def _is_dark_object(core: Array, lobe: Array, shade: Array) -> bool:
     """Rather than the darkest parts of one, which are ragged and fade into the rest."""
-    rest = masks.shrunk(lobe & ~core, 1)
-    stark = rest.any() and np.percentile(shade[rest], 25) > STARK * np.percentile(shade[core], 75)
-    return bool(stark or masks.solidity(core) > CONVEX)
+    share = core.sum() / lobe.sum()
+    if share < LIT_SHARE:
+        return False
+    convex, rest = masks.solidity(core) > CONVEX, shade[masks.shrunk(lobe & ~core, 1)]
+    stark = len(rest) > 0 and np.percentile(rest, 25) > STARK * np.percentile(shade[core], 75)
+    if share > DARK_SHARE:
+        return bool(convex or stark)
+    return bool(convex and stark and np.median(rest) < 0.85)  # the rest is its long shadow
 
 
 def _studded_neighbours(lobe: Array, radius: int, window: masks.Window, clues: Clues) -> Array:
@@ -101,16 +106,23 @@ def _studded_neighbours(lobe: Array, radius: int, window: masks.Window, clues: C
     return found
 
 
-def _sketched(whole: Array, others: Array, edges: Array) -> Array:
+def _sketched(whole: Array, others: Array, blobs: Array, edges: Array) -> Array:
     """Add what shows only as loose strokes, as white does on white: a shadow and a few studs."""
     strokes = (edges > OUTLINED) & ~masks.grown(others, NARROWEST)
     found = whole.copy()
-    for window, sketch in masks.parts(masks.closed(strokes | whole, SKETCH_GAP), SMALLEST, 4):
+    sketches = masks.closed(strokes | whole, SKETCH_GAP) & ~_divides(masks.opened(blobs, 4))
+    for window, sketch in masks.parts(sketches, SMALLEST, margin=4):
         outline = masks.shrunk(masks.hull(sketch), 1)
         alone = not masks.grown(others[window], NARROWEST + 3)[sketch].any()
         compact = alone and sketch.sum() > 0.6 * outline.sum()
         if whole[window][sketch].any():
-            found[window] |= outline if compact else masks.shrunk(sketch, 1)
+            found[window] |= outline if compact else masks.opened(sketch, 3 if alone else 6)
         elif compact and masks.thickness(outline) > 1.5 * NARROWEST:
             found[window] |= outline & (np.percentile(edges[window][sketch], 80) > BOLD)
     return found
+
+
+def _divides(blobs: Array) -> Array:
+    """Lines midway between blobs, across which strokes are not joined."""
+    zones = cv2.distanceTransformWithLabels((~blobs).view(np.uint8), cv2.DIST_L2, 3)[1]
+    return cv2.morphologyEx(zones.astype(np.float32), cv2.MORPH_GRADIENT, masks.disc(HALO)) > 0

@@ -34,8 +34,10 @@ def footprints_in(patch: Patch) -> list[Footprint]:
 
 def _of_one_colour(patch: Patch, paint: Paint, shape: Array, others: Array) -> list[Footprint]:
     view = patch.view
-    if not paint.distinct and (block := _as_block(patch, shape, others)):
-        return [block]
+    if not paint.distinct:
+        if block := _as_block(patch, shape, others):
+            return [block]
+        shape = _top_if_convex(paint, shape)
     own = coverage(patch.image, shape)
     base = _traced(own, view, view.spread)
     # Above each point of a base is the top, and the point itself is hidden: by the object, or
@@ -66,9 +68,16 @@ def _as_block(patch: Patch, shape: Array, others: Array) -> Footprint | None:
     block = fit_block(patch.evidence(shape, others), shape, shadowed=False)
     parts = block.drawn(shape.shape, patch.view)
     wrong = (shape & (parts < FIRST_SIDE)) | ((parts >= TOP) & ~shape)
-    if masks.shrunk(wrong, 2).any() or wrong.sum() > UNEXPLAINED * shape.sum():
+    if masks.shrunk(wrong, 2).any() or wrong.sum() > UNEXPLAINED / 2 * shape.sum():
         return None
     return Footprint(block.base, block.base.corners, shape)
+
+
+def _top_if_convex(paint: Paint, shape: Array) -> Array:
+    """Where some of an object's sides pass for table, the rest of them only make it ragged."""
+    top = masks.filled(masks.opened(paint.top & shape, 2))
+    convex = top.sum() > shape.sum() / 2 and masks.solidity(top) > 0.96
+    return masks.grown(masks.hull(top), 1) & shape if convex else shape
 
 
 def _tops(patch: Patch, paint: Paint, shape: Array) -> Array:

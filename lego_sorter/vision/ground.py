@@ -14,10 +14,7 @@ from lego_sorter.vision import masks
 NARROWEST = 8
 SMOOTHING = 1.0  # the standard deviation of a blur that tames noise and keeps studs
 # Rows: brightness and two colour differences, so that noise weighs the same in each.
-OPPONENTS = (
-    np.float32([[2, 2, 2], [3**0.5 * 2**0.5, -(3**0.5) * 2**0.5, 0], [2**0.5, 2**0.5, -(8**0.5)]])
-    / 6
-)
+OPPONENTS = np.array([[1, 1, 1], [1, -1, 0], [1, 1, -2]]) / np.sqrt([[9], [6], [18]])
 EDGE_OVER_GRAIN = 3.2  # times the median slope nearby; Gaussian noise passes it once in 1000
 FAINTEST_EDGE = 0.006  # slope per pixel over the level: a step of 2%, less than a JPEG keeps
 BLACK_OFFSET = 15.0  # levels added before taking ratios, which mean nothing near black
@@ -116,7 +113,7 @@ def _stretches(free: Array, searched: Array, largest: float) -> Array:
     areas = stats[:, cv2.CC_STAT_AREA]
     contact = np.bincount(labels[masks.rim(searched)], minlength=count)
     around = 2 * (stats[:, cv2.CC_STAT_WIDTH] + stats[:, cv2.CC_STAT_HEIGHT])
-    table = (areas > largest) | (contact > np.maximum(8 * NARROWEST, 0.25 * around))
+    table = (areas > largest) | (contact > np.maximum(4 * NARROWEST, 0.25 * around))
     order = np.argsort(-areas[1:]) + 1
     table[order[:1]] = True
     numbers = np.zeros(count, np.int32)

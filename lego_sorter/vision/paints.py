@@ -7,14 +7,16 @@ import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
-from lego_sorter.vision.contrast import CLIPPED, off_colour
+from lego_sorter.vision.contrast import CLIPPED, USUAL_SHADOW, off_colour
 from lego_sorter.vision.ground import BLACK_OFFSET
 from lego_sorter.vision.patch import Patch
+from lego_sorter.vision.studs import stud_marks
 
 SAME_TOP = 0.17  # of the colour's size: red and dark red differ by twice this
 SHADES = (0.55, 1.05)  # the brightness of a side face, or of table in shadow, over the lit one's
 ANY_SHADE = (0.2, 3.0)  # where the edge of a big shadow crosses
 DISTINCT = 0.14  # of the table's size: a colour nearer a shade of it cannot be told by colour
+SAME_HUE, SAME_HUE_IN_SHADOW = 0.06, 0.25  # radians; a big shadow may have its own cast
 TOP_SHADES = (0.95, 1.05)
 NEARNESS = 0.003  # of a colour's size per pixel: what decides between two shades of one colour
 SPECK = 30  # pixels: a smaller hole is noise or a highlight
@@ -45,7 +47,7 @@ def paints_of(patch: Patch) -> list[Paint]:
         misfit = _misfit(soft, colour, shades if apart else TOP_SHADES)
         misfits.append(misfit + NEARNESS * float(np.linalg.norm(colour)) * distance)
     labels = np.argmin(misfits, axis=0) * (masks.grown(patch.plain, 3 + int(side)) | patch.covered)
-    _join_unparted(labels, smooth, len(colours), patch.uneven)
+    _join_unparted(labels, smooth, len(colours), patch)
     paints = []
     for index, (colour, seed) in enumerate(zip(colours, seeds, strict=True)):
         mask = masks.opened(labels == index + 1, 1)
@@ -70,7 +72,8 @@ def coverage(image: Array, mask: Array) -> Array:
 def _seeds(smooth: Array, body: Array, side: float) -> list[Array]:
     """For each colour, where it covers a patch too thick to be a side face."""
     radius = max(4, round(side / 2 + 0.5))
-    left, seeds = body.copy(), []
+    left = body.copy()
+    seeds: list[Array] = []
     for _ in range(2 * MOST_PAINTS):
         thick = masks.opened(left, radius if seeds else 3)
         if not thick.any() or len(seeds) == MOST_PAINTS:
@@ -88,29 +91,33 @@ def _seeds(smooth: Array, body: Array, side: float) -> list[Array]:
     return seeds
 
 
-def _join_unparted(labels: Array, smooth: Array, count: int, uneven: bool) -> None:
-    """Glare and shadow change an object's colour too, but leave no edge of paint across it."""
+def _join_unparted(labels: Array, smooth: Array, count: int, patch: Patch) -> None:
     for second in range(count, 1, -1):
         for first in range(1, second):
-            one, other = labels == first, labels == second
-            sides = [
-                a & masks.grown(b, 4) & ~masks.grown(b, 1) for a, b in ((one, other), (other, one))
-            ]
-            if min(map(np.count_nonzero, sides)) < 20:
-                continue
-            near, far = (np.median(smooth[where], axis=0) for where in sides)
-            hues = [each / (np.linalg.norm(each) + 1) for each in (near, far)]
-            if _unlikeness(near, far) < SAME_TOP / 2 or (
-                uneven and np.linalg.norm(hues[0] - hues[1]) < 0.25
-            ):
-                labels[other] = first
+            if _is_one_object(labels == first, labels == second, smooth, patch):
+                labels[labels == second] = first
                 break
+
+
+def _is_one_object(one: Array, other: Array, smooth: Array, patch: Patch) -> bool:
+    """Glare, a shadow's edge and a tall side face each change an object's colour too."""
+    sides = [a & masks.grown(b, 4) & ~masks.grown(b, 1) for a, b in ((one, other), (other, one))]
+    if min(map(np.count_nonzero, sides)) < SPECK:
+        return False
+    near, far = (np.median(smooth[where], axis=0) for where in sides)
+    if _unlikeness(near, far) < SAME_TOP / 2:
+        return True
+    hue = np.linalg.norm(near / (np.linalg.norm(near) + 1) - far / (np.linalg.norm(far) + 1))
+    if hue > (SAME_HUE_IN_SHADOW if patch.uneven else SAME_HUE):
+        return False
+    darker = masks.shrunk(one if near.sum() < far.sum() else other, 3)
+    return patch.uneven or np.count_nonzero(stud_marks(patch.image)[darker]) < 0.01 * darker.sum()
 
 
 def _is_distinct(colour: Array, table: Array) -> bool:
     if (colour > CLIPPED).all():
         return False  # its side faces are not clipped, and have the light's colour
-    faces = np.float32(np.linspace(0.6, 1, 5)[:, None, None] * colour)
+    faces = np.linspace(USUAL_SHADOW, 1, 5, dtype=np.float32)[:, None, None] * colour
     misfit = _table_misfit(faces, np.broadcast_to(table, faces.shape), SHADES)
     return bool(misfit.min() > DISTINCT * np.linalg.norm(table))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks, rectangles
-from lego_sorter.vision.clues import MARKED, SMALLEST, sharpness
+from lego_sorter.vision.clues import HALO, MARKED, SMALLEST, sharpness
 from lego_sorter.vision.colours import as_rgb, own_colour
 from lego_sorter.vision.finder import Findings, find
 from lego_sorter.vision.measured import MeasuredObject
@@ -44,16 +44,25 @@ def measure_photo(picture: Picture) -> tuple[MeasuredObject, ...]:
         (piece, window)
         for window, cluster in masks.parts(masks.closed(bodies, REACH), SMALLEST, REACH + 1)
         for piece in separate(cluster & bodies[window], window, found)
-        if working.border[window][masks.rim(piece)].mean() < BORDER_SHARE
-        and sharpness(piece, found.ground.edges[window], 70) > MARKED
+        if _is_on_the_table(working, piece, window)
     ]
     least = CRUMB * np.median([piece.sum() for piece, _ in pieces]) if pieces else 0
     return tuple(_measure(working, *each) for each in pieces if each[0].sum() >= least)
 
 
+def _is_on_the_table(working: _Working, piece: Array, window: masks.Window) -> bool:
+    """Rather than the table's edge, what lies beyond it, or a soft shadow."""
+    found, at_border = working.found, working.border[window][masks.rim(piece)].mean()
+    if at_border > BORDER_SHARE or sharpness(piece, found.ground.edges[window], 70) < MARKED:
+        return False
+    ordinary = found.contrast.even[window] | found.contrast.vivid[window]
+    return bool(not at_border or ordinary[piece].mean() > 0.5)
+
+
 def _measure(working: _Working, piece: Array, window: masks.Window) -> MeasuredObject:
     found, scale = working.found, working.scale
-    contour = masks.contours(piece)[0] + (window[1].start, window[0].start)
+    contour = masks.contours(_unblurred(piece, window, found))[0]
+    contour = contour + np.array([window[1].start, window[0].start])
     box = rectangles.around(contour)
     x, y = ((box.centre + 0.5) * scale - 0.5).tolist()
     # The hole of a frame or a tyre is part of its outline, and not of its colour.
@@ -64,10 +73,18 @@ def _measure(working: _Working, piece: Array, window: masks.Window) -> MeasuredO
     return MeasuredObject(
         rgb=own_colour(working.image[window], solid),
         table_rgb=as_rgb(np.median(found.ground.colour[window][piece], axis=0)),
-        length=float((box.size.max() + 1) * scale),
-        width=float((box.size.min() + 1) * scale),
+        length=float((box.size.max() + 0.5) * scale),
+        width=float((box.size.min() + 0.5) * scale),
         position=(x, y),
         yaw=rectangles.yaw_of(box.long_axis),
         whole=not working.border[window][piece].any(),
         outline=(outline + 0.5) * scale - 0.5,
     )
+
+
+def _unblurred(piece: Array, window: masks.Window, found: Findings) -> Array:
+    """The piece less the part of its fringe that is more table than object."""
+    change = np.abs(found.ground.smooth[window] - found.ground.colour[window]).sum(axis=2)
+    fringe = change < 0.5 * cv2.dilate(change * piece, masks.disc(HALO + 1))
+    trimmed = masks.opened(piece & (~fringe | masks.shrunk(piece, HALO + 1)), 1)
+    return trimmed if len(masks.contours(trimmed)) == 1 else piece

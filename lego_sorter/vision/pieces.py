@@ -16,6 +16,7 @@ NECK = 0.6  # of the thickness on its thinner side
 REACH = 5  # pixels: a fragment joins its object across twice this
 SAME_SURFACE = 0.15  # of the level, in any channel
 MOSTLY = 0.6  # of a piece's pixels
+HUG = 0.3  # of its outline: a dull piece that runs further along another is its shadow or its side
 SHADOW_TINT = 0.3  # of the object's own
 # The least area and thickness, over a neighbour's, of a piece that is no fragment of it.
 # One that is not vivid needs more, since it may be the neighbour's shadow.
@@ -50,7 +51,8 @@ def _mended(
 ) -> list[Array]:
     """Join the patches in which a white or grey object shows: alike, with no table between."""
     image, tint = found.ground.smooth[window], found.contrast.tint[window]
-    mended, dull = [], []
+    mended: list[Array] = []
+    dull: list[Array] = []
     for piece in pieces:
         tinted = np.median(tint[piece]) > PLAINLY_TINTED * image[piece].mean()
         (mended if tinted else dull).append(piece)
@@ -71,6 +73,8 @@ def _is_its_own(piece: Array, host: Array, window: masks.Window, found: Findings
     if _runs_on(piece, host, found.ground.smooth[window]):
         return False
     vivid = found.contrast.vivid[window][piece].mean() > MOSTLY
+    if not vivid and masks.grown(host, REACH + 1)[masks.rim(piece)].mean() > HUG:
+        return False
     area, thickness = VIVID_PIECE if vivid else DULL_PIECE
     return bool(
         piece.sum() > area * host.sum()

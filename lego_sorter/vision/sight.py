@@ -55,7 +55,7 @@ def check_exposure(image: Array, work_area: Array) -> None:
     if np.percentile(small.max(axis=2), 99.9) < BLACK_LEVEL:
         raise Fault("the image is black; check the light, the exposure and the lens cap")
     clipped = (image[::8, ::8][work_area[::8, ::8]] >= BURNT_LEVEL).all(axis=1)
-    if clipped.sum() >= 0.98 * len(clipped) and small.min() > PALE_LEVEL:
+    if np.sum(clipped) >= 0.98 * np.size(clipped) and small.min() > PALE_LEVEL:
         raise Fault("the image is burnt out; shorten the camera's exposure or dim the light")
     smooth = cv2.GaussianBlur(small.astype(np.float32), (0, 0), 1)
     if cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((3, 3))).max() < BLANK_CONTRAST:

@@ -72,7 +72,9 @@ def _patches(
     height = cell.table.object_height
     margin = 4 + round(0.8 * height / overhead.pitch / COARSE)
     near = masks.grown(work_area, margin)
-    for coarse, cluster in masks.parts(masks.closed(found.plain | found.faint, 2), margin=margin):
+    bodies = found.plain | found.faint
+    joined = masks.closed(bodies, 6) & masks.shrunk(found.ground.bare == 0, 2)
+    for coarse, cluster in masks.parts(masks.closed(bodies, 2) | joined, margin=margin):
         plain, faint = cluster & found.plain[coarse], cluster & found.faint[coarse]
         if not ((plain | faint) & near[coarse]).any():
             continue
@@ -99,7 +101,7 @@ def _footprints(patches: list[Patch]) -> Iterator[tuple[Patch, Footprint]]:
     ]
     shadow = lamp_shadow(measured) if blobs else None
     for patch, found, blob in blobs:
-        yield from ((patch, each) for each in measure_blob(patch, blob, patch.union(found), shadow))
+        yield from ((patch, each) for each in measure_blob(patch, blob, found, shadow))
 
 
 def _measured(

@@ -9,6 +9,7 @@ from lego_sorter.cell.geometry import Array, about_z
 from lego_sorter.vision import masks
 from lego_sorter.vision.rectangles import Rectangle, fitted, outline_of
 
+LEAST_SHOWN = 0.35  # of a brick's sides; a square in a round thing has less
 MOST_PIECES = 12  # in one shape
 PARALLEL = np.radians(4)  # straight stretches of outline nearer than this are one direction
 
@@ -25,6 +26,8 @@ def tiled(shape: Array, narrowest: float) -> list[Rectangle]:
             break
         options = [fitted(each, outline, 2.5) for each in options]
         best = max(options, key=lambda each: each.size.prod() * _shown(each, outline) ** 3)
+        if _shown(best, outline) < LEAST_SHOWN:
+            break
         found.append(best)
         left &= ~masks.painted(shape.shape, best.moved(np.ones(4)).corners)
     return found
