@@ -10,7 +10,7 @@ from lego_sorter.cell.errors import BadInput
 
 
 def measurement(
-    frames: Annotated[int, typer.Option(help="Frames of each case, seeded from --seed on.")] = 30,
+    frames: Annotated[int, typer.Option(help="Frames of each case, seeded from --seed on.")] = 20,
     case: Annotated[
         list[str] | None, typer.Option(help="A case to try; may be repeated. By default all.")
     ] = None,

@@ -7,13 +7,12 @@ import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks, rectangles
-from lego_sorter.vision.block import TABLE, TOP, Shadow, fit_block, fit_shadow
+from lego_sorter.vision.block import TABLE, TOP, Block, Evidence, Shadow, fit_block, fit_shadow
 from lego_sorter.vision.clues import PLAINLY_TINTED
 from lego_sorter.vision.contrast import CLIPPED
 from lego_sorter.vision.patch import STUD, Footprint, Patch, as_drawn
-from lego_sorter.vision.studs import stud_marks
+from lego_sorter.vision.studs import is_studded, stud_marks
 
-STUDDED = 0.02  # of a top's pixels, at least, are marks of studs
 BLOCK_LIKE = 0.6  # of the squared difference from the table, which a true block explains
 GOOD_FIT = 0.75  # and with this much, no other is looked for
 FAR_BETTER = 0.1  # the gain for which a block may have a shadow unlike the others
@@ -32,12 +31,7 @@ def unmeasured_in(patch: Patch, found: Sequence[Footprint]) -> list[Array]:
     taken = patch.union(found)
     left = masks.opened((patch.faint | patch.plain) & ~masks.grown(taken, 3), 5)
     # Next to other objects, only studs tell one more from their shadows and the gaps.
-    return [
-        blob
-        for blob in masks.separated(left, STUD**2 / 2)
-        if np.count_nonzero(stud_marks(patch.image)[masks.shrunk(blob, 3)])
-        > max(12, STUDDED * blob.sum())
-    ]
+    return [blob for blob in masks.separated(left, STUD**2 / 2) if is_studded(patch.image, blob)]
 
 
 def lamp_shadow(measured: Sequence[tuple[Patch, Sequence[Footprint]]]) -> Shadow | None:
@@ -55,44 +49,54 @@ def lamp_shadow(measured: Sequence[tuple[Patch, Sequence[Footprint]]]) -> Shadow
 
 def measure_blob(
     patch: Patch, blob: Array, found: Sequence[Footprint], shadow: Shadow | None
-) -> list[Footprint]:
-    """One footprint, or none if the blob is only a pattern in the table or a shadow."""
+) -> Footprint | None:
+    """None if the blob is only a pattern in the table, or the shadows of what was `found`."""
     others = patch.union(found)
     if found and shadow:
         casts = (np.vstack([each.polygon, each.polygon + shadow.offset]) for each in found)
         hulls = (cv2.convexHull(cast.astype(np.float32))[:, 0] for cast in casts)
         others |= masks.painted(blob.shape, *hulls)
-        marks = stud_marks(patch.image) > 0
-        differs = np.abs(patch.image - patch.table).max(axis=2) > STRONG * patch.table.max(axis=2)
-        blob = blob & masks.closed((differs | marks) & blob & ~masks.grown(others, 3), 8)
-        if not (blob := masks.opened(blob, 3)).any():
-            return []
-        blob = masks.painted(blob.shape, masks.contours(blob)[0])
+        if not (blob := _apart_from(others, blob, patch)).any():
+            return None
+    if _is_bleached(patch, blob):
+        shadow = Shadow(np.zeros(2), 0.0)
     evidence = patch.evidence(blob, others)
-    if np.percentile(patch.table[blob].min(axis=1), 50) > CLIPPED and _is_tinted(patch.image[blob]):
-        shadow = Shadow(np.zeros(2), 0.0)  # glare that bleaches a colour drowns its shadow
-    block = fit_block(evidence, blob, shadowed=True, shadow=shadow)
-    if shadow and evidence.explained(block) < GOOD_FIT * evidence.total:
-        # Glare or a second lamp may have given this one another shadow than the rest.
-        free = fit_block(evidence, blob, shadowed=True)
-        if evidence.explained(free) > evidence.explained(block) + FAR_BETTER * evidence.total:
-            block = free
+    block = _best_block(evidence, blob, shadow)
     parts = block.drawn(blob.shape, patch.view)
-    fits = evidence.explained(block) > BLOCK_LIKE * evidence.total and (parts >= TOP).any()
     contrast = np.abs(evidence.shade - 1)
-    strong = contrast > min(STRONG, np.percentile(contrast[blob], 90) / 2)
-    if fits and not masks.opened(blob & (parts == TABLE) & strong, 3).any():
-        return [Footprint(block.base, block.base.corners, parts >= TOP)]
-    if not fits and np.percentile(contrast[blob], 90) < OVER_GRAIN * np.percentile(
-        contrast[~blob], 75
-    ):
-        return []
+    peak = np.percentile(contrast[blob], 90)
+    if evidence.explained(block) > BLOCK_LIKE * evidence.total and (parts >= TOP).any():
+        unexplained = blob & (parts == TABLE) & (contrast > min(STRONG, peak / 2))
+        if not masks.opened(unexplained, 3).any():
+            return Footprint(block.base, block.base.corners, parts >= TOP)
+    elif not blob.all() and peak < OVER_GRAIN * np.percentile(contrast[~blob], 75):
+        return None
     outline = masks.contours(blob)[0]
-    box = rectangles.around(outline)
-    is_round = blob.sum() > ROUND * np.pi / 4 * box.size.max() ** 2 and masks.solidity(blob) > 0.97
-    return [as_drawn(outline, blob, clump=not is_round)]
+    disc = np.pi / 4 * rectangles.around(outline).size.max() ** 2
+    return as_drawn(
+        outline, blob, clump=bool(blob.sum() < ROUND * disc or masks.solidity(blob) < 0.97)
+    )
 
 
-def _is_tinted(pixels: Array) -> bool:
-    colour = np.median(pixels, axis=0)
-    return bool(colour.std() > PLAINLY_TINTED * colour.mean())
+def _apart_from(others: Array, blob: Array, patch: Patch) -> Array:
+    """The blob less its neighbours, and less the bare table between it and them."""
+    differs = np.abs(patch.image - patch.table).max(axis=2) > STRONG * patch.table.max(axis=2)
+    shows = (differs | (stud_marks(patch.image) > 0)) & blob & ~masks.grown(others, 3)
+    left = masks.opened(blob & masks.closed(shows, round(STUD / 2)), 3)
+    return masks.painted(blob.shape, *masks.contours(left)[:1])
+
+
+def _is_bleached(patch: Patch, blob: Array) -> bool:
+    """A coloured object in glare, which drowns its shadow as it clips the table."""
+    colour, table = np.median(patch.image[blob], axis=0), np.median(patch.table[blob], axis=0)
+    return bool(table.min() > CLIPPED and colour.std() > PLAINLY_TINTED * colour.mean())
+
+
+def _best_block(evidence: Evidence, blob: Array, shadow: Shadow | None) -> Block:
+    block = fit_block(evidence, blob, shadowed=True, shadow=shadow)
+    explained = evidence.explained(block)
+    if shadow is None or explained > GOOD_FIT * evidence.total:
+        return block
+    # Another height or a second lamp may have given this one another shadow than the rest.
+    free = fit_block(evidence, blob, shadowed=True)
+    return free if evidence.explained(free) > explained + FAR_BETTER * evidence.total else block

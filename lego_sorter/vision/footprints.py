@@ -51,7 +51,7 @@ def _of_one_colour(patch: Patch, paint: Paint, shape: Array, others: Array) -> l
     if np.count_nonzero(base) < LEAST_BASE * ZOOM**2 * np.count_nonzero(shape):
         base = _traced(shape, view, 1.0)
     outline = _unzoomed(rectangles.outline_of(base))
-    if rectangles.deepest_bay(base) > BAY * ZOOM:
+    if rectangles.deepest_bay(base) > BAY * ZOOM * max(1, 1.2 * paint.blur):
         return (
             _bricks_in(_halved(base & _tops(patch, paint, shape)), shape, view)
             or _bricks_in(_halved(base), shape, view)

@@ -1,6 +1,7 @@
 """A frame redrawn as a map of the table: no distortion, no tilt, and one scale everywhere."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import cv2
@@ -48,6 +49,11 @@ class Overhead:
         in_view = (plane.field_of_view() - table_from_map[:, 2]) @ np.linalg.inv(turn).T
         searched &= masks.painted(searched.shape, in_view.clip(-3e4, 3e4))
         return cls(image, searched, pitch, table_from_map)
+
+    @cached_property
+    def edge(self) -> Array:
+        """A mask of the pixels so near the end of what is searched that an object there is cut."""
+        return masks.grown(masks.rim(self.searched), 3)
 
     def to_table(self, pixels: Array) -> Array:
         return np.asarray(pixels) @ self.table_from_map[:, :2].T + self.table_from_map[:, 2]

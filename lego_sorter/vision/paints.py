@@ -7,16 +7,19 @@ import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
+from lego_sorter.vision.clues import PLAINLY_TINTED
 from lego_sorter.vision.contrast import CLIPPED, USUAL_SHADOW, off_colour
 from lego_sorter.vision.ground import BLACK_OFFSET
 from lego_sorter.vision.patch import Patch
-from lego_sorter.vision.studs import stud_marks
+from lego_sorter.vision.studs import is_studded
 
 SAME_TOP = 0.17  # of the colour's size: red and dark red differ by twice this
 SHADES = (0.55, 1.05)  # the brightness of a side face, or of table in shadow, over the lit one's
 ANY_SHADE = (0.2, 3.0)  # where the edge of a big shadow crosses
 DISTINCT = 0.14  # of the table's size: a colour nearer a shade of it cannot be told by colour
 SAME_HUE, SAME_HUE_IN_SHADOW = 0.06, 0.25  # radians; a big shadow may have its own cast
+BLURS = (0.7, 2.0)  # pixels; more would round the corners off a 1x1
+GRADUAL = 0.4  # of the difference between two colours: paint changes by more across its edge
 TOP_SHADES = (0.95, 1.05)
 NEARNESS = 0.003  # of a colour's size per pixel: what decides between two shades of one colour
 SPECK = 30  # pixels: a smaller hole is noise or a highlight
@@ -28,6 +31,7 @@ class Paint:
     mask: Array  # top and side faces
     top: Array  # where it is as bright as its top is
     distinct: bool  # if not, its side faces look like table or shadow, and `mask` may lack them
+    blur: float  # pixels by which noise made it necessary to smooth the image
 
 
 def paints_of(patch: Patch) -> list[Paint]:
@@ -36,10 +40,11 @@ def paints_of(patch: Patch) -> list[Paint]:
     if not (seeds := _seeds(smooth, patch.plain, side)):
         return []
     shades = ANY_SHADE if patch.uneven else SHADES
-    soft = cv2.GaussianBlur(patch.image, (3, 3), 0)
     colours = [np.median(smooth[seed], axis=0) for seed in seeds]
-    table = np.median(patch.table[patch.plain], axis=0)
-    distinct = [_is_distinct(colour, table) for colour in colours]
+    tables = [np.median(patch.table[seed], axis=0) for seed in seeds]
+    distinct = list(map(_is_distinct, colours, tables))
+    blur = _blur_needed(patch, max(map(_margin, colours, tables)))
+    soft = cv2.GaussianBlur(patch.image, (0, 0), blur)
     distances = np.array([masks.distance_to(seed) for seed in seeds])
     further = distances - distances.min(axis=0)
     misfits = [_table_misfit(soft, patch.table, shades)]
@@ -47,16 +52,16 @@ def paints_of(patch: Patch) -> list[Paint]:
         misfit = _misfit(soft, colour, shades if apart else TOP_SHADES)
         misfits.append(misfit + NEARNESS * float(np.linalg.norm(colour)) * distance)
     labels = np.argmin(misfits, axis=0) * (masks.grown(patch.plain, 3 + int(side)) | patch.covered)
-    _join_unparted(labels, smooth, len(colours), patch)
+    _join_unparted(labels, smooth, colours, patch)
     paints = []
     for index, (colour, seed) in enumerate(zip(colours, seeds, strict=True)):
         mask = masks.opened(labels == index + 1, 1)
         if not distinct[index]:
             mask = masks.closed(masks.opened(mask | (seed & (labels == 0)), 2), 3)
-        mask = masks.reached_from(seed, masks.without_holes(mask, SPECK))
+        mask = masks.reached_from(np.any(seeds, axis=0), masks.without_holes(mask, SPECK))
         if mask.any():
             top = _unlikeness(smooth, colour) < SAME_TOP / 2
-            paints.append(Paint(mask, top & mask, distinct[index]))
+            paints.append(Paint(mask, top & mask, distinct[index], blur))
     return paints
 
 
@@ -91,35 +96,53 @@ def _seeds(smooth: Array, body: Array, side: float) -> list[Array]:
     return seeds
 
 
-def _join_unparted(labels: Array, smooth: Array, count: int, patch: Patch) -> None:
-    for second in range(count, 1, -1):
+def _join_unparted(labels: Array, smooth: Array, colours: list[Array], patch: Patch) -> None:
+    """Glare, a shadow's edge and a tall side face each give one object a second colour."""
+    for second in range(len(colours), 1, -1):
         for first in range(1, second):
-            if _is_one_object(labels == first, labels == second, smooth, patch):
+            pair = colours[first - 1], colours[second - 1]
+            if _is_one_object((labels == first, labels == second), pair, smooth, patch):
                 labels[labels == second] = first
                 break
 
 
-def _is_one_object(one: Array, other: Array, smooth: Array, patch: Patch) -> bool:
-    """Glare, a shadow's edge and a tall side face each change an object's colour too."""
-    sides = [a & masks.grown(b, 4) & ~masks.grown(b, 1) for a, b in ((one, other), (other, one))]
-    if min(map(np.count_nonzero, sides)) < SPECK:
-        return False
-    near, far = (np.median(smooth[where], axis=0) for where in sides)
-    if _unlikeness(near, far) < SAME_TOP / 2:
+def _is_one_object(
+    parts: tuple[Array, Array], colours: tuple[Array, Array], smooth: Array, patch: Patch
+) -> bool:
+    hue = np.linalg.norm(np.subtract(*(each / (np.linalg.norm(each) + 1e-6) for each in colours)))
+    if patch.uneven and hue < SAME_HUE_IN_SHADOW:
         return True
-    hue = np.linalg.norm(near / (np.linalg.norm(near) + 1) - far / (np.linalg.norm(far) + 1))
-    if hue > (SAME_HUE_IN_SHADOW if patch.uneven else SAME_HUE):
+    # Not at the outline, where blur with the table looks like any paler colour.
+    first, second = (masks.opened(part, 1) & masks.shrunk(parts[0] | parts[1], 2) for part in parts)
+    pairs = (first, second), (second, first)
+    sides = [one & masks.grown(other, 3) & ~masks.grown(other, 1) for one, other in pairs]
+    if min(map(np.count_nonzero, sides)) < SPECK / 3:
         return False
-    darker = masks.shrunk(one if near.sum() < far.sum() else other, 3)
-    return patch.uneven or np.count_nonzero(stud_marks(patch.image)[darker]) < 0.01 * darker.sum()
+    step = np.subtract(*(np.median(smooth[where], axis=0) for where in sides))
+    if np.linalg.norm(step) < GRADUAL * np.linalg.norm(np.subtract(*colours)):
+        return True
+    darker = parts[int(colours[1].sum() < colours[0].sum())]
+    return bool(hue < SAME_HUE and not is_studded(patch.image, darker))
 
 
 def _is_distinct(colour: Array, table: Array) -> bool:
     if (colour > CLIPPED).all():
         return False  # its side faces are not clipped, and have the light's colour
+    size, off = np.linalg.norm(colour), off_colour(colour[None, None], table[None, None])
+    tinted = np.linalg.norm(off) > PLAINLY_TINTED * (size + BLACK_OFFSET)
+    return bool(tinted or _margin(colour, table) > DISTINCT * np.linalg.norm(table))
+
+
+def _margin(colour: Array, table: Array) -> float:
+    """The least distance, in levels, from a shade of the colour to a shade of the table."""
     faces = np.linspace(USUAL_SHADOW, 1, 5, dtype=np.float32)[:, None, None] * colour
-    misfit = _table_misfit(faces, np.broadcast_to(table, faces.shape), SHADES)
-    return bool(misfit.min() > DISTINCT * np.linalg.norm(table))
+    return float(_table_misfit(faces, np.broadcast_to(table, faces.shape), SHADES).min())
+
+
+def _blur_needed(patch: Patch, margin: float) -> float:
+    """A blur of s pixels leaves about 1 / (3.5 s) of the noise; a ninth of the margin may stay."""
+    noise = 1.5 * np.median(np.abs(np.diff(patch.image[::2], axis=1)))
+    return float(np.clip(9 * noise / (3.5 * max(margin, 0.1 * patch.table.mean(), 1)), *BLURS))
 
 
 def _table_misfit(image: Array, table: Array, shades: tuple[float, float]) -> Array:

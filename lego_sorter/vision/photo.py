@@ -86,5 +86,6 @@ def _unblurred(piece: Array, window: masks.Window, found: Findings) -> Array:
     """The piece less the part of its fringe that is more table than object."""
     change = np.abs(found.ground.smooth[window] - found.ground.colour[window]).sum(axis=2)
     fringe = change < 0.5 * cv2.dilate(change * piece, masks.disc(HALO + 1))
-    trimmed = masks.opened(piece & (~fringe | masks.shrunk(piece, HALO + 1)), 1)
-    return trimmed if len(masks.contours(trimmed)) == 1 else piece
+    trimmed = masks.opened(piece & (~fringe | masks.shrunk(piece, HALO + 1)), HALO)
+    intact = len(masks.contours(trimmed)) == 1 and trimmed.sum() > piece.sum() / 2
+    return trimmed if intact else piece

@@ -102,7 +102,9 @@ def _trimmed(piece: Array, window: masks.Window, found: Findings) -> Array:
     if contrast.vivid[window][piece].mean() < MOSTLY:
         return piece
     tint = contrast.tint[window]
-    weak = (tint < SHADOW_TINT * np.median(tint[piece])) & (contrast.shade[window] <= 1)
+    weak = piece & (tint < SHADOW_TINT * np.median(tint[piece]))
+    # A white part is bright and thick. The halo that a camera's sharpening leaves is thin.
+    weak &= ~masks.opened(weak & (contrast.shade[window] > 1), HALO + 1)
     strong = masks.opened(piece & ~weak, HALO)
     return strong if strong.sum() > MOSTLY * piece.sum() else piece
 

@@ -9,6 +9,7 @@ from lego_sorter.vision import masks
 FAINTEST = 0.025  # of the level
 OVER_NOISE = 3.0  # times the usual response
 LONGEST = 24  # pixels: a Duplo stud is 19 across, and a longer mark is a crack or a side face
+STUDDED, FEWEST = 0.015, 12  # marked pixels on a top with studs, at least: a share, and a count
 
 
 def stud_marks(image: Array) -> Array:
@@ -19,3 +20,8 @@ def stud_marks(image: Array) -> Array:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(marked.view(np.uint8))
     span = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
     return marks * marked * ((span < LONGEST) & (stats[:, cv2.CC_STAT_AREA] > 3))[labels]
+
+
+def is_studded(image: Array, shape: Array) -> bool:
+    marked = np.count_nonzero(stud_marks(image)[masks.shrunk(shape, 3)])
+    return marked > max(FEWEST, STUDDED * np.count_nonzero(shape))

@@ -86,6 +86,22 @@ def test_an_empty_table_between_its_bins_has_no_objects(table, lighting):
     assert (view.objects, view.hidden) == ((), "")
 
 
+def test_bricks_on_and_beside_the_edge_of_a_hard_shadow_keep_their_size():
+    places = [(0.5, 0.0), (0.6, -0.014), (0.6, 0.014)]
+    frame, cell, pieces = laid_out(*(brick("2x2", "red", *place) for place in places))
+    light = np.interp(np.arange(frame.lens.width), (636, 644), (1, 0.4))[:, None]
+    view = measure_table(replace(frame, image=np.uint8(frame.image * light)), cell)
+    assert (worst_errors(view.objects, pieces) < (1, 1, 1, 2)).all()
+    assert view.hidden == ""
+
+
+def test_a_heap_longer_than_any_object_is_a_clump_and_hides_nothing():
+    row = [brick("2x8", "red", 0.55, y, yaw=90) for y in (-0.064, 0, 0.064)]
+    view = measure_table(*laid_out(*row, brick("2x4", "red", 0.574, 0.088))[:2])
+    assert [(item.clump, item.length > 0.15) for item in view.objects] == [(True, True)]
+    assert view.hidden == ""
+
+
 def test_colours_are_those_of_the_lit_top_and_the_unshadowed_table():
     frame, cell, (piece,) = laid_out(brick("2x2", "orange", 0.66, -0.19, yaw=30))
     (item,) = measure_table(frame, cell).objects
