@@ -17,7 +17,7 @@ lint: install
 	$(BIN)/ruff check . scripts/run
 	$(BIN)/ruff format --check . scripts/run
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 .venv/.locked: requirements.lock
 	$(PYTHON) -m venv .venv

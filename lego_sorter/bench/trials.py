@@ -18,7 +18,7 @@ from lego_sorter.cell.files import yaml_text
 from lego_sorter.report.record import report_of
 from lego_sorter.ros import graph
 from lego_sorter.ros.node_group import NodeGroup
-from lego_sorter.ros.remote import Remote, with_remote
+from lego_sorter.ros.remote import Remote
 from lego_sorter.ros.signals import Interrupted
 from lego_sorter.sim.cell import simulated_cell
 from lego_sorter.sim.drivers import Drivers
@@ -98,7 +98,7 @@ class RosSimulation:
             remote.await_simulation(lambda: False, self.nodes.raise_if_dead)
             return work(remote)
 
-        return with_remote(self.namespace, once_up)
+        return Remote.do(self.namespace, once_up)
 
     def truth(self) -> list[dict[str, Any]]:
         return json.loads((self.out / "truth.json").read_bytes())

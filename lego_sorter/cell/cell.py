@@ -22,6 +22,7 @@ from lego_sorter.cell.layout import Area, Bin, KeepOut, Table
 
 MAX_BINS = 24
 MAX_OBJECTS = 200  # in one look
+GRIPPER_PRESET_KEYS = ("interface", "action", "joint", "joint_states", "stroke", "effort")
 DRIVER_NAMES = {
     "arm": ("joint_states", "action", "base_frame"),
     "gripper": ("joint_states", "action"),
@@ -99,7 +100,12 @@ def cell_from(content: dict[str, Any], path: Path) -> Cell:
         section = content.get(part)
         if isinstance(section, dict) and section.get("driver") is not None:
             content[part] = _with_preset(part, section, path)
-    return validated(Cell, content, path)
+    try:
+        return validated(Cell, content, path)
+    except BadInput as error:
+        # Where a preset was meant to state all of these, it is the preset that is missing.
+        preset = ", ".join(f"gripper.{key}" for key in GRIPPER_PRESET_KEYS)
+        raise BadInput(str(error).replace(preset, "gripper.driver")) from None
 
 
 def with_camera_pose(path: Path, pose: Array) -> str:

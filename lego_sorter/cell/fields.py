@@ -4,13 +4,24 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+SPELLINGS = {
+    "color": "colour",
+    "gray": "grey",
+    "iiwa_7": "iiwa7",
+    "iiwa_14": "iiwa14",
+    "grippercommand": "gripper_command",  # as control_msgs writes its actions
+    "parallelgripper": "parallel_gripper",
+}
+
 
 def canonical(word: Any) -> Any:
     """One spelling for a word of a fixed choice, whatever its case, separators or dialect."""
     if not isinstance(word, str):
         return word
     word = "_".join(word.lower().replace("-", " ").split())
-    return word.replace("color", "colour").replace("gray", "grey")
+    for other, ours in SPELLINGS.items():
+        word = word.replace(other, ours)
+    return word
 
 
 def _not_a_flag(value: Any) -> Any:

@@ -1,10 +1,12 @@
 """The settings that say how objects are grouped."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from lego_sorter.cell.fields import AnySpelling, Count, Number, Section
+from lego_sorter.cell.errors import BadInput
+from lego_sorter.cell.fields import AnySpelling, Count, Number, Section, canonical
+from lego_sorter.cell.files import validated
 
 
 class GroupingSettings(Section):
@@ -20,3 +22,15 @@ class GroupingSettings(Section):
         if self.weighting == "cv" and self.method == "robust":
             raise ValueError("cv weights need method published; robust takes gap_ratio or uniform")
         return self
+
+
+def revised(settings: GroupingSettings, changes: dict[str, Any], n_bins: int) -> GroupingSettings:
+    """`settings` with a recluster request's changes, of which zero or empty keeps the old value."""
+    asked = {key: canonical(value) for key, value in changes.items() if value}
+    if not 1 <= asked.get("n_clusters", 1) <= n_bins:
+        raise BadInput(f"n_clusters: {asked['n_clusters']} should be 1 to {n_bins}, one per bin")
+    if asked.get("weighting") == "cv":
+        asked.setdefault("method", "published")
+    if asked.get("method") == "robust" and settings.weighting == "cv":
+        asked.setdefault("weighting", "gap_ratio")
+    return validated(GroupingSettings, settings.model_dump() | asked, "recluster")

@@ -36,6 +36,12 @@ class Arm(Section):
     tool_speed: Annotated[Number, Field(ge=0.01, le=10)] = 0.25  # m/s
     silence: Annotated[Seconds, Field(ge=0.05)] = 0.5  # joint states this late stop the arm
 
+    @model_validator(mode="after")
+    def _joints_differ(self) -> Self:
+        if len(set(self.joints)) < len(self.joints):
+            raise ValueError("each joint needs a name of its own")
+        return self
+
     @property
     def spec(self) -> ArmModel:
         return ARM_MODELS[self.model]

@@ -51,7 +51,7 @@ def _save_picture(cell: "Cell", shot: "Shot", out: Path | None) -> str:
 
     from lego_sorter.report.approval import approval_picture
     from lego_sorter.report.folders import make_folder, new_folder, unused
-    from lego_sorter.sorting.grouper import counted
+    from lego_sorter.sorting.counting import counted
     from lego_sorter.sorting.seeing import measure
     from lego_sorter.vision.measured import View
 

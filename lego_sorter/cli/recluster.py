@@ -17,15 +17,14 @@ def recluster(
 ) -> None:
     """Regroup every object seen so far. What is not given stays as it is. Never moves the arm."""
     from lego_sorter.cell.cell import MAX_BINS
-    from lego_sorter.cell.grouping import GroupingSettings
-    from lego_sorter.ros.remote import with_remote
-    from lego_sorter.sorting.grouper import revised
+    from lego_sorter.cell.grouping import GroupingSettings, revised
+    from lego_sorter.ros.remote import Remote
 
     if n_clusters and not 1 <= n_clusters <= MAX_BINS:
         raise BadInput(f"n_clusters: {n_clusters} should be 1 up to the number of bins")
     changes: dict[str, Any] = {"n_clusters": n_clusters, "by": by, "method": method}
     changes |= {"weighting": weighting, "exponent": exponent}
     revised(GroupingSettings(), changes, MAX_BINS)  # a misspelling needs no cell to be refused
-    message, grouping = with_remote(namespace, lambda remote: remote.recluster(**changes))
+    message, grouping = Remote.do(namespace, lambda remote: remote.recluster(**changes))
     print_grouping(grouping)
     say(message)

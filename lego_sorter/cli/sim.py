@@ -46,26 +46,33 @@ def sim(
     from lego_sorter.cell.files import yaml_text
     from lego_sorter.report.folders import unused
     from lego_sorter.report.video import check_video_file
-    from lego_sorter.ros import graph
+    from lego_sorter.ros import graph, names
     from lego_sorter.ros.node_group import NodeGroup
 
     if time_scale is not None and not TIME_SCALES[0] <= time_scale <= TIME_SCALES[1]:
         raise BadInput("--time-scale: {:g} should be {} to {}".format(time_scale, *TIME_SCALES))
     if video:
         check_video_file(video)
-    namespace = graph.checked_namespace(namespace)
-    os.environ.update(graph.simulation_environment())
+    namespace = names.checked_namespace(namespace)
+    os.environ.update(names.simulation_environment())
     with tempfile.NamedTemporaryFile(prefix="lego_sorter-film-") as film:
-        options = {"gui": gui, "time_scale": time_scale or 0.0, "film": film.name * bool(video)}
-        simulation = graph.simulation(scene, seed, out, cell, **options)
+        simulation = graph.simulation(
+            scene,
+            seed,
+            out,
+            cell,
+            gui=gui,
+            time_scale=time_scale or 0.0,
+            film=film.name * bool(video),
+        )
         if drivers_only:
             simulation, wait = replace(simulation, sorting=[]), True
-        names = ", ".join(node.name for node in (simulation.simulator, *simulation.sorting))
-        say(f"Starting {names} (scene {scene}, seed {seed})")
+        listed = ", ".join(node.name for node in (simulation.simulator, *simulation.sorting))
+        say(f"Starting {listed} (scene {scene}, seed {seed})")
         with NodeGroup(namespace) as nodes:
             nodes.start_simulation(simulation, interrupted)
             from lego_sorter.ros.process import wait_until
-            from lego_sorter.ros.remote import with_remote
+            from lego_sorter.ros.remote import Remote
 
             if drivers_only:
                 file = unused(simulation.out / "simulated-cell.yaml")
@@ -73,7 +80,7 @@ def sim(
                 say(f"Ready. For `check`, `calibrate` and cell.launch.py, its cell file is {file}")
                 result = None
             else:
-                result = with_remote(namespace, lambda r: _operate(r, nodes, interrupted, wait))
+                result = Remote.do(namespace, lambda r: _operate(r, nodes, interrupted, wait))
             if wait:
                 wait_until(lambda: interrupted, float("inf"), nodes.raise_if_dead)
         if video and (wait or not interrupted):

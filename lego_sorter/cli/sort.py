@@ -27,13 +27,13 @@ def sort(
 ) -> None:
     """Sort the table of a running cell. Ctrl-C stops the arm."""
     interrupted = catch_signals()
-    from lego_sorter.ros.remote import with_remote
+    from lego_sorter.ros.remote import Remote
     from lego_sorter.sorting.run import Goal
 
     if picks is not None and not 1 <= picks <= 10**6:
         raise BadInput(f"--picks: {picks} should be 1 to 1000000")
     goal = Goal(look_only, hover, picks or 0)
-    conclude(with_remote(namespace, lambda remote: follow(remote, goal, lambda: interrupted)))
+    conclude(Remote.do(namespace, lambda remote: follow(remote, goal, lambda: interrupted)))
 
 
 def follow(

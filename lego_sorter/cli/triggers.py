@@ -15,6 +15,6 @@ def bins_emptied(namespace: Namespace = "/") -> None:
 
 
 def _trigger(service: str, namespace: str) -> None:
-    from lego_sorter.ros.remote import with_remote
+    from lego_sorter.ros.caller import Caller
 
-    say(with_remote(namespace, lambda remote: remote.trigger(service)))
+    say(Caller.do(namespace, lambda caller: caller.trigger(service)))

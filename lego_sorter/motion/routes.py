@@ -23,6 +23,7 @@ COLUMN_RADIUS = 0.0007
 # Metres above the rims of the bins at which to cross over, tried from the lowest.
 CRUISE_HEIGHTS = (DROP_HEIGHT, 0.035, 0.07, 0.14, 0.25)
 PATIENCES = (0.0, 0.15, 0.4, 0.9)  # see blend()
+ALREADY_THERE = 0.001  # radians: too short a way to have a shape
 GOALS_TRIED = 3
 DETOURS_TRIED = 60
 DETOUR_CENTRE = np.radians([0, -10, 0, -60, 0, 70, 0])  # drawn in and upright
@@ -72,6 +73,9 @@ class RoutePlanner:
             if clash := self.checker.clash(goal[None], hand):
                 problem = clash
                 continue
+            if np.abs(goal - start).max() < ALREADY_THERE:
+                stay = Trajectory(np.array([0, 0.05]), np.array([start, goal]), np.zeros((2, 7)))
+                return self.limits.enforced(stay)
             clear.append(goal)
             if len(clear) > GOALS_TRIED:
                 break

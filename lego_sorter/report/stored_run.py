@@ -11,7 +11,8 @@ from PIL import Image
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.geometry import Array
 from lego_sorter.report.folders import numbered_folders
-from lego_sorter.report.record import FORMAT
+from lego_sorter.report.record import FORMAT, report_of
+from lego_sorter.sorting.run import Goal, Run
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ def open_run(path: Path) -> StoredRun:
         report = json.loads(file.read_bytes())
         if not isinstance(report, dict) or report.get("format") != FORMAT:
             raise BadInput(f"{file}: is not a report of format {FORMAT}, the one that this reads")
+        if missing := report_of(Run(Goal())).keys() - report.keys():
+            raise BadInput(f"{file}: is damaged (it lacks {', '.join(sorted(missing))})")
         file = folder / "steps.jsonl"
         # A killed run may end in half a line, which has no line end.
         lines = file.read_bytes().split(b"\n")[:-1] if file.exists() else []

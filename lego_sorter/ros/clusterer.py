@@ -5,16 +5,18 @@ from typing import Any
 
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.msg import Clusters
+from lego_sorter.ros.cell_parameter import read_cell
 from lego_sorter.ros.conversions import clusters_msg, object_from
 from lego_sorter.ros.process import LATCHED, CellNode
-from lego_sorter.sorting.grouper import Grouper, Item
+from lego_sorter.sorting.grouper import Grouper
+from lego_sorter.sorting.grouping import Item
 from lego_sorter.srv import GroupObjects, Recluster
 
 
 class Clusterer(CellNode):
     def __init__(self) -> None:
         super().__init__("clusterer")
-        cell = self.read_cell()
+        cell = read_cell(self)
         self._grouper = Grouper(cell.grouping, len(cell.bins))
         self._clusters = self.create_publisher(Clusters, "clusters", LATCHED)
         self.create_service(GroupObjects, "~/group", self._group)

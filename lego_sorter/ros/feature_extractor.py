@@ -9,11 +9,12 @@ from lego_sorter.cell.errors import Fault
 from lego_sorter.msg import Objects
 from lego_sorter.ros import conversions
 from lego_sorter.ros.camera_client import CameraClient
+from lego_sorter.ros.cell_parameter import read_cell
 from lego_sorter.ros.driver_checks import cell_digest
 from lego_sorter.ros.joint_listener import listen_to_joints
 from lego_sorter.ros.process import LATCHED, CellNode
 from lego_sorter.ros.visualisation import camera_frame
-from lego_sorter.sorting.grouper import counted
+from lego_sorter.sorting.counting import counted
 from lego_sorter.sorting.seeing import measure
 from lego_sorter.srv import CheckCamera, Detect
 from lego_sorter.vision.annotate import annotate
@@ -22,7 +23,7 @@ from lego_sorter.vision.annotate import annotate
 class FeatureExtractor(CellNode):
     def __init__(self) -> None:
         super().__init__("feature_extractor")
-        self._cell = self.read_cell()
+        self._cell = read_cell(self)
         self._camera = CameraClient(self, self._cell, listen_to_joints(self, self._cell))
         self._objects = self.create_publisher(Objects, "objects", LATCHED)
         self._annotated = self.create_publisher(Image, "annotated_image", LATCHED)

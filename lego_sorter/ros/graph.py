@@ -1,7 +1,6 @@
 """The nodes to start, for `lego-sorter sim` and the launch files alike. Imports nothing of ROS."""
 
 import os
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,8 +15,6 @@ from lego_sorter.sim.scene import load_scene
 SORTING_NODES = ("feature_extractor", "clusterer", "planner")
 # The simulator prints this once it has found no planner. Only then may the others start.
 SIMULATOR_READY = "the simulator is ready"
-# ROS's clock topic is absolute. Ours lies in the cell's namespace, so two simulations can coexist.
-REMAPPINGS = [("/clock", "clock")]
 
 
 @dataclass(frozen=True)
@@ -63,16 +60,3 @@ def simulation(
     sorting[-1].parameters["autostart"] = autostart
     world = {"scene": scene_name, "seed": seed, "cell": str(cell_file), "out": str(out)}
     return Simulation(NodeSpec("simulator", world | simulator), sorting, out, cell)
-
-
-def simulation_environment() -> dict[str, str]:
-    """Unless the user says otherwise, a simulation does not announce itself to the network."""
-    name = "ROS_AUTOMATIC_DISCOVERY_RANGE"
-    return {name: os.environ.get(name) or "LOCALHOST"}
-
-
-def checked_namespace(namespace: str) -> str:
-    namespace = "/" + namespace.strip("/")
-    if not re.fullmatch(r"/|(/[A-Za-z_]\w*)+", namespace, re.ASCII):
-        raise BadInput(f"namespace: '{namespace}' should be letters, digits and _, joined by /")
-    return namespace

@@ -2,6 +2,7 @@
 
 import time
 
+from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 
@@ -13,7 +14,8 @@ from lego_sorter.sorting.joint_log import JointLog
 
 def listen_to_joints(node: CellNode, cell: Cell) -> JointLog:
     """Also puts the node on the clock that their stamps come from."""
-    node.use_clock_of(cell)
+    if cell.is_simulated:
+        node.set_parameters([Parameter("use_sim_time", value=True)])
     log = JointLog()
 
     def hear(state: JointState) -> None:

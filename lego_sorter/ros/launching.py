@@ -19,7 +19,7 @@ from launch import LaunchDescription
 from lego_sorter.cell.cell import Cell, load_cell
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.files import shipped
-from lego_sorter.ros import graph
+from lego_sorter.ros import graph, names
 
 SHARED = {
     "namespace": ("", "The cell's namespace"),
@@ -75,7 +75,7 @@ def _simulation(given: dict[str, str]) -> list[Any]:
         return others if graph.SIMULATOR_READY.encode() in output.text else None
 
     return [
-        *(SetEnvironmentVariable(*pair) for pair in graph.simulation_environment().items()),
+        *(SetEnvironmentVariable(*pair) for pair in names.simulation_environment().items()),
         RegisterEventHandler(OnProcessIO(target_action=simulator, on_stdout=once_ready)),
         simulator,
     ]
@@ -94,9 +94,9 @@ def _node(spec: graph.NodeSpec, given: dict[str, str]) -> Node:
     return Node(
         package="lego_sorter",
         executable=spec.name,
-        namespace=graph.checked_namespace(given["namespace"]),
+        namespace=names.checked_namespace(given["namespace"]),
         parameters=[spec.parameters],
-        remappings=graph.REMAPPINGS,
+        remappings=names.REMAPPINGS,
         output="screen",
         on_exit=Shutdown(reason=f"the {spec.name} ended"),
     )
@@ -108,10 +108,10 @@ def _rviz(given: dict[str, str], cell: Cell) -> list[Node]:
     viewer = Node(
         package="rviz2",
         executable="rviz2",
-        namespace=graph.checked_namespace(given["namespace"]),
+        namespace=names.checked_namespace(given["namespace"]),
         arguments=["-d", str(shipped("config/sorter.rviz")), "-f", cell.arm.base_frame],
         parameters=[{"use_sim_time": cell.is_simulated}],
-        remappings=graph.REMAPPINGS,
+        remappings=names.REMAPPINGS,
     )
     return [viewer]
 

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Self
 
 from lego_sorter.cell.errors import BadInput, Fault
-from lego_sorter.ros.graph import REMAPPINGS, SIMULATOR_READY, NodeSpec, Simulation
+from lego_sorter.ros.graph import SIMULATOR_READY, NodeSpec, Simulation
+from lego_sorter.ros.names import REMAPPINGS
 from lego_sorter.ros.signals import Interrupted
 
 PR_SET_PDEATHSIG = 1

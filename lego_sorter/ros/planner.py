@@ -13,6 +13,7 @@ from lego_sorter.action import Sort
 from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.report.folders import new_folder
 from lego_sorter.report.run_folder import RunFolder
+from lego_sorter.ros.cell_parameter import read_cell
 from lego_sorter.ros.planner_ports import PlannerPorts
 from lego_sorter.ros.process import STEADY, CellNode, wait_until
 from lego_sorter.ros.visualisation import Visualisation
@@ -27,7 +28,7 @@ TELL_TIME = 1.0  # wall seconds for the clusterer to hear of a change that is no
 class Planner(CellNode):
     def __init__(self) -> None:
         super().__init__("planner")
-        self._cell = self.read_cell()
+        self._cell = read_cell(self)
         out = self.setting("out", "")
         self._out = Path(out).expanduser() if out else None
         self._ports = PlannerPorts(self, self._cell)

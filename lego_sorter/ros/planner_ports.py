@@ -10,7 +10,7 @@ from lego_sorter.ros.camera_client import FRAME_TIME
 from lego_sorter.ros.driver_checks import cell_digest
 from lego_sorter.ros.driver_clients import DriverClients
 from lego_sorter.ros.process import DISCOVERY_TIME, CellNode, wait_until
-from lego_sorter.sorting.grouper import Grouping, Item
+from lego_sorter.sorting.grouping import Grouping, Item
 from lego_sorter.sorting.ports import Answer, Request, Sight
 from lego_sorter.sorting.preflight import Check
 from lego_sorter.srv import CheckCamera, Detect, GroupObjects

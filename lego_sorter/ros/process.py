@@ -9,7 +9,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, TypeVar
 
 import rclpy
@@ -17,13 +16,11 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 from threadpoolctl import threadpool_limits
 
-from lego_sorter.cell.cell import Cell, load_cell
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.files import shipped
 from lego_sorter.ros.signals import Interrupted
@@ -49,6 +46,9 @@ class CellNode(Node):
     def wind_down(self, why: str) -> None:
         """Called once, when the process is told to end."""
 
+    def close(self) -> None:
+        """Called last, however the process ends."""
+
     def setting(self, name: str, default: Value) -> Value:
         """A parameter as the type of its default, so that `2` will do for `2.0`."""
         descriptor = ParameterDescriptor(dynamic_typing=True, read_only=True)
@@ -57,17 +57,6 @@ class CellNode(Node):
         if kind is not str and type(value) is not kind and (kind, type(value)) != (float, int):
             raise BadInput(f"the parameter {name}: {value!r} should be of type {kind.__name__}")
         return kind(value)
-
-    def read_cell(self) -> Cell:
-        file, sim_bins = self.setting("cell", ""), self.setting("sim_bins", 0)
-        if not file:
-            raise BadInput("give the cell file: --ros-args -p cell:=FILE")
-        cell = load_cell(Path(file).expanduser())
-        return cell.simulated(sim_bins) if sim_bins else cell
-
-    def use_clock_of(self, cell: Cell) -> None:
-        if cell.is_simulated:
-            self.set_parameters([Parameter("use_sim_time", value=True)])
 
     def now(self) -> float:
         return self.get_clock().now().nanoseconds / 1e9
@@ -122,6 +111,7 @@ def running(make: Callable[[], CellNode], arguments: list[str] | None = None) ->
         try:
             yield node
         finally:
+            node.close()
             node.destroy_node()
     finally:
         rclpy.shutdown()
@@ -135,6 +125,7 @@ def spin_for(node: CellNode, seconds: float) -> None:
 
 def run_node(make: Callable[[], CellNode], interrupted: Interrupted) -> None:
     with running(make) as node:
+        print(f"the {node.get_name()} is ready", flush=True)
         while not interrupted:
             node.executor.spin_once(timeout_sec=0.1)
         node.wind_down(f"the {node.get_name()} got {interrupted.by}")

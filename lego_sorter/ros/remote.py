@@ -1,29 +1,24 @@
-"""Talk to a running cell, as the commands do. Its methods block, so they belong in a worker."""
+"""Talk to a running cell, as the commands do."""
 
 import json
-import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from rclpy.action import ActionClient
-from std_srvs.srv import Trigger
 
 from lego_sorter.action import Sort
 from lego_sorter.cell.errors import BadInput, Fault
+from lego_sorter.ros.caller import Caller
 from lego_sorter.ros.conversions import grouping_from
 from lego_sorter.ros.driver_checks import server_count
-from lego_sorter.ros.graph import checked_namespace
 from lego_sorter.ros.node_group import START_TIME
-from lego_sorter.ros.process import DISCOVERY_TIME, CellNode, run_beside, running, wait_until
-from lego_sorter.sorting.grouper import Grouping
+from lego_sorter.ros.process import DISCOVERY_TIME, wait_until
+from lego_sorter.sorting.grouping import Grouping
 from lego_sorter.sorting.run import Goal
 from lego_sorter.srv import Recluster
 
-Value = TypeVar("Value")
-
-REPLY_TIME = 10.0  # seconds
 CANCEL_TIME = 4.0  # for a cancelled sort to end and write its report
 
 
@@ -35,20 +30,11 @@ class SortResult:
     report: dict[str, Any]
 
 
-def with_remote(namespace: str, work: Callable[["Remote"], Value]) -> Value:
-    with running(lambda: Remote(checked_namespace(namespace)), arguments=[]) as node:
-        return run_beside(node, lambda: work(node))
-
-
-class Remote(CellNode):
+class Remote(Caller):
     def __init__(self, namespace: str) -> None:
-        super().__init__(f"lego_sorter_{os.getpid()}", namespace=namespace)
+        super().__init__(namespace)
         self._sort = ActionClient(self, Sort, "planner/sort")
-        self._callers = {
-            "planner/stop": self.create_client(Trigger, "planner/stop"),
-            "planner/bins_emptied": self.create_client(Trigger, "planner/bins_emptied"),
-            "clusterer/recluster": self.create_client(Recluster, "clusterer/recluster"),
-        }
+        self._callers["clusterer/recluster"] = self.create_client(Recluster, "clusterer/recluster")
 
     def await_simulation(self, give_up: Callable[[], Any], interrupt: Callable[[], None]) -> None:
         if not wait_until(lambda: give_up() or self._simulation_is_up(), START_TIME, interrupt):
@@ -65,12 +51,6 @@ class Remote(CellNode):
             return False
         topics = self.get_subscriber_names_and_types_by_node("planner", namespace)
         return any(topic.startswith(self.resolve_topic_name("sim") + "/") for topic, _ in topics)
-
-    def trigger(self, service: str) -> str:
-        reply = self._call(service, Trigger.Request())
-        if not reply.success:
-            raise Fault(reply.message)
-        return reply.message
 
     def recluster(self, **changes: Any) -> tuple[str, Grouping]:
         reply = self._call("clusterer/recluster", Recluster.Request(**changes))
@@ -118,21 +98,3 @@ class Remote(CellNode):
         result = ending.result().result
         report = json.loads(result.report) if result.report else {}
         return SortResult(result.outcome, result.message, result.folder, report)
-
-    def _call(self, service: str, request: Any) -> Any:
-        client, owner = self._callers[service], service.split("/")[0]
-        if not wait_until(client.service_is_ready, DISCOVERY_TIME):
-            raise self._absent(owner)
-        return self._reply(self.soon(client.call_async, request), owner)
-
-    def _reply(self, sent: Any, owner: str, interrupt: Callable[[], None] = lambda: None) -> Any:
-        future = sent.result()
-        if not wait_until(future.done, REPLY_TIME, interrupt):
-            raise Fault(f"the {owner} did not answer within {REPLY_TIME:.0f} s")
-        return future.result()
-
-    def _absent(self, owner: str) -> Fault:
-        return Fault(
-            f"no {owner} is running in the namespace {self.get_namespace()}; "
-            "start a cell, or `lego-sorter sim --wait`"
-        )

@@ -11,7 +11,7 @@ from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import Fault
 from lego_sorter.ros.camera_client import CameraClient, Shot
 from lego_sorter.ros.driver_clients import DriverClients
-from lego_sorter.ros.graph import REMAPPINGS, checked_namespace, simulation_environment
+from lego_sorter.ros.names import REMAPPINGS, checked_namespace, simulation_environment
 from lego_sorter.ros.process import STEADY, CellNode, run_beside, running
 from lego_sorter.ros.signals import Interrupted
 from lego_sorter.sorting.calibrating import collect_and_fit

@@ -87,4 +87,6 @@ def _yuyv(image: Array) -> Array:
     y, v, u = cv2.split(cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb).astype(np.float32))
     chroma = np.empty_like(y)
     chroma[:, 0::2], chroma[:, 1::2] = ((c[:, 0::2] + c[:, 1::2]) / 2 for c in (u, v))
-    return np.uint8(np.dstack([16 + y * 219 / 255, 128 + (chroma - 128) * 224 / 255]).round())
+    return (
+        np.dstack([16 + y * 219 / 255, 128 + (chroma - 128) * 224 / 255]).round().astype(np.uint8)
+    )

@@ -12,7 +12,6 @@ from lego_sorter.report.folders import (
     unused,
     write_whole,
 )
-from lego_sorter.ros.graph import SIMULATOR_READY
 from lego_sorter.ros.process import CellNode
 from lego_sorter.ros.sim_actions import ArmServer, GripperServer
 from lego_sorter.ros.sim_sensors import Sensors
@@ -52,18 +51,16 @@ class Simulator(CellNode):
         self.create_timer(TRUTH_PERIOD, self._write_truth)
         self.create_timer(1.0, self._watch_planners)
         self._write_truth()
-        print(SIMULATOR_READY, flush=True)
 
     def make_drivers(self, world: World) -> Drivers:
         return Drivers(world)
 
-    def destroy_node(self) -> None:
+    def close(self) -> None:
         with self._world:
             if self._world.bullet.isConnected():
                 self._write_truth()
             if self._film:
                 self._film.close()
-        super().destroy_node()
 
     def _planners(self) -> int:
         return self.get_node_names_and_namespaces().count(("planner", self.get_namespace()))

@@ -22,7 +22,7 @@ class Board:
         camera.show_picture(self._body, board_picture())
         x, y, turn = np.random.default_rng(world.seed).uniform(-1, 1, 3)
         rotation = Rotation.from_euler("z", turn * MISTURNED).as_matrix()
-        self._slip = transform((x * MISPLACED, y * MISPLACED, THICKNESS / 2), rotation)
+        self.slip = transform((x * MISPLACED, y * MISPLACED, THICKNESS / 2), rotation)
 
     def place(self) -> None:
         cell = self._world.cell
@@ -31,6 +31,6 @@ class Board:
         else:
             tool = self._world.robot.base_from_flange() @ cell.tool.flange_from_tool
             card = tool @ TOOL_FROM_CARD
-        pose = card @ self._slip
+        pose = card @ self.slip
         turn = Rotation.from_matrix(pose[:3, :3]).as_quat()
         self._world.bullet.resetBasePositionAndOrientation(self._body, pose[:3, 3], turn)

@@ -28,7 +28,7 @@ class Drivers:
         self.arm = ArmController(world, self.habits.arm_lag)
         self.gripper = GripperController(world, self.habits)
         self.camera = SimulatedCamera(world)
-        self._board = Board(world, self.camera) if world.scene.board else None
+        self.board = Board(world, self.camera) if world.scene.board else None
         self.on_tick: list[Callable[[], None]] = []
         self.order = np.arange(7)
         if self.habits.shuffled_joints:
@@ -48,8 +48,8 @@ class Drivers:
 
     def expose(self) -> tuple[float, Frame]:
         """A frame of the world as it is now, and the stamp that the driver will give it."""
-        if self._board:
-            self._board.place()
+        if self.board:
+            self.board.place()
         return self.world.time + self.habits.stamp_delay, self.camera.capture()
 
     def joint_reports(self) -> list[JointReport]:

@@ -12,7 +12,8 @@ from lego_sorter.sim.arm_controller import ArmGoal, Ending
 from lego_sorter.sim.drivers import Drivers
 from lego_sorter.sorting import tolerances
 from lego_sorter.sorting.context import Sorter
-from lego_sorter.sorting.grouper import Grouper, Grouping, Item
+from lego_sorter.sorting.grouper import Grouper
+from lego_sorter.sorting.grouping import Grouping, Item
 from lego_sorter.sorting.inventory import Tracked
 from lego_sorter.sorting.joint_log import JointLog
 from lego_sorter.sorting.ports import Request, Sight

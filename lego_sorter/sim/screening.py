@@ -19,7 +19,7 @@ class Screening:
     def __init__(self, world: World, film: Path) -> None:
         """`world` is a fresh one of the same scene and seed."""
         self._world = world
-        self._snapshots = film.read_bytes().split(b"\n")[:-1] or [json.dumps(world.snapshot())]
+        self._snapshots = film.read_text().split("\n")[:-1] or [json.dumps(world.snapshot())]
         self.seconds = (len(self._snapshots) - 1) / FRAME_RATE
         cell = world.cell
         corners = np.vstack([area.corners for area in (cell.table.work_area, *cell.bins)])

@@ -26,7 +26,8 @@ STEP = 0.002
 SOLVER_ITERATIONS = 100
 STEPS_PER_WATCH = 5
 VELOCITY_SLACK = 1.02  # the motors overshoot their targets by about a percent
-CRUSH_DEPTH = 0.002  # metres: a finger this far into a piece has come down on it
+# Newtons upwards on the fingers: a hundred bricks' weight. They have come down on a piece.
+CRUSH_FORCE = 2.0
 
 TABLE_MARGIN, TABLE_THICKNESS = 0.4, 0.1  # metres
 TABLE_RGBA = (0.6, 0.6, 0.6, 1.0)
@@ -131,14 +132,18 @@ class World:
                 raise Fault(f"joint A{over.argmax() + 1} broke its {kind} limit")
 
     def _watch_contacts(self) -> None:
+        upwards = 0.0
         for contact in self.bullet.getContactPoints(bodyA=self.robot.body):
-            other, link, other_link, depth = contact[2], contact[3], contact[4], -contact[8]
-            gripping = other in self.pieces and link in self.robot.fingers
-            if depth > (CRUSH_DEPTH if gripping else 0):
+            _, _, other, link, other_link, _, _, normal, distance, force = contact[:10]
+            if other in self.pieces and link in self.robot.fingers:
+                upwards += force * normal[2]
+                hit = upwards > CRUSH_FORCE
+            else:
+                hit = distance < 0
+            if hit:
+                victim = self.furniture.get(other, "an object")
                 if other == self.robot.body:
                     victim = self.robot.part_name(other_link)
-                else:
-                    victim = self.furniture.get(other, "an object")
                 raise Fault(f"collision: {self.robot.part_name(link)} hit {victim}")
 
 

@@ -13,7 +13,7 @@ from lego_sorter.cell.lens import Frame
 from lego_sorter.motion.body import Hand
 from lego_sorter.motion.look_pose import look_pose
 from lego_sorter.motion.routes import NoRoute, RoutePlanner
-from lego_sorter.sorting.supervisor import ARRIVED, Supervisor
+from lego_sorter.sorting.supervisor import Supervisor
 from lego_sorter.vision.board import BORDER, CARD_SIZE, find_corners
 from lego_sorter.vision.calibration import BoardView, Calibration, calibrate
 
@@ -40,9 +40,8 @@ def collect_and_fit(
     hand = Hand(cell.gripper.max_width, None if on_wrist else HELD_CARD)
 
     def visit(tool_pose: Array) -> tuple[Frame, BoardView | None]:
-        goals, start = planner.postures(tool_pose[None]), supervisor.joints()
-        if not len(goals) or np.abs(goals - start).max(axis=1).min() > ARRIVED:
-            supervisor.move_arm(planner.route(start, goals, hand))
+        goals = planner.postures(tool_pose[None])
+        supervisor.move_arm(planner.route(supervisor.joints(), goals, hand))
         frame = shoot()
         flange = planner.kinematics.base_from_flange(supervisor.joints())
         found = find_corners(frame.image)

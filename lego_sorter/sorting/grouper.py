@@ -1,39 +1,20 @@
 """Give every object a bin, and keep what each bin means from one look to the next."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from lego_sorter.cell.errors import BadInput
-from lego_sorter.cell.fields import canonical
-from lego_sorter.cell.files import validated
-from lego_sorter.cell.grouping import GroupingSettings
+from lego_sorter.cell.grouping import GroupingSettings, revised
+from lego_sorter.sorting.counting import counted
 from lego_sorter.sorting.features import raw_features, unlikeness
+from lego_sorter.sorting.grouping import Grouping, Item
 from lego_sorter.sorting.kinds import kinds_of
 from lego_sorter.sorting.partition import partition
 from lego_sorter.sorting.words import describe, name_object
-from lego_sorter.vision.measured import MeasuredObject
-
-
-@dataclass(frozen=True)
-class Item:
-    id: int
-    measured: MeasuredObject
-    placed_bin: int | None = None
-
-
-@dataclass(frozen=True)
-class Grouping:
-    settings: GroupingSettings
-    bins: dict[int, int] = field(default_factory=dict)  # by object id
-    groups: dict[int, str] = field(default_factory=dict)  # in words, by bin
-    weights: dict[str, float] = field(default_factory=dict)  # by feature
-    doubtful: bool = False
-    outliers: tuple[int, ...] = ()  # ids
-    notes: tuple[str, ...] = ()
 
 
 class Grouper:
@@ -130,21 +111,6 @@ class Grouper:
             bins[index] = choice
         by_id = {item.id: int(index) for item, index in zip(items, bins, strict=True)}
         return replace(last, bins=by_id, groups=_in_words(items, by_id), notes=tuple(notes))
-
-
-def revised(settings: GroupingSettings, changes: dict[str, Any], n_bins: int) -> GroupingSettings:
-    asked = {key: canonical(value) for key, value in changes.items() if value}
-    if not 1 <= asked.get("n_clusters", 1) <= n_bins:
-        raise BadInput(f"n_clusters: {asked['n_clusters']} should be 1 to {n_bins}, one per bin")
-    if asked.get("weighting") == "cv":
-        asked.setdefault("method", "published")
-    if asked.get("method") == "robust" and settings.weighting == "cv":
-        asked.setdefault("weighting", "gap_ratio")
-    return validated(GroupingSettings, settings.model_dump() | asked, "recluster")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def _fingerprint(items: Sequence[Item]) -> tuple[list[int], list[list[float]]]:

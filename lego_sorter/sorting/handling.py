@@ -13,7 +13,7 @@ from lego_sorter.motion.pushes import PUSH_SPEED, Push
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.motion.trajectory import Trajectory
 from lego_sorter.sorting.inventory import Tracked
-from lego_sorter.sorting.supervisor import ARRIVED, JAWS_ARRIVED, Supervisor
+from lego_sorter.sorting.supervisor import JAWS_ARRIVED, Supervisor
 
 EMPTY = 0.0015  # metres: jaws this near to shut hold nothing
 TOO_WIDE = 0.003  # wider than the object by this, the jaws have caught a second one
@@ -59,8 +59,7 @@ class Handling:
 
     def move_to(self, goals: Array, opening: float = 0.0) -> None:
         start = self._supervisor.joints()
-        if not len(goals) or np.abs(goals - start).max(axis=1).min() > ARRIVED:
-            self._supervisor.move_arm(self._planner.route(start, goals, self.hand(opening)))
+        self._supervisor.move_arm(self._planner.route(start, goals, self.hand(opening)))
 
     def move_to_look_pose(self) -> None:
         self.move_to(look_pose(self._cell)[None])

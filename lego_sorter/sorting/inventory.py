@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from lego_sorter.sorting.features import ALIKE, unlikeness
-from lego_sorter.sorting.grouper import Item
+from lego_sorter.sorting.grouping import Item
 from lego_sorter.sorting.words import name_object
 from lego_sorter.vision.measured import MeasuredObject
 

@@ -18,6 +18,7 @@ ARRIVED = 0.001  # radians on every joint: under a millimetre at the tool
 START_TOLERANCE = 2 * ARRIVED
 OFF_PATH = 0.05  # radians from the nearest point of the path
 MAX_LAG = 0.5  # seconds by which the arm may trail its trajectory
+START_TIME = 2.0  # seconds for it to set off
 SETTLE_TIME = 2.0  # seconds past a trajectory's end for the arm to arrive
 ACCEPT_TIME = 3.0  # wall seconds for a driver to take a goal
 ANSWER_TIME = 15.0  # wall seconds for a look or a grouping; the extractor gives up before this
@@ -40,7 +41,8 @@ class _Motion:
     times: Array
     path: Array
     jaws_due: float  # when in the trajectory the jaws must have reached their width
-    started: float | None = None  # a stamp from when the driver had accepted it
+    accepted: float | None = None  # stamps: of the first reading since the driver took it,
+    started: float | None = None  # and of when the arm must have set off, to be where it was seen
 
 
 class Supervisor:
@@ -212,8 +214,14 @@ class Supervisor:
 
     def _tracking_problem(self, motion: _Motion) -> str | None:
         reading = self._ports.joint_log.read(self._cell.arm.joints)
-        if motion.started is None and motion.request.accepted:
-            motion.started = reading.stamp
+        if motion.accepted is None and motion.request.accepted:
+            motion.accepted = reading.stamp
+        if motion.started is None:
+            off = np.abs(motion.path - reading.positions).max(axis=1)
+            if off[0] > START_TOLERANCE:
+                motion.started = reading.stamp - motion.times[off.argmin()]
+            elif motion.accepted is not None and reading.stamp > motion.accepted + START_TIME:
+                motion.started = motion.accepted
         elapsed = 0.0 if motion.started is None else reading.stamp - motion.started
         due = motion.times >= min(elapsed - MAX_LAG, motion.times[-1])
         errors = np.abs(motion.path[due] - reading.positions)

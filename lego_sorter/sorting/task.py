@@ -5,7 +5,7 @@ import numpy as np
 from lego_sorter.cell.errors import Fault
 from lego_sorter.sorting.agenda import Agenda
 from lego_sorter.sorting.context import Context, Sorter
-from lego_sorter.sorting.grouper import counted
+from lego_sorter.sorting.counting import counted
 from lego_sorter.sorting.picking import Picking
 from lego_sorter.sorting.run import Goal, Journal, Outcome, Run
 from lego_sorter.sorting.supervisor import Stopped

@@ -11,7 +11,7 @@ from lego_sorter.sim.cell import simulated_cell
 from lego_sorter.sim.local_cell import LocalCell
 from lego_sorter.sim.world import World
 from lego_sorter.sorting.context import Sorter
-from lego_sorter.sorting.grouper import Grouping, Item
+from lego_sorter.sorting.grouping import Grouping, Item
 from lego_sorter.sorting.ports import Request, Sight
 from lego_sorter.sorting.seeing import FrameGate
 

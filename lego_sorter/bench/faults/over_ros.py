@@ -28,14 +28,14 @@ def fail_over_ros(seed: int, failure: str, after: float) -> audit.Verdict:
         )
         crash = cell.nodes.log("simulator").splitlines()[-1] if died else ""
         untrue = outcome == "done" and any(piece["bin"] is None for piece in cell.truth())
-        notes = _notes(cell)
+        notes = driver_notes(cell)
     silence = simulated_cell(audit.SCENE).arm.silence
     late = audit.late_goals(failure, notes, struck or ended, ended, silence, TRANSIT)
     cancels = [at - struck for at, event in notes if event == "cancel" and failure == "stop"]
     return audit.Verdict(failure, seed, outcome, crash, untrue, late, min(cancels, default=None))
 
 
-def _notes(cell: RosSimulation) -> audit.Notes:
+def driver_notes(cell: RosSimulation) -> audit.Notes:
     lines = (cell.out / "commands.jsonl").read_text().split("\n")[:-1]
     return [tuple(json.loads(line)) for line in lines]
 
@@ -46,7 +46,7 @@ def _sort(remote: Remote, cell: RosSimulation, failure: str) -> tuple[str, float
 
     def interrupt() -> None:
         nonlocal struck
-        if not struck and any(event == "struck" for _, event in _notes(cell)):
+        if not struck and any(event == "struck" for _, event in driver_notes(cell)):
             struck = time.monotonic()
             if failure == "stop":
                 remote.trigger("planner/stop")

@@ -1,0 +1,15 @@
+"""How a node learns of its cell."""
+
+from pathlib import Path
+
+from lego_sorter.cell.cell import Cell, load_cell
+from lego_sorter.cell.errors import BadInput
+from lego_sorter.ros.process import CellNode
+
+
+def read_cell(node: CellNode) -> Cell:
+    file, sim_bins = node.setting("cell", ""), node.setting("sim_bins", 0)
+    if not file:
+        raise BadInput("give the cell file: --ros-args -p cell:=FILE")
+    cell = load_cell(Path(file).expanduser())
+    return cell.simulated(sim_bins) if sim_bins else cell

@@ -1,0 +1,22 @@
+"""Where in the ROS graph a cell's nodes live."""
+
+import os
+import re
+
+from lego_sorter.cell.errors import BadInput
+
+# ROS's clock topic is absolute. Ours lies in the cell's namespace, so two simulations can coexist.
+REMAPPINGS = [("/clock", "clock")]
+
+
+def simulation_environment() -> dict[str, str]:
+    """Unless the user says otherwise, a simulation does not announce itself to the network."""
+    name = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+    return {name: os.environ.get(name) or "LOCALHOST"}
+
+
+def checked_namespace(namespace: str) -> str:
+    namespace = "/" + namespace.strip("/")
+    if not re.fullmatch(r"/|(/[A-Za-z_]\w*)+", namespace, re.ASCII):
+        raise BadInput(f"namespace: '{namespace}' should be letters, digits and _, joined by /")
+    return namespace

@@ -1,0 +1,97 @@
+import pytest
+from cells import brick
+
+from lego_sorter.cell.errors import BadInput
+from lego_sorter.cell.grouping import GroupingSettings
+from lego_sorter.sorting.grouper import Grouper
+from lego_sorter.sorting.grouping import Item
+
+PAPER = [brick("green"), brick("green", (2, 2)), brick("red", (2, 2))] * 3
+
+
+def items(objects, placed=None):
+    return [Item(id, each, (placed or {}).get(id)) for id, each in enumerate(objects)]
+
+
+@pytest.fixture
+def grouper():
+    return Grouper(GroupingSettings(), 3)
+
+
+def test_before_any_look_a_recluster_only_stores_its_settings(grouper):
+    assert "stored" in grouper.recluster(n_clusters=2, by="Color")
+    assert list(grouper.group("a", items(PAPER)).bins.values()) == [0, 0, 1] * 3
+
+
+def test_zero_and_empty_keep_the_current_settings(grouper):
+    grouper.recluster(n_clusters=2, exponent=3)
+    grouper.recluster(n_clusters=0, by="", method="", weighting="", exponent=0.0)
+    assert grouper.answer.settings == GroupingSettings(n_clusters=2, exponent=3)
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ({"n_clusters": 4}, "1 to 3"),
+        ({"n_clusters": -1}, "1 to 3"),
+        ({"n_clusters": 2, "by": "shape"}, "'colour', 'size' or 'both'"),
+        ({"method": "best"}, "'robust' or 'published'"),
+        ({"method": "robust", "weighting": "cv"}, "published"),
+        ({"exponent": -1.0}, "exponent"),
+        ({"exponent": float("nan")}, "exponent"),
+    ],
+)
+def test_a_bad_request_names_the_choices_and_changes_nothing(grouper, changes, said):
+    before = grouper.group("a", items(PAPER))
+    with pytest.raises(BadInput, match=said):
+        grouper.recluster(**changes)
+    assert grouper.answer is before
+
+
+def test_cv_implies_published_and_robust_leaves_it_again(grouper):
+    grouper.recluster(weighting="cv")
+    assert grouper.answer.settings.method == "published"
+    grouper.recluster(method="robust")
+    assert grouper.answer.settings.weighting == "gap_ratio"
+
+
+def test_groups_take_the_bins_of_their_placed_bricks_and_strays_are_counted(grouper):
+    grouper.group("a", items(PAPER, placed={0: 2, 3: 2, 1: 0, 2: 1}))
+    message = grouper.recluster(by="colour")
+    assert list(grouper.answer.bins.values()) == [2, 2, 1] * 3
+    assert "1 placed object now in another group's bin" in message
+
+
+def test_a_recluster_holds_for_the_picks_that_follow(grouper):
+    placed = {0: 0, 1: 1}
+    grouper.group("a", items(PAPER, placed))
+    grouper.recluster(n_clusters=1)
+    assert len(set(grouper.group("a", items(PAPER, placed | {2: 0})).bins.values())) == 1
+
+
+def test_a_batch_of_one_class_goes_where_its_like_are(grouper):
+    first = grouper.group("a", items(PAPER)).bins
+    later = grouper.group("a", items(PAPER + [brick("red", (2, 2))] * 4, first))
+    assert later.bins == first | dict.fromkeys(range(9, 13), first[2])
+    assert not later.notes
+
+
+def test_a_new_class_takes_an_empty_bin_then_its_nearest_groups_and_says_so(grouper):
+    objects = [brick("green"), brick("red"), brick("blue"), brick("blue"), brick("green", (3, 2))]
+    answer = grouper.group("a", items(objects, {0: 0, 1: 2}))
+    assert list(answer.bins.values()) == [0, 2, 1, 1, 0]
+    assert "takes the empty bin 1" in answer.notes[0]
+    assert "nearest group in bin 0" in answer.notes[1]
+
+
+def test_emptied_bins_lose_their_meaning(grouper):
+    grouper.group("a", items([brick("red")], {0: 2}))
+    assert grouper.group("b", items([brick("red")])).bins == {0: 0}
+
+
+def test_d_impact_reports_an_outlier_and_still_gives_it_a_bin():
+    objects = items([*PAPER, brick("yellow", (8, 2))])
+    assert not Grouper(GroupingSettings(), 3).group("a", objects).outliers
+    answer = Grouper(GroupingSettings(d_impact=True), 3).group("a", objects)
+    assert answer.outliers == (9,)
+    assert answer.bins[9] in range(3)

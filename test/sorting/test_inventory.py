@@ -1,0 +1,33 @@
+from cells import brick
+
+from lego_sorter.sorting.inventory import Inventory
+
+
+def ids(inventory, *seen):
+    return [each.id for each in inventory.update(seen)]
+
+
+def test_ids_last_across_looks_whatever_the_order_and_though_one_has_moved():
+    inventory = Inventory()
+    first, second = brick("red", at=(0.5, 0)), brick("red", at=(0.55, 0))
+    assert ids(inventory, first, second, brick("green", at=(0.6, 0))) == [0, 1, 2]
+    moved = brick("red", at=(0.65, 0))
+    assert ids(inventory, second, brick("blue", at=(0.6, 0)), moved) == [1, 3, 0]
+    assert [each.id for each in inventory.in_state("gone")] == [2]
+
+
+def test_a_heap_is_never_grouped_and_leaves_no_record_once_it_has_come_apart():
+    inventory = Inventory()
+    ids(inventory, brick("red", (6, 3), clump=True))
+    assert not inventory.items()
+    assert ids(inventory, brick("red", at=(0.54, 0)), brick("red", at=(0.58, 0))) == [1, 2]
+    assert [each.id for each in inventory.objects] == [1, 2]
+
+
+def test_an_odd_shape_that_pushes_move_but_never_change_is_one_object():
+    inventory = Inventory()
+    for push in range(4):
+        assert not inventory.items()
+        (odd,) = inventory.update([brick("red", (6, 3), at=(0.5 + 0.02 * push, 0), clump=True)])
+        odd.pushes += 1
+    assert len(inventory.items()) == 1
