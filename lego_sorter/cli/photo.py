@@ -115,12 +115,10 @@ def _sort(
 
 
 def _new_folder() -> Path:
-    from datetime import datetime
-    from tempfile import mkdtemp
-
-    Path("runs").mkdir(exist_ok=True)
-    name = Path(mkdtemp(prefix=f"photo-{datetime.now():%Y%m%d-%H%M%S}-", dir="runs")).name
-    return Path("runs", name)
+    folders = (Path("runs", f"photo-{number}") for number in count(1))
+    folder = next(path for path in folders if not path.exists())
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 def _draw(result: SortedPhoto, picture: "Picture", folder: Path) -> Path:

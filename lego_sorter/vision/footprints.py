@@ -98,9 +98,13 @@ def _bricks_in(base: Array, shape: Array, view: Perspective) -> list[Footprint]:
             members = [box for box, index in zip(boxes, groups, strict=True) if index == group]
             corners = [box.corners for box in members]
             seen = masks.painted(shape.shape, *map(view.silhouette, corners)) & shape
-            if len(members) > 1:
+            if not seen.any():
+                continue
+            if len(boxes) == 1 and tiling.staggered(boxes[0], part):
+                found.append(as_drawn(rectangles.outline_of(part), seen, clump=True))
+            elif len(members) > 1:
                 found.append(as_drawn(np.vstack(corners), seen, clump=True))
-            elif seen.any():
+            else:
                 found.append(Footprint(members[0], corners[0], seen))
     left = shape & ~masks.grown(np.any([shape & False, *(each.seen for each in found)], axis=0), 1)
     return [] if left.sum() > UNEXPLAINED * shape.sum() or masks.shrunk(left, 3).any() else found

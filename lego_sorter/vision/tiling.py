@@ -10,6 +10,7 @@ from lego_sorter.vision import masks
 from lego_sorter.vision.rectangles import Rectangle, fitted, outline_of
 
 LEAST_SHOWN = 0.35  # of a brick's sides; a square in a round thing has less
+STEP = 2.2  # pixels along one side: more than noise and the grid make of a straight one
 MOST_PIECES = 12  # in one shape
 PARALLEL = np.radians(4)  # straight stretches of outline nearer than this are one direction
 
@@ -66,6 +67,17 @@ def flush(first: Rectangle, second: Rectangle) -> bool:
     turn = (first.angle - second.angle + np.pi / 4) % (np.pi / 2) - np.pi / 4
     near = (np.float32(each.moved(np.full(4, 2.0)).corners) for each in (first, second))
     return bool(abs(turn) < 2 * PARALLEL and cv2.intersectConvexConvex(*near)[0] > 30)
+
+
+def staggered(box: Rectangle, shape: Array) -> bool:
+    """Whether two opposite sides each have a step: two bricks, just out of line, and not one."""
+    beyond = box.outside(outline_of(shape))
+    sides, errors = beyond.argmax(axis=1), beyond.max(axis=1)
+    steps = [
+        np.ptp(np.percentile(errors[sides == side], (25, 75))) if (sides == side).any() else 0
+        for side in range(4)
+    ]
+    return bool(np.minimum(steps[:2], steps[2:]).max() > STEP)
 
 
 def _shown(box: Rectangle, outline: Array) -> float:

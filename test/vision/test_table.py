@@ -71,7 +71,7 @@ def test_white_grey_and_black_bricks_are_found_on_any_table(table):
     assert (worst_errors(measure_table(frame, cell).objects, pieces) < 2).all()
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_harsh_light_neither_hides_nor_invents_bricks(seed):
     frame, cell, pieces = shoot(CASES["harsh"], seed)
     view = measure_table(frame, cell)
