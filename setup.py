@@ -1,10 +1,10 @@
 """The pip build: run the same CMakeLists.txt as colcon, and use the venv as the ament prefix."""
 
 import os
+import runpy
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tempfile
 from importlib.util import find_spec
 from pathlib import Path
@@ -28,17 +28,9 @@ SOURCES = (
 )
 
 
-def require_toolchain():
-    if not shutil.which(os.environ.get("CXX", "c++")):
-        sys.exit("No C++ compiler. Install one: sudo apt install g++")
-    if not (Path(sysconfig.get_path("include")) / "Python.h").exists():
-        version = sysconfig.get_python_version()
-        sys.exit(f"No Python headers. Install them: sudo apt install python{version}-dev")
-
-
 class BuildInterfaces(build_ext):
     def run(self):
-        require_toolchain()
+        runpy.run_path(str(ROOT / "scripts" / "check-toolchain"))
         # CMake refuses an include path inside its source tree, which is where .venv may be.
         source = Path(self.build_temp).resolve() / "source"
         shutil.rmtree(source, ignore_errors=True)

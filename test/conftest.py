@@ -9,10 +9,14 @@ settings.load_profile("seeded")
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ.pop("ROS_STATIC_PEERS", None)
-_domains = itertools.count(os.getpid())
+# A worker has a core to itself at best, and threads that wait for another only spin.
+for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ[name] = "1"
+_worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+_domains = itertools.count(os.getppid())
 
 
 @pytest.fixture(autouse=True)
 def own_ros_domain(monkeypatch):
     # Higher ids have ports in Linux's ephemeral range; 0 is where people's own robots are.
-    monkeypatch.setenv("ROS_DOMAIN_ID", str(10 + next(_domains) % 90))
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(10 + 22 * (_worker % 4) + next(_domains) % 22))

@@ -30,8 +30,10 @@ class Push:
         return np.array([pointing_down((*self.start, height), yaw + turn) for turn in (0, np.pi)])
 
 
-def push_options(shape: Shape, own: Array, others: Sequence[Array], cell: Cell) -> list[Push]:
-    """Strokes that shear one end off an object or a heap, the most promising first."""
+def push_options(
+    shape: Shape, own: Array, others: Sequence[Array], cell: Cell, lengthwise: bool = False
+) -> list[Push]:
+    """Strokes that shear an end off an object or a heap, or else a side; the best first."""
     width, thickness, _ = cell.tool.finger
     half = np.array([width / 2, thickness + cell.gripper.min_width / 2])
     outlines = [own, *others]
@@ -54,9 +56,8 @@ def push_options(shape: Shape, own: Array, others: Sequence[Array], cell: Cell) 
         area = cell.table.work_area
         if min(area.depth_of(ends).min() - EDGE_ROOM, area.depth_of(start) - width / 2) < 0:
             continue
-        # Across the long side turns the parts against each other; along it moves them as one.
-        across = abs(np.sin(direction - shape.yaw))
-        scored.append((0.3 * len(shoved) - across - 0.3 * abs(aim), Push(start, stroke)))
+        astray = abs(np.cos(direction - shape.yaw + lengthwise * np.pi / 2))
+        scored.append((0.3 * len(shoved) + astray - 0.3 * abs(aim), Push(start, stroke)))
     return [push for _, push in sorted(scored, key=lambda pair: pair[0])]
 
 

@@ -72,9 +72,11 @@ class Agenda:
             if each.measured.whole and (each.is_heap or self._may_go(each)):
                 if each.pushes < MAX_PUSHES:
                     others = [self._outlines[other] for other in on_table if other is not each]
-                    options = push_options(_shape(each), self._outlines[each], others, self._cell)
-                    # A stroke that has not helped is not tried again.
-                    found += [(each, push) for push in options[each.pushes :][:3] or options[:1]]
+                    # Parts that lie end to end come apart one way, and side by side the other.
+                    turn, lengthwise = divmod(each.pushes, 2)
+                    own = self._outlines[each]
+                    options = push_options(_shape(each), own, others, self._cell, bool(lengthwise))
+                    found += [(each, push) for push in options[turn:][:3] or options[:1]]
                 each.reason = "it could not be freed from its neighbours"
             if found:
                 break
@@ -139,7 +141,7 @@ class Agenda:
         return picks
 
     def _free_picks(self, each: Tracked, on_table: set[Tracked]) -> list[Pick]:
-        """The surest grasp that nothing blocks and, for a square, its twin across the other side."""
+        """The surest grasp that nothing blocks and, for a square, the one across it."""
         free = [pick for pick in self._options[each] if not pick.blockers & on_table]
         first = next((pick for pick in free if len(pick.postures)), None)
         if first is None:

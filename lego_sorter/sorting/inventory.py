@@ -12,6 +12,7 @@ from scipy.spatial.distance import cdist
 
 from lego_sorter.sorting.features import ALIKE, unlikeness
 from lego_sorter.sorting.grouping import Item
+from lego_sorter.sorting.suspicion import suspects, touching
 from lego_sorter.sorting.words import name_object
 from lego_sorter.vision.measured import MeasuredObject
 
@@ -23,7 +24,7 @@ SAME_PLACE = 0.003  # metres
 SAME_SIZE = 0.0015
 PUSH_REACH = 0.06  # a pushed heap ends up no farther off
 # A shape that this many pushes have moved without changing it is one rigid object, not a heap.
-RIGID_AFTER = 3
+RIGID_AFTER = 2
 
 
 @dataclass(eq=False)
@@ -36,6 +37,7 @@ class Tracked:
     failed_picks: int = 0
     pushes: int = 0
     moves_as_one: int = 0
+    suspect: bool = False  # see suspicion.py
 
     @property
     def name(self) -> str:
@@ -43,7 +45,7 @@ class Tracked:
 
     @property
     def is_heap(self) -> bool:
-        return self.measured.clump and self.moves_as_one < RIGID_AFTER
+        return (self.measured.clump or self.suspect) and self.moves_as_one < RIGID_AFTER
 
     @property
     def is_single(self) -> bool:
@@ -56,6 +58,7 @@ class Inventory:
         self.epoch = uuid.uuid4().hex
         self.objects: list[Tracked] = []
         self._ids = count()
+        self._heaped = False  # whether this sort has seen objects that touch
 
     def in_state(self, *states: State) -> list[Tracked]:
         return [each for each in self.objects if each.state in states]
@@ -78,7 +81,7 @@ class Inventory:
 
     def start_over(self) -> None:
         """For a new sort: what earlier ones gave up on gets another chance, or is forgotten."""
-        self.objects = self.in_state("seen", "left", "held", "placed")
+        self.objects, self._heaped = self.in_state("seen", "left", "held", "placed"), False
         for each in self.in_state("seen", "left"):
             each.state, each.reason, each.failed_picks, each.pushes = "seen", None, 0, 0
 
@@ -100,7 +103,19 @@ class Inventory:
                 matches[index] = Tracked(next(self._ids), measured)
                 self.objects.append(matches[index])
             _refresh(matches[index], measured)
-        return [matches[index] for index in range(len(seen))]
+        records = [matches[index] for index in range(len(seen))]
+        self._mark_suspects(records)
+        return records
+
+    def _mark_suspects(self, records: list[Tracked]) -> None:
+        touches = dict(zip(records, touching([each.measured for each in records]), strict=True))
+        self._heaped |= any(touches.values())
+        plain = [each for each in records if each.measured.whole and not each.measured.clump]
+        if self._heaped and plain:
+            placed = [each.measured for each in self.in_state("placed")]
+            found = suspects([each.measured for each in plain], [touches[o] for o in plain], placed)
+            for each, suspect in zip(plain, found, strict=True):
+                each.suspect = suspect
 
 
 def _refresh(each: Tracked, measured: MeasuredObject) -> None:
@@ -111,7 +126,7 @@ def _refresh(each: Tracked, measured: MeasuredObject) -> None:
         each.moves_as_one = 0
     elif moved and each.pushes:
         each.moves_as_one += 1
-    each.measured, each.state, each.reason = measured, "seen", None
+    each.measured, each.state, each.reason, each.suspect = measured, "seen", None, False
 
 
 def _match(expected: list[Tracked], seen: Sequence[MeasuredObject]) -> dict[int, Tracked]:

@@ -26,7 +26,7 @@ def test_a_heap_is_never_grouped_and_leaves_no_record_once_it_has_come_apart():
 
 def test_an_odd_shape_that_pushes_move_but_never_change_is_one_object():
     inventory = Inventory()
-    for push in range(4):
+    for push in range(3):
         assert not inventory.items()
         (odd,) = inventory.update([brick("red", (6, 3), at=(0.5 + 0.02 * push, 0), clump=True)])
         odd.pushes += 1

@@ -229,6 +229,21 @@ def test_bricks_that_hem_each_other_in_are_pushed_apart():
         assert each_class_has_its_own_bin(cell.world.truth())
 
 
+@pytest.mark.parametrize(("size", "offset"), [("2x2", [0.0158, 0]), ("1x4", [0, 0.0078])])
+def test_two_flush_bricks_are_not_taken_for_a_bigger_one(size, offset):
+    flush = [[0.55, 0], np.add([0.55, 0], offset).tolist()]
+    alone = [[0.5, 0.15], [0.6, 0.15]]
+    against = [
+        {"size": "2x4", "colour": c, "at": [0.5, y]}
+        for c, y in (("red", -0.15), ("red", -0.1), ("blue", -0.134), ("blue", -0.18))
+    ]
+    listed = [{"size": size, "colour": "green", "at": at} for at in flush + alone]
+    with local_cell(bricks(*listed, *against, bins=4)) as cell:
+        run = cell.sort()
+        assert (run.outcome, run.placed, len(run.grouping.groups)) == ("done", 8, 3)
+        assert each_class_has_its_own_bin(cell.world.truth())
+
+
 def test_a_heap_is_cleared():
     with local_cell(load_scene("heap")) as cell:
         assert cell.sort().outcome == "done"
