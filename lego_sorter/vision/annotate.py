@@ -28,6 +28,10 @@ INK: Rgb = (0, 0, 0)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
+def bin_colour(index: int | None) -> Rgb:
+    return NO_BIN if index is None else BIN_COLOURS[index % len(BIN_COLOURS)]
+
+
 def annotate(
     image: Array,
     objects: Sequence[MeasuredObject],
@@ -38,7 +42,7 @@ def annotate(
     bins = [None] * len(objects) if bins is None else bins
     if labels is None:
         labels = ["" if index is None else f"bin {index}" for index in bins]
-    colours = [NO_BIN if i is None else BIN_COLOURS[i % len(BIN_COLOURS)] for i in bins]
+    colours = list(map(bin_colour, bins))
     picture = np.array(image, np.uint8, order="C")
     pen = max(1, round(max(picture.shape[:2]) / 640))
     drawn = [
