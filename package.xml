@@ -21,17 +21,20 @@
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
-  <exec_depend>python3-av</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-pybullet-pip</exec_depend>
+  <exec_depend>python3-pydantic</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-ruamel.yaml</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-sklearn</exec_depend>
+  <exec_depend>python3-toppra-pip</exec_depend>
+  <exec_depend>python3-typer</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>

@@ -1,12 +1,11 @@
 """The benchmarks of whole sorts: `sorts`, `picks`, `clutter` and `faults`."""
 
 from collections.abc import Callable
-from itertools import count
 from typing import Annotated, Any
 
 import typer
 
-from lego_sorter.cli.display import print_figures, progress
+from lego_sorter.cli.display import counting, print_figures
 from lego_sorter.cli.options import AsJson
 
 Runs = Annotated[int, typer.Option(min=1, max=100_000, help="Seeded scenes to run in-process.")]
@@ -51,7 +50,6 @@ def faults(
 
 
 def _run(bench: Callable[[Callable[[], None]], dict[str, Any]], total: int, as_json: bool) -> None:
-    done = count(1)
-    with progress("sorts") as show:
-        figures = bench(lambda: show(next(done), total))
+    with counting("sorts", total) as step:
+        figures = bench(step)
     print_figures(figures, as_json)

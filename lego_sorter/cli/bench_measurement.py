@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from lego_sorter.cell.errors import BadInput
+from lego_sorter.cli.display import console, counting
 
 
 def measurement(
@@ -22,8 +23,6 @@ def measurement(
         if value < least:
             raise BadInput(f"{option} must be at least {least}, not {value}")
 
-    from rich.console import Console
-    from rich.progress import Progress
     from rich.table import Column, Table
 
     from lego_sorter.bench.measurement import CASES, run_case
@@ -32,11 +31,8 @@ def measurement(
     for name in names:
         if name not in CASES:
             raise BadInput(f"--case '{name}' should be one of {', '.join(CASES)}")
-    terminal = Console(stderr=True)
-    with Progress(console=terminal, transient=True, disable=not terminal.is_terminal) as progress:
-        bar = progress.add_task("Measuring", total=frames * len(names))
-        seeds = range(seed, seed + frames)
-        results = [run_case(name, seeds, lambda: progress.advance(bar)) for name in names]
+    with counting("frames", frames * len(names)) as step:
+        results = [run_case(name, range(seed, seed + frames), step) for name in names]
     if as_json:
         print(json.dumps({"cases": [asdict(result) for result in results]}))
         return
@@ -53,4 +49,4 @@ def measurement(
         figures = (*result.p95.values(), result.cpu_seconds)
         shown = ("–" if figure is None else f"{figure:.2f}" for figure in figures)
         table.add_row(result.case, *map(str, counts), *shown)
-    Console(highlight=False).print(table)
+    console.print(table)

@@ -1,9 +1,7 @@
 """`lego-sorter bench papers`."""
 
 import json
-import os
 from dataclasses import asdict
-from itertools import count
 from pathlib import Path
 from typing import Annotated
 
@@ -32,24 +30,13 @@ def papers(
     from lego_sorter.bench.papers.datasets import read_second_paper_data
     from lego_sorter.bench.papers.run import run_papers
     from lego_sorter.bench.papers.tables import paper_tables
+    from lego_sorter.report.folders import make_folder, new_folder
 
     datasets = read_second_paper_data(data) if data else None
-    folder = _plot_folder(out)
+    folder = make_folder(out) if out else new_folder("papers")
     with Console(stderr=True).status("Running both papers' experiments"):
         results = run_papers(datasets, runs, folder)
     if as_json:
         print(json.dumps(asdict(results)))
     else:
         Console(highlight=False).print(*paper_tables(results), sep="\n")
-
-
-def _plot_folder(out: Path | None) -> Path:
-    numbered = (Path("runs", f"papers-{number}") for number in count(1))
-    folder = out or next(path for path in numbered if not path.exists())
-    try:
-        folder.mkdir(parents=True, exist_ok=out is not None)
-    except OSError as error:
-        raise BadInput(f"cannot make the folder {folder}: {error.strerror}") from error
-    if not os.access(folder, os.W_OK):
-        raise BadInput(f"cannot write into the folder {folder}")
-    return folder

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
@@ -31,6 +32,14 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     with shown:
         task = shown.add_task("", total=None)
         yield lambda done, total: shown.update(task, completed=done, total=total or None)
+
+
+@contextmanager
+def counting(label: str, total: int) -> Iterator[Callable[[], None]]:
+    """A bar that moves on by one with each call."""
+    done = count(1)
+    with progress(label) as show:
+        yield lambda: show(next(done), total)
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[Any]], title: str = "") -> None:

@@ -14,7 +14,7 @@ from PIL import Image
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.report.feature_plot import feature_strips
-from lego_sorter.vision.annotate import BIN_COLOURS
+from lego_sorter.vision.annotate import bin_colour
 from lego_sorter.vision.measured import MeasuredObject
 
 THUMBNAIL_PIXELS = 96
@@ -52,7 +52,7 @@ def render_page(title: str, status: str, summary: str, sections: Sequence[Sectio
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(bin_colour=_bin_colour, strips=_strips, spans=_spans)
+    environment.globals.update(bin_colour=_css_colour, strips=_strips, spans=_spans)
     template = environment.get_template("page.html.j2")
     return template.render(title=title, status=status, summary=summary, sections=sections)
 
@@ -77,8 +77,8 @@ def thumbnails(image: Array, outlines: Sequence[Array]) -> list[str]:
     return squares
 
 
-def _bin_colour(index: int | None) -> str:
-    return "#999" if index is None else "#" + bytes(BIN_COLOURS[index % len(BIN_COLOURS)]).hex()
+def _css_colour(index: int | None) -> str:
+    return "#999" if index is None else "#" + bytes(bin_colour(index)).hex()
 
 
 def _strips(section: Section) -> list[Any]:

@@ -18,7 +18,7 @@ from lego_sorter.sorting.inventory import Tracked
 from lego_sorter.sorting.joint_log import JointLog
 from lego_sorter.sorting.run import Event, Run
 from lego_sorter.sorting.seeing import camera_pose
-from lego_sorter.vision.annotate import BIN_COLOURS, NO_BIN
+from lego_sorter.vision.annotate import bin_colour
 
 GREY, RED, WHITE = (150, 150, 150), (230, 70, 50), (255, 255, 255)
 LEVELS = {"fault": DiagnosticStatus.ERROR} | dict.fromkeys(
@@ -57,7 +57,7 @@ class Visualisation:
                 at = (*seen.position, table.height + table.object_height / 2)
                 size = (seen.length, seen.width, table.object_height)
                 pose = transform(at, about_z(seen.yaw))
-                markers.append(self._marker("objects", each.id, pose, size, _colour(each.bin)))
+                markers.append(self._marker("objects", each.id, pose, size, bin_colour(each.bin)))
         if grasp is not None:
             # An arrow runs along its x; this one comes down the tool's z and ends at the tips.
             along_z = transform((0, 0, -0.1), [[0, 0, -1], [0, 1, 0], [1, 0, 0]])
@@ -74,7 +74,7 @@ class Visualisation:
         for index, container in enumerate(cell.bins):
             for box in container.boxes("", cell.table.height):
                 markers.append(
-                    self._marker("bins", len(markers), box.pose, box.size, _colour(index))
+                    self._marker("bins", len(markers), box.pose, box.size, bin_colour(index))
                 )
             above = transform((*container.centre, cell.table.height + container.height + 0.03))
             label = self._marker("bin labels", index, above, (0.01, 0.03, 0.03), WHITE)
@@ -127,7 +127,3 @@ class Visualisation:
             )
         header = header_msg(self._node.now())
         self._diagnostics.publish(DiagnosticArray(header=header, status=statuses))
-
-
-def _colour(index: int | None) -> tuple[int, int, int]:
-    return NO_BIN if index is None else BIN_COLOURS[index % len(BIN_COLOURS)]

@@ -9,10 +9,10 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.sim.film import FRAME_RATE
 from lego_sorter.sim.world import World
 
-FIELD_OF_VIEW = 36  # degrees, up and down
+FIELD_OF_VIEW = 40  # degrees, up and down
 # From what it looks at, in sizes of the work area and bins together: outwards, sideways and up.
-VIEWPOINT = np.array([1.02, 0.3, 0.78])
-AIM_HEIGHT = 0.13
+VIEWPOINT = np.array([1.15, 0.4, 0.66])
+AIM_HEIGHT = 0.26  # above their middle, in the same sizes
 
 
 class Screening:

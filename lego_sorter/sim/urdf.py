@@ -16,7 +16,7 @@ WRIST_TO_LINK_7 = 0.081  # metres, in that model
 # Fingers much heavier than a brick make the solver shoot it out of the jaws.
 FINGER_MASS = 0.01
 FITTING_MASS = 0.3
-DARK, LIGHT = "0.2 0.2 0.22 1", "0.75 0.75 0.78 1"
+DARK, LIGHT = "0.2 0.2 0.22 1", "0.4 0.4 0.43 1"
 
 
 def robot_urdf(cell: Cell) -> str:

@@ -30,7 +30,7 @@ VELOCITY_SLACK = 1.02  # the motors overshoot their targets by about a percent
 CRUSH_FORCE = 2.0
 
 TABLE_MARGIN, TABLE_THICKNESS = 0.4, 0.1  # metres
-TABLE_RGBA = (0.6, 0.6, 0.6, 1.0)
+TABLE_RGBA = (0.8, 0.79, 0.76, 1.0)  # in the window and in videos; the camera draws its own
 BIN_RGBA = (0.25, 0.33, 0.42, 1.0)
 KEEP_OUT_RGBA = (0.8, 0.3, 0.2, 1.0)
 

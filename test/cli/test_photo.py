@@ -56,7 +56,8 @@ def test_no_run_overwrites_an_earlier_picture(photo):
     for out in ([], [], ["--out", "mine"], ["--out", "mine"]):
         assert photo("table.png", "--bins", "2", *out)[0] == 0
     pictures = list(Path().glob("runs/*/*.jpg"))
-    assert len(pictures) == len(list(Path("mine").iterdir())) == 2
+    assert len(pictures) == len(list(Path("mine").glob("*.jpg"))) == 2
+    assert len(list(Path("mine").glob("report*.html"))) == 2
     assert Image.open(pictures[0]).size == (1280, 960)
 
 
