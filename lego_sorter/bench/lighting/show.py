@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from rich import box
 from rich.table import Column, Table
 
@@ -58,8 +59,9 @@ def doubt_table(results: Sequence[CaseResult]) -> Table:
 
 
 def plot_curves(result: CaseResult, path: Path) -> None:
-    figure = Figure(figsize=(9, 6), layout="constrained")
-    figure.suptitle(f"{result.title}: {result.trials} trials")
+    above_the_legend = ConstrainedLayoutEngine(rect=(0, 0.06, 1, 0.94))
+    figure = Figure(figsize=(9, 6), layout=above_the_legend)
+    figure.suptitle(f"{result.trials} trials of the scene {result.scene}")
     panels = figure.subplots(len(BLUE_OFFSETS), 2, sharex=True, sharey=True)
     for curve in result.curves:
         axes = panels[BLUE_OFFSETS.index(curve.blue_offset), int(not curve.scaled)]
@@ -70,7 +72,8 @@ def plot_curves(result: CaseResult, path: Path) -> None:
         axes.set(xlabel="exponent", ylabel="trials failed (%)")
         axes.spines[["top", "right"]].set_visible(False)
         axes.label_outer()
-    panels[0, 0].legend(frameon=False)
+    lines = panels[0, 0].get_lines()
+    figure.legend(handles=lines, loc="lower center", ncol=len(lines), frameon=False)
     figure.savefig(path, dpi=DPI)
 
 
