@@ -10,7 +10,7 @@ from lego_sorter.vision import masks, rectangles
 from lego_sorter.vision.block import TABLE, TOP, Block, Evidence, Shadow, fit_block, fit_shadow
 from lego_sorter.vision.clues import PLAINLY_TINTED
 from lego_sorter.vision.contrast import CLIPPED
-from lego_sorter.vision.patch import STUD, Footprint, Patch, as_drawn
+from lego_sorter.vision.patch import STUD, Footprint, Patch, as_clump, as_drawn
 from lego_sorter.vision.studs import is_studded, stud_marks
 
 BLOCK_LIKE = 0.6  # of the squared difference from the table, which a true block explains
@@ -67,15 +67,16 @@ def measure_blob(
     peak = np.percentile(contrast[blob], 90)
     if evidence.explained(block) > BLOCK_LIKE * evidence.total and (parts >= TOP).any():
         unexplained = blob & (parts == TABLE) & (contrast > min(STRONG, peak / 2))
-        if not masks.opened(unexplained, 3).any():
+        borrowed = (parts >= TOP) & patch.union(found)
+        if not masks.opened(unexplained | borrowed, 3).any():
             return Footprint(block.base, block.base.corners, parts >= TOP)
     elif not blob.all() and peak < OVER_GRAIN * np.percentile(contrast[~blob], 75):
         return None
     outline = masks.contours(blob)[0]
     disc = np.pi / 4 * rectangles.around(outline).size.max() ** 2
-    return as_drawn(
-        outline, blob, clump=bool(blob.sum() < ROUND * disc or masks.solidity(blob) < 0.97)
-    )
+    if blob.sum() < ROUND * disc or masks.solidity(blob) < 0.97:
+        return as_clump(blob | masks.painted(blob.shape, patch.view.lowered(outline)), blob)
+    return as_drawn(outline, blob)
 
 
 def _apart_from(others: Array, blob: Array, patch: Patch) -> Array:

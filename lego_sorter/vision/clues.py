@@ -13,6 +13,8 @@ from lego_sorter.vision.ground import BLACK_OFFSET, NARROWEST, Ground
 SMALLEST = 0.6 * NARROWEST**2  # pixels in an object
 HALO = 2  # pixels by which an edge's blur reaches past the edge
 DARKER = 0.75  # than the picture's shadows: what is, is a dark object
+BLACK = DARKER * USUAL_SHADOW  # of the level
+PLAIN_SHADOW = 0.85  # of the level: the blur of a dark edge leaves more than this, past its HALO
 PLAINLY_TINTED = 0.2  # radians from the table's colour: an object, however soft its outline
 PALER = 0.02  # of the level, in any channel: the least by which white differs from a pale table
 # Strengths of edges, 1 being the faintest that counts.
@@ -37,7 +39,7 @@ def gather_clues(ground: Ground, contrast: Contrast, searched: Array) -> Clues:
     edges = ground.edges / _roughness(ground.edges, searched & contrast.even, apart)
     vivid = _solid(contrast.vivid & searched, contrast.tint)
     plain = vivid | _solid(contrast.bright & apart, contrast.shade - 1)
-    dark = contrast.shade < DARKER * _shadow_depth(plain, contrast)
+    dark = contrast.shade < DARKER * _shadow_depth(plain, apart, contrast)
     plain = masks.closed(plain | _solid(contrast.dim & dark & apart, 1 - contrast.shade), 1)
     for window, part in masks.parts(plain, margin=HALO):
         level = ground.smooth[window][part].mean() + BLACK_OFFSET / 3
@@ -73,14 +75,27 @@ def _solid(mask: Array, strength: Array) -> Array:
     return solid
 
 
-def _shadow_depth(bodies: Array, contrast: Contrast) -> float:
-    """The brightness left in the deepest part of a typical body's shadow."""
-    depths = []
+def _shadow_depth(bodies: Array, apart: Array, contrast: Contrast) -> float:
+    """The brightness left in the deepest part of a typical body's shadow.
+
+    What is very dark beside a body is its shadow or a black neighbour. It is a neighbour if the
+    picture has lighter shadows too.
+    """
+    dark = masks.opened(apart & (contrast.shade < BLACK), 1) & ~bodies
+    lighter = _darkest_beside(bodies | dark, masks.grown(dark, HALO), contrast.shade)
+    depths = lighter[lighter < PLAIN_SHADOW]
+    if len(depths) <= len(lighter) / 2:
+        depths = _darkest_beside(bodies, np.zeros_like(bodies), contrast.shade)
+    return min(float(np.median(depths)), USUAL_SHADOW) if len(depths) else USUAL_SHADOW
+
+
+def _darkest_beside(bodies: Array, ignored: Array, shade: Array) -> Array:
+    darkest = []
     for window, part in masks.parts(bodies, SMALLEST, margin=6):
-        beside = masks.grown(part, 5) & ~masks.grown(bodies[window], 1)
+        beside = masks.grown(part, 5) & ~masks.grown(bodies[window], 1) & ~ignored[window]
         if beside.any():
-            depths.append(np.percentile(contrast.shade[window][beside], 5))
-    return min(float(np.median(depths)), USUAL_SHADOW) if depths else USUAL_SHADOW
+            darkest.append(np.percentile(shade[window][beside], 5))
+    return np.array(darkest)
 
 
 def _studded(edges: Array, enclosed: Array, plain: Array) -> Array:

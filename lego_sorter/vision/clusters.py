@@ -11,6 +11,7 @@ from lego_sorter.vision.camouflage import lamp_shadow, measure_blob, unmeasured_
 from lego_sorter.vision.clues import HALO
 from lego_sorter.vision.finder import Findings
 from lego_sorter.vision.footprints import footprints_in
+from lego_sorter.vision.leftovers import with_leftovers
 from lego_sorter.vision.patch import Footprint, Patch
 from lego_sorter.vision.perspective import Perspective
 
@@ -24,18 +25,18 @@ def footprints_of(
     """Every object in or near the work area. It and `found` are at the coarse scale."""
     # First what colour sets apart: its shadows help to measure the rest.
     measured = [(patch, footprints_in(patch)) for patch in _patches(image, found, work_area, view)]
-    yield from ((patch, footprint) for patch, plain in measured for footprint in plain)
-    blobs = [(*each, blob) for each in measured for blob in unmeasured_in(*each)]
-    shadow = lamp_shadow(measured) if blobs else None
-    for patch, plain, blob in blobs:
-        if footprint := measure_blob(patch, blob, plain, shadow):
-            yield patch, footprint
+    blobs = [unmeasured_in(*each) for each in measured]
+    shadow = lamp_shadow(measured) if any(blobs) else None
+    for (patch, plain), unmeasured in zip(measured, blobs, strict=True):
+        faint = filter(None, (measure_blob(patch, blob, plain, shadow) for blob in unmeasured))
+        yield from ((patch, each) for each in with_leftovers(patch, [*plain, *faint]))
 
 
 def _patches(image: Array, found: Findings, work_area: Array, view: Perspective) -> Iterator[Patch]:
     margin = 2 * HALO + round(0.8 * view.height / COARSE)  # room for a shadow
     near = masks.grown(work_area, margin)
-    bodies, covered = found.plain | found.faint, found.ground.bare == 0
+    plain = found.plain | found.black
+    bodies, covered = plain | found.faint, found.ground.bare == 0
     joined = masks.closed(bodies, SIDE_FACE) & masks.shrunk(covered, HALO)
     for coarse, cluster in masks.parts(masks.closed(bodies, HALO) | joined, margin=margin):
         if not (cluster & bodies[coarse] & near[coarse]).any():
@@ -46,7 +47,7 @@ def _patches(image: Array, found: Findings, work_area: Array, view: Perspective)
             window=(rows, columns),
             image=image[rows, columns].astype(np.float32),
             table=cv2.resize(found.ground.colour[coarse], None, fx=COARSE, fy=COARSE),
-            plain=_fine(cluster & found.plain[coarse]),
+            plain=_fine(cluster & plain[coarse]),
             faint=_fine(cluster & found.faint[coarse]),
             covered=_fine(covered[coarse]),
             view=Perspective(nadir, view.spread, view.height),

@@ -11,7 +11,7 @@ import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
-from lego_sorter.vision.clues import HALO, OUTLINED, SMALLEST, Clues, gather_clues, sharpness
+from lego_sorter.vision.clues import BLACK, HALO, OUTLINED, SMALLEST, Clues, gather_clues, sharpness
 from lego_sorter.vision.contrast import Contrast, contrast_with
 from lego_sorter.vision.ground import NARROWEST, Ground, find_ground
 from lego_sorter.vision.necks import split_at_necks
@@ -32,6 +32,7 @@ class Findings:
     contrast: Contrast
     plain: Array  # masks: objects that no shadow could be taken for
     faint: Array  # objects that show by their edges; their own shadows may be included
+    black: Array  # whole tops that are darker than any shadow, in either of the two
 
 
 def find(image: Array, searched: Array, largest: float) -> Findings:
@@ -58,7 +59,9 @@ def find(image: Array, searched: Array, largest: float) -> Findings:
     whole = _sketched(whole, cores | studded, blobs, clues.edges * (searched & contrast.even))
     kept = masks.reached_from(cores | studded, marked | studded)
     faint = (clues.faint | studded) & kept & ~clues.plain
-    return Findings(ground, contrast, clues.plain & kept & ~whole, faint | whole)
+    dark = clues.plain & (contrast.shade < BLACK)
+    black = masks.reached_from(masks.opened(dark, 3), dark)
+    return Findings(ground, contrast, clues.plain & kept & ~whole, faint | whole, black)
 
 
 def _is_camouflaged(

@@ -2,13 +2,12 @@
 
 import cv2
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks, rectangles, tiling
 from lego_sorter.vision.block import FIRST_SIDE, TOP, fit_block
 from lego_sorter.vision.paints import Paint, coverage, paints_of
-from lego_sorter.vision.patch import STUD, Footprint, Patch, as_drawn
+from lego_sorter.vision.patch import STUD, Footprint, Patch, as_clump, as_drawn
 from lego_sorter.vision.perspective import Perspective
 from lego_sorter.vision.studs import stud_marks
 
@@ -55,11 +54,11 @@ def _of_one_colour(patch: Patch, paint: Paint, shape: Array, others: Array) -> l
         return (
             _bricks_in(_halved(base & _tops(patch, paint, shape)), shape, view)
             or _bricks_in(_halved(base), shape, view)
-            or [as_drawn(outline, shape, clump=True)]
+            or [as_clump(_halved(base), shape)]
         )
     box = rectangles.fitted(rectangles.around(outline), outline, reach=4)
     if np.percentile(np.abs(box.outside(outline).max(axis=1)), 80) > 1 + ROUNDED * box.size.min():
-        return [as_drawn(outline, shape, clump=False)]
+        return [as_drawn(outline, shape)]
     return [Footprint(box, box.corners, shape)]
 
 
@@ -88,24 +87,22 @@ def _tops(patch: Patch, paint: Paint, shape: Array) -> Array:
 
 def _bricks_in(base: Array, shape: Array, view: Perspective) -> list[Footprint]:
     """The bricks that a shape of one colour is made of, or none if they do not add up to it."""
-    found = []
+    bricks, doubtful = [], np.zeros_like(base)
     for part in masks.separated(tiling.cut_at_seams(base), STUD**2 / 3):
-        if not (boxes := tiling.tiled(part, STUD)):
-            continue
-        flush = np.array([[tiling.flush(one, other) for one in boxes] for other in boxes])
-        count, groups = connected_components(flush)
-        for group in range(count):
-            members = [box for box, index in zip(boxes, groups, strict=True) if index == group]
-            corners = [box.corners for box in members]
-            seen = masks.painted(shape.shape, *map(view.silhouette, corners)) & shape
-            if not seen.any():
-                continue
-            if len(boxes) == 1 and tiling.staggered(boxes[0], part):
-                found.append(as_drawn(rectangles.outline_of(part), seen, clump=True))
-            elif len(members) > 1:
-                found.append(as_drawn(np.vstack(corners), seen, clump=True))
+        boxes = tiling.tiled(part, STUD)
+        for box, own in zip(boxes, tiling.shared_out(part, boxes), strict=True):
+            if tiling.is_certain(box, boxes, own, base):
+                bricks.append(box)
             else:
-                found.append(Footprint(members[0], corners[0], seen))
+                doubtful |= own
+
+    def seen(outline: Array) -> Array:
+        return masks.painted(shape.shape, *view.slices(outline)) & shape
+
+    found = [Footprint(box, box.corners, seen(box.corners)) for box in bricks]
+    for clump in masks.separated(masks.closed(doubtful, 1), STUD**2 / 3):
+        found.append(as_clump(clump, seen(masks.contours(clump)[0])))
+    found = [each for each in found if each.seen.any()]
     left = shape & ~masks.grown(np.any([shape & False, *(each.seen for each in found)], axis=0), 1)
     return [] if left.sum() > UNEXPLAINED * shape.sum() or masks.shrunk(left, 3).any() else found
 

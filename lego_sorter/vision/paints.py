@@ -60,7 +60,7 @@ def paints_of(patch: Patch) -> list[Paint]:
             mask = masks.closed(masks.opened(mask | (seed & (labels == 0)), 2), 3)
         mask = masks.reached_from(np.any(seeds, axis=0), masks.without_holes(mask, SPECK))
         if mask.any():
-            top = _unlikeness(smooth, colour) < SAME_TOP / 2
+            top = unlikeness(smooth, colour) < SAME_TOP / 2
             paints.append(Paint(mask, top & mask, distinct[index], blur))
     return paints
 
@@ -84,9 +84,9 @@ def _seeds(smooth: Array, body: Array, side: float) -> list[Array]:
         if not thick.any() or len(seeds) == MOST_PAINTS:
             break
         samples = smooth[thick][:: np.count_nonzero(thick) // 100 + 1]
-        alike = _unlikeness(samples[:, None], samples[None]) < SAME_TOP / 2
+        alike = unlikeness(samples[:, None], samples[None]) < SAME_TOP / 2
         same = (
-            _unlikeness(smooth, np.median(samples[alike[alike.sum(axis=1).argmax()]], axis=0))
+            unlikeness(smooth, np.median(samples[alike[alike.sum(axis=1).argmax()]], axis=0))
             < SAME_TOP
         )
         seed = masks.opened(masks.closed(same & left, 1), radius if seeds else 3)
@@ -158,7 +158,7 @@ def _misfit(image: Array, colour: Array, shades: tuple[float, float]) -> Array:
     return np.sqrt(_dot(off, off))
 
 
-def _unlikeness(image: Array, colour: Array) -> Array:
+def unlikeness(image: Array, colour: Array) -> Array:
     return np.sqrt(_dot(image - colour, image - colour)) / (
         np.sqrt(_dot(colour, colour)) + 2 * BLACK_OFFSET
     )

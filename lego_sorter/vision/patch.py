@@ -46,8 +46,16 @@ class Patch:
         return Evidence(self.image, self.table, blob | (near & ~masks.grown(others, 2)), self.view)
 
 
-def as_drawn(outline: Array, seen: Array, clump: bool) -> Footprint:
-    """The footprint of something that is no rectangle."""
+def as_clump(base: Array, seen: Array) -> Footprint:
+    """Its polygon follows the mask `base` into the bays, where other objects may lie."""
+    outlines = masks.contours(masks.closed(masks.grown(base, 1), 3))
+    outline = outlines[0] if len(outlines) == 1 else cv2.convexHull(np.vstack(outlines))
+    polygon = cv2.approxPolyDP(outline, 0.8, True)[:, 0].astype(float)
+    return Footprint(rectangles.around(rectangles.outline_of(base)), polygon, seen, clump=True)
+
+
+def as_drawn(outline: Array, seen: Array) -> Footprint:
+    """The footprint of one object that is convex and no rectangle."""
     box = rectangles.around(outline)
     angles = box.angle + np.linspace(0, 2 * np.pi, COVERING_SIDES, endpoint=False)
     normals = np.column_stack([np.cos(angles), np.sin(angles)])
@@ -55,4 +63,4 @@ def as_drawn(outline: Array, seen: Array, clump: bool) -> Footprint:
     pairs = np.stack([normals, np.roll(normals, -1, axis=0)], axis=1)
     corners = np.linalg.solve(pairs, np.column_stack([reach, np.roll(reach, -1)])[..., None])
     polygon = cv2.convexHull(corners[..., 0].round(1).astype(np.float32))[:, 0]
-    return Footprint(box, polygon, seen, clump)
+    return Footprint(box, polygon, seen)

@@ -20,6 +20,14 @@ class Perspective:
         """Where the top shows that is above these points of a base."""
         return self.nadir + (points - self.nadir) * self.spread
 
+    def lowered(self, points: Array) -> Array:
+        """The points of a base that are below these of a top."""
+        return self.nadir + (points - self.nadir) / self.spread
+
+    def slices(self, base: Array) -> Array:
+        """Outlines from base to top. Together they cover the silhouette of a base of any shape."""
+        return np.linspace(base, self.raised(base), 4)
+
     def silhouette(self, base: Array) -> Array:
         return cv2.convexHull(np.vstack([base, self.raised(base)]).astype(np.float32))[:, 0]
 

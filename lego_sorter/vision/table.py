@@ -18,14 +18,16 @@ from lego_sorter.vision.cover import is_covered
 from lego_sorter.vision.finder import find
 from lego_sorter.vision.measured import MeasuredObject, View
 from lego_sorter.vision.overhead import Overhead
-from lego_sorter.vision.patch import Footprint, Patch
+from lego_sorter.vision.patch import STUD, Footprint, Patch
 from lego_sorter.vision.perspective import Perspective
 from lego_sorter.vision.plane import TablePlane
 from lego_sorter.vision.rectangles import yaw_of
 from lego_sorter.vision.sight import check_exposure, sight_of
 from lego_sorter.vision.studs import is_studded
+from lego_sorter.vision.tiling import tiled
 
 LONGEST_OBJECT = 0.15  # metres
+FEWEST_BLOCKS = 3  # in a heap that is longer: two of 2x8 are not
 COVERED = "something too big to be an object covers part of the work area"
 
 
@@ -51,15 +53,22 @@ def measure_table(frame: Frame, cell: Cell, occluders: Sequence[Box] = ()) -> Vi
     for patch, footprint in footprints_of(overhead.image, found, work_area, view):
         item = _in_base_frame(footprint, patch, overhead, plane, area)
         if _shared_area(item.footprint, area.corners) > 0:
-            # A heap of one colour may be longer than any object. A hand has no studs.
-            heap = item.clump and is_studded(patch.image, footprint.seen)
-            if item.length <= LONGEST_OBJECT or heap:
+            if item.length <= LONGEST_OBJECT or _is_heap(footprint, patch):
                 objects.append(item)
             else:
                 covered = True
     if len(objects) > MAX_OBJECTS:
         raise Fault(f"{len(objects)} objects are in view, over the limit of {MAX_OBJECTS}")
-    return View(_without_doubles(objects), sight.hidden or (COVERED if covered else ""))
+    return View(
+        _outside_clumps(_without_doubles(objects)), sight.hidden or (COVERED if covered else "")
+    )
+
+
+def _is_heap(footprint: Footprint, patch: Patch) -> bool:
+    """A heap may be longer than any object. Unlike a hand, it has studs or is made of blocks."""
+    return footprint.clump and (
+        is_studded(patch.image, footprint.seen) or len(tiled(footprint.seen, STUD)) >= FEWEST_BLOCKS
+    )
 
 
 def _in_base_frame(
@@ -85,18 +94,31 @@ def _in_base_frame(
     )
 
 
-def _without_doubles(objects: list[MeasuredObject]) -> tuple[MeasuredObject, ...]:
+def _without_doubles(objects: list[MeasuredObject]) -> list[MeasuredObject]:
     """Two marks of one white brick can each lead to it. The bigger fit stands."""
     kept: list[MeasuredObject] = []
     for item in sorted(objects, key=lambda item: -item.length * item.width):
         near = (o for o in kept if not o.clump and dist(o.position, item.position) < o.length / 2)
         half = item.length * item.width / 2
-        if all(_shared_area(item.footprint, other.footprint) < half for other in near):
+        if item.clump or all(
+            _shared_area(item.footprint, other.footprint) < half for other in near
+        ):
             kept.append(item)
-    return tuple(item for item in objects if item in kept)
+    return [item for item in objects if item in kept]
+
+
+def _outside_clumps(objects: list[MeasuredObject]) -> tuple[MeasuredObject, ...]:
+    """What a clump surrounds is part of it: no footprint says where fingers would fit in there."""
+    clumps = [item.footprint.astype(np.float32) for item in objects if item.clump]
+    return tuple(
+        item
+        for item in objects
+        if item.clump or all(cv2.pointPolygonTest(c, item.position, False) < 0 for c in clumps)
+    )
 
 
 def _shared_area(first: Array, second: Array) -> float:
+    """Of their convex hulls."""
     # In millimetres, since OpenCV's tolerances are meant for pixels.
-    polygons = ((each * 1000).astype(np.float32) for each in (first, second))
+    polygons = (cv2.convexHull((each * 1000).astype(np.float32)) for each in (first, second))
     return max(cv2.intersectConvexConvex(*polygons)[0], 0) / 1e6

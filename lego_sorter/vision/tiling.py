@@ -62,14 +62,53 @@ def _carries_on(sides: list[complex], chord: complex) -> bool:
     return any(abs(np.angle(chord / side)) < slack + 1 / abs(side) for side in sides)
 
 
-def flush(first: Rectangle, second: Rectangle) -> bool:
-    """Whether they lie side against side, so that the outline cannot say where one ends."""
+def shared_out(shape: Array, boxes: list[Rectangle]) -> list[Array]:
+    """For each rectangle, the pixels of the shape that are nearest to it."""
+    points, shares = np.argwhere(shape)[:, ::-1], np.full(shape.shape, -1)
+    if boxes:
+        shares[shape] = np.argmin([box.outside(points).max(axis=1) for box in boxes], axis=0)
+    return [shares == index for index in range(len(boxes))]
+
+
+def is_certain(box: Rectangle, tiles: list[Rectangle], own: Array, shape: Array) -> bool:
+    """Whether one of the `tiles`, with its `own` share of the shape, can only be one whole brick."""
+    others = [other for other in tiles if other is not box]
+    return (
+        own.any()
+        and not (any(_joined(box, other) for other in others) if others else _staggered(box, own))
+        and _fits(box, own, shape)
+        and not _runs_on(box, shape)
+    )
+
+
+def _joined(first: Rectangle, second: Rectangle) -> bool:
+    """Whether they overlap or lie side against side, so that no outline says where one ends."""
     turn = (first.angle - second.angle + np.pi / 4) % (np.pi / 2) - np.pi / 4
-    near = (np.float32(each.moved(np.full(4, 2.0)).corners) for each in (first, second))
-    return bool(abs(turn) < 2 * PARALLEL and cv2.intersectConvexConvex(*near)[0] > 30)
+    margin = 2.0 if abs(turn) < 2 * PARALLEL else -1.0
+    near = (np.float32(each.moved(np.full(4, margin)).corners) for each in (first, second))
+    return bool(cv2.intersectConvexConvex(*near)[0] > 30)
 
 
-def staggered(box: Rectangle, shape: Array) -> bool:
+def _fits(box: Rectangle, own: Array, shape: Array) -> bool:
+    """Whether the rectangle holds its share of the shape, and nothing but the shape."""
+    outer, inner = (
+        masks.painted(shape.shape, box.moved(np.full(4, way * STEP)).corners) for way in (1, -1)
+    )
+    return not masks.shrunk((own & ~outer) | (inner & ~shape), 1).any()
+
+
+def _runs_on(box: Rectangle, shape: Array) -> bool:
+    """Whether the colour goes on past the whole of one side, which may then be no side at all."""
+    for side in np.eye(4):
+        corners = box.moved(STEP * (2 * side - 1)).corners
+        index = side.argmax()
+        x, y = np.rint(np.linspace(corners[index - 1], corners[index], 10)).astype(int).T
+        if shape[y.clip(0, shape.shape[0] - 1), x.clip(0, shape.shape[1] - 1)].all():
+            return True
+    return False
+
+
+def _staggered(box: Rectangle, shape: Array) -> bool:
     """Whether two opposite sides each have a step: two bricks, just out of line, and not one."""
     beyond = box.outside(outline_of(shape))
     sides, errors = beyond.argmax(axis=1), beyond.max(axis=1)
