@@ -71,7 +71,7 @@ def shared_out(shape: Array, boxes: list[Rectangle]) -> list[Array]:
 
 
 def is_certain(box: Rectangle, tiles: list[Rectangle], own: Array, shape: Array) -> bool:
-    """Whether one of the `tiles`, with its `own` share of the shape, can only be one whole brick."""
+    """Whether one of the `tiles`, with its `own` share of the shape, must be one whole brick."""
     others = [other for other in tiles if other is not box]
     return (
         own.any()
