@@ -4,7 +4,7 @@ int32[] bins             # one per object, counted from 0
 Group[] groups
 string[] features
 float64[] weights        # one per feature, summing to 1
-bool doubtful            # two groups lie about as close as the objects within one
+bool doubtful            # another grouping would fit nearly as well
 int32[] outliers         # ids flagged by D-IMPACT, if the cell file turns it on
 string[] notes           # what a person should know, such as a new class sharing a bin
 Settings settings

@@ -2,3 +2,4 @@
 std_msgs/Header header
 Object[] objects
 string hidden            # why part of the work area was not seen; empty if all of it was
+Object[] beyond          # just outside the work area: never picked, but the fingers keep clear

@@ -19,7 +19,6 @@ from lego_sorter.report.record import report_of
 from lego_sorter.ros import graph
 from lego_sorter.ros.node_group import NodeGroup
 from lego_sorter.ros.remote import Remote
-from lego_sorter.ros.signals import Interrupted
 from lego_sorter.sim.cell import simulated_cell
 from lego_sorter.sim.drivers import Drivers
 from lego_sorter.sim.local_cell import LocalCell
@@ -91,11 +90,12 @@ def in_parallel(
 class RosSimulation:
     nodes: NodeGroup
     namespace: str
+    action: str
     out: Path
 
     def operate(self, work: Callable[[Remote], Value]) -> Value:
         def once_up(remote: Remote) -> Value:
-            remote.await_simulation(lambda: False, self.nodes.raise_if_dead)
+            remote.await_simulation(self.action, lambda: False, self.nodes.raise_if_dead)
             return work(remote)
 
         return Remote.do(self.namespace, once_up)
@@ -116,8 +116,8 @@ def simulation_over_ros(
         simulation = graph.simulation(str(out / "scene.yaml"), seed, out, **simulator)
         simulation = replace(simulation, simulator=replace(simulation.simulator, package=package))
         with NodeGroup(namespace) as nodes:
-            nodes.start_simulation(simulation, Interrupted())
-            yield RosSimulation(nodes, namespace, out)
+            nodes.start_simulation(simulation)
+            yield RosSimulation(nodes, namespace, simulation.action, out)
 
 
 def sort_over_ros(scene: Scene, seed: int, time_scale: float = 0.0) -> Trial:

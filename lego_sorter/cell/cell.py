@@ -2,6 +2,7 @@
 
 import io
 import json
+from hashlib import sha256
 from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -63,6 +64,16 @@ class Cell(Section):
     @property
     def is_simulated(self) -> bool:
         return self.arm.action.startswith("sim/")
+
+    @property
+    def camera_frame(self) -> str:
+        """Our own name in tf for the optical frame: the camera's driver may publish its own."""
+        return f"{self.arm.base_frame}_sorter_camera"
+
+    def digest(self) -> str:
+        """Of what the copies of the planner and the feature extractor must agree on."""
+        own: Any = {"grouping": True, "arm": {"speed", "tool_speed", "silence"}}
+        return sha256(self.model_dump_json(exclude=own).encode()).hexdigest()
 
     def simulated(self, n_bins: int) -> "Cell":
         """This cell with its first `n_bins` bins, and every driver under `sim/`."""

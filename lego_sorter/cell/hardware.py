@@ -86,6 +86,7 @@ class Gripper(Section):
     joint_states: RosName
     stroke: Annotated[tuple[StrokePoint, ...], Field(min_length=2)]
     effort: Annotated[Number, Field(ge=0)]  # of a grip, in the driver's own unit
+    grip_position: Number | None = None  # what a grip asks for, if not the shut position
     moving_effort: Annotated[Number, Field(ge=0)] | None = None  # of other goals, if it differs
     speed: Annotated[Number, Field(ge=0.005, le=1)] = 0.02  # m/s between the fingers, at least
     timeout: Annotated[Seconds, Field(gt=0)] = 5.0  # for one opening or closing
@@ -109,8 +110,12 @@ class Gripper(Section):
     def max_width(self) -> float:
         return max(point.width for point in self.stroke)
 
-    def effort_for(self, gripping: bool) -> float:
-        return self.effort if gripping or self.moving_effort is None else self.moving_effort
+    def command(self, width: float, gripping: bool) -> tuple[float, float]:
+        """The position and the effort to send."""
+        position = self.position_at(width)
+        if gripping:
+            return position if self.grip_position is None else self.grip_position, self.effort
+        return position, self.effort if self.moving_effort is None else self.moving_effort
 
     def position_at(self, width: float) -> float:
         return float(np.interp(width, *self._by_width()))

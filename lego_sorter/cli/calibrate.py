@@ -94,7 +94,10 @@ def _measure(cell: "Cell", namespace: str, yes: bool) -> "Array":
             raise Fault("a check failed, so nothing has moved")
         return node.calibrate(say)
 
-    fit = with_drivers(cell, namespace, catch_signals(), work)
+    try:
+        fit = with_drivers(cell, namespace, catch_signals(), work)
+    finally:
+        say("Take the board away before any other goal: the planner does not know of it.")
     residual = f"{fit.residual * 1000:.2f} mm ({fit.residual_pixels:.2f} px)"
     say(f"Residual {residual} over {fit.views} views; the board is at {fit.scale:.1%} of its size.")
     above = fit.holder_from_board[2, 3] - cell.table.height

@@ -12,7 +12,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 if TYPE_CHECKING:
-    from lego_sorter.sorting.grouping import Grouping
+    from lego_sorter.sorting.assignment import Grouping
     from lego_sorter.sorting.preflight import Check
 
 OUTCOME_STYLES = {"done": "bold green", "looked": "bold green", "fault": "bold red"}

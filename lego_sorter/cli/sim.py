@@ -15,8 +15,9 @@ from lego_sorter.cli.sort import conclude, follow
 from lego_sorter.ros.signals import Interrupted, catch_signals
 
 if TYPE_CHECKING:
+    from lego_sorter.ros.graph import Simulation
     from lego_sorter.ros.node_group import NodeGroup
-    from lego_sorter.ros.remote import Remote, SortResult
+    from lego_sorter.ros.remote import SortResult
 
 TIME_SCALES = (0.05, 1000)
 
@@ -43,8 +44,6 @@ def sim(
 ) -> None:
     """Sort a simulated table, with four ROS 2 nodes."""
     interrupted = catch_signals()
-    from lego_sorter.cell.files import yaml_text
-    from lego_sorter.report.folders import unused
     from lego_sorter.report.video import check_video_file
     from lego_sorter.ros import graph, names
     from lego_sorter.ros.node_group import NodeGroup
@@ -70,19 +69,7 @@ def sim(
         listed = ", ".join(node.name for node in (simulation.simulator, *simulation.sorting))
         say(f"Starting {listed} (scene {scene}, seed {seed})")
         with NodeGroup(namespace) as nodes:
-            nodes.start_simulation(simulation, interrupted)
-            from lego_sorter.ros.process import wait_until
-            from lego_sorter.ros.remote import Remote
-
-            if drivers_only:
-                file = unused(simulation.out / "simulated-cell.yaml")
-                file.write_text(yaml_text(simulation.cell), encoding="utf-8")
-                say(f"Ready. For `check`, `calibrate` and cell.launch.py, its cell file is {file}")
-                result = None
-            else:
-                result = Remote.do(namespace, lambda r: _operate(r, nodes, interrupted, wait))
-            if wait:
-                wait_until(lambda: interrupted, float("inf"), nodes.raise_if_dead)
+            result = _run(simulation, nodes, namespace, interrupted, wait)
         if video and (wait or not interrupted):
             _write_video(video, Path(film.name), scene, seed, cell)
     if result:
@@ -91,22 +78,41 @@ def sim(
         say(f"Stopped by {interrupted.by}. Runs: {simulation.out}")
 
 
-def _operate(
-    remote: "Remote", nodes: "NodeGroup", interrupted: Interrupted, wait: bool
+def _run(
+    simulation: "Simulation",
+    nodes: "NodeGroup",
+    namespace: str,
+    interrupted: Interrupted,
+    wait: bool,
 ) -> "SortResult | None":
+    nodes.start(simulation.simulator)
+    # These take a second or two, which the simulator spends listening for a planner anyway.
+    from lego_sorter.cell.files import yaml_text
+    from lego_sorter.report.folders import unused
+    from lego_sorter.ros.process import wait_until
+    from lego_sorter.ros.remote import Remote
     from lego_sorter.sorting.run import Goal
 
-    remote.await_simulation(lambda: interrupted, nodes.raise_if_dead)
-    if wait:
-        if not interrupted:
-            say("Ready for `lego-sorter sort`, `recluster` and `stop`. Ctrl-C ends the simulation.")
-        return None
-    if interrupted:
-        raise Fault(f"stopped by {interrupted.by}")
-    result = follow(remote, Goal(), lambda: interrupted, nodes.raise_if_dead)
-    if result.outcome == "stopped" and interrupted:
-        return replace(result, message=f"by {interrupted.by}")
-    return result
+    def operate(remote: Remote) -> "SortResult | None":
+        remote.await_simulation(simulation.action, lambda: interrupted, nodes.raise_if_dead)
+        if interrupted:
+            raise Fault(f"stopped by {interrupted.by}")
+        return None if wait else follow(remote, Goal(), lambda: interrupted, nodes.raise_if_dead)
+
+    nodes.start_after_simulator(simulation.sorting, interrupted)
+    if not simulation.sorting:
+        file = unused(simulation.out / "simulated-cell.yaml")
+        file.write_text(yaml_text(simulation.cell), encoding="utf-8")
+        say(f"Ready. For `check`, `calibrate` and cell.launch.py, its cell file is {file}")
+    elif result := Remote.do(namespace, operate):
+        by_us = result.outcome == "stopped" and interrupted
+        return replace(result, message=f"by {interrupted.by}") if by_us else result
+    else:
+        say("Ready for `lego-sorter sort`, `recluster` and `stop`. Ctrl-C ends the simulation.")
+        say("If a real cell shares your network, keep those commands to this host:")
+        say("  export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST")
+    wait_until(lambda: interrupted, float("inf"), nodes.raise_if_dead)
+    return None
 
 
 def _write_video(video: Path, film: Path, scene_name: str, seed: int, cell: Path | None) -> None:

@@ -13,8 +13,8 @@ from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.cell.lens import Frame, Lens
 from lego_sorter.report.record import measured_from
 from lego_sorter.report.stored_run import StoredRun
+from lego_sorter.sorting.assignment import Grouping, Item
 from lego_sorter.sorting.grouper import Grouper
-from lego_sorter.sorting.grouping import Grouping, Item
 from lego_sorter.sorting.seeing import measure
 from lego_sorter.vision.measured import MeasuredObject
 

@@ -16,7 +16,7 @@ from lego_sorter.report.folders import next_numbered, write_whole
 from lego_sorter.report.record import features_of, report_of
 from lego_sorter.report.run_page import write_run_page
 from lego_sorter.report.stored_run import open_run
-from lego_sorter.sorting.grouping import Grouping, Item
+from lego_sorter.sorting.assignment import Grouping, Item
 from lego_sorter.sorting.inventory import Tracked
 from lego_sorter.sorting.ports import Sight
 from lego_sorter.sorting.run import Event, Goal, Run

@@ -13,6 +13,7 @@ from lego_sorter.cell.geometry import Array
 # Frames a second and size. A GIF is for a page: small, and drawn at twice its size to be smooth.
 MP4_RATE, MP4_SIZE = 25, (896, 560)
 GIF_RATE, GIF_SIZE = 12.5, (480, 300)
+PALETTE_SAMPLES = 5
 MAX_GIF_SECONDS = 40  # Pillow holds every frame of a GIF, so a longer run is shown faster
 
 
@@ -44,7 +45,11 @@ def write_video(
 
     draft = path.with_name(f".{path.name}.new")
     try:
-        (_write_gif if is_gif else _write_mp4)(draft, frames())
+        if is_gif:
+            samples = [draw(time, *GIF_SIZE) for time in np.linspace(0, seconds, PALETTE_SAMPLES)]
+            _write_gif(draft, frames(), np.vstack(samples))
+        else:
+            _write_mp4(draft, frames())
         draft.rename(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -63,11 +68,11 @@ def _write_mp4(path: Path, frames: Iterable[Array]) -> None:
         container.mux(stream.encode())
 
 
-def _write_gif(path: Path, frames: Iterable[Array]) -> None:
-    small = (Image.fromarray(frame).reduce(2) for frame in frames)
-    first = next(small)
+def _write_gif(path: Path, frames: Iterable[Array], samples: Array) -> None:
     # One palette for all frames, so that what stands still is stored once.
-    palette = first.quantize(255, Image.Quantize.MAXCOVERAGE)
+    palette = Image.fromarray(samples).quantize(255, Image.Quantize.MAXCOVERAGE)
+    small = (Image.fromarray(frame).reduce(2) for frame in frames)
     rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in small)
-    first = first.quantize(palette=palette, dither=Image.Dither.NONE)
-    first.save(path, "GIF", save_all=True, append_images=rest, duration=1000 / GIF_RATE, loop=0)
+    next(rest).save(
+        path, "GIF", save_all=True, append_images=rest, duration=1000 / GIF_RATE, loop=0
+    )

@@ -38,11 +38,8 @@ class Caller(CellNode):
         client, owner = self._callers[service], service.split("/")[0]
         if not wait_until(client.service_is_ready, DISCOVERY_TIME):
             raise self._absent(owner)
-        return self._reply(self.soon(client.call_async, request), owner)
-
-    def _reply(self, sent: Any, owner: str, interrupt: Callable[[], None] = lambda: None) -> Any:
-        future = sent.result()
-        if not wait_until(future.done, REPLY_TIME, interrupt):
+        future = self.soon(client.call_async, request).result()
+        if not wait_until(future.done, REPLY_TIME):
             raise Fault(f"the {owner} did not answer within {REPLY_TIME:.0f} s")
         return future.result()
 

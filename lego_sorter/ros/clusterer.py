@@ -8,8 +8,8 @@ from lego_sorter.msg import Clusters
 from lego_sorter.ros.cell_parameter import read_cell
 from lego_sorter.ros.conversions import clusters_msg, object_from
 from lego_sorter.ros.process import LATCHED, CellNode
+from lego_sorter.sorting.assignment import Item
 from lego_sorter.sorting.grouper import Grouper
-from lego_sorter.sorting.grouping import Item
 from lego_sorter.srv import GroupObjects, Recluster
 
 

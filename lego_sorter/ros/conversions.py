@@ -15,7 +15,7 @@ from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import Array, transform
 from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.cell.lens import Lens
-from lego_sorter.sorting.grouping import Grouping
+from lego_sorter.sorting.assignment import Grouping
 from lego_sorter.vision.measured import MeasuredObject
 
 

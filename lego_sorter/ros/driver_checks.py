@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from hashlib import sha256
 
 from rclpy.action import ActionClient
 
@@ -12,12 +11,6 @@ from lego_sorter.sorting.joint_log import JointLog
 from lego_sorter.sorting.preflight import Check
 
 CLOCK_TOLERANCE = 0.25  # seconds between a driver's stamps and this host's clock
-
-
-def cell_digest(cell: Cell) -> str:
-    """Of what the planner and the feature extractor must agree on."""
-    shared = {"arm": {"model", "flange", "joints"}, "tool": True, "camera": True, "table": True}
-    return sha256(cell.model_dump_json(include=shared).encode()).hexdigest()  # type: ignore[arg-type]
 
 
 def server_count(node: CellNode, action: str) -> int:

@@ -10,10 +10,8 @@ from lego_sorter.msg import Objects
 from lego_sorter.ros import conversions
 from lego_sorter.ros.camera_client import CameraClient
 from lego_sorter.ros.cell_parameter import read_cell
-from lego_sorter.ros.driver_checks import cell_digest
 from lego_sorter.ros.joint_listener import listen_to_joints
 from lego_sorter.ros.process import LATCHED, CellNode
-from lego_sorter.ros.visualisation import camera_frame
 from lego_sorter.sorting.counting import counted
 from lego_sorter.sorting.seeing import measure
 from lego_sorter.srv import CheckCamera, Detect
@@ -44,13 +42,13 @@ class FeatureExtractor(CellNode):
         response.names = [check.name for check in checks]
         response.passed = [check.passed for check in checks]
         response.details = [check.detail for check in checks]
-        response.cell_digest = cell_digest(self._cell)
+        response.cell_digest = self._cell.digest()
         return response
 
     async def _detect(self, _: Any, response: Any) -> Any:
         try:
             shot = await self.in_worker(lambda: self._camera.shoot(self._interrupt))
-            header = conversions.header_msg(shot.stamp, camera_frame(self._cell))
+            header = conversions.header_msg(shot.stamp, self._cell.camera_frame)
             response.frame = conversions.image_msg(shot.frame.image, header)
             response.camera_info = conversions.camera_info_msg(shot.frame.lens, header)
             response.camera_pose = conversions.pose_msg(shot.frame.base_from_camera)
@@ -62,6 +60,7 @@ class FeatureExtractor(CellNode):
             header=conversions.header_msg(shot.stamp, self._cell.arm.base_frame),
             objects=[conversions.object_msg(measured) for measured in view.objects],
             hidden=view.hidden,
+            beyond=[conversions.object_msg(measured) for measured in view.beyond],
         )
         response.success, response.message = True, counted(len(view.objects), "object")
         self._objects.publish(response.objects)

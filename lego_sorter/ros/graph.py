@@ -1,6 +1,7 @@
 """The nodes to start, for `lego-sorter sim` and the launch files alike. Imports nothing of ROS."""
 
 import os
+import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ class Simulation:
     sorting: list[NodeSpec]
     out: Path
     cell: Cell
+    action: str  # a second name of its planner's sort action, which no other planner can have
 
 
 def cell_nodes(file: Path, out: str = "", **shared: Any) -> list[NodeSpec]:
@@ -52,11 +54,12 @@ def simulation(
         raise BadInput(f"seed: {seed} should be 0 to {2**32 - 1}")
     if simulator.get("gui") and not os.environ.get("DISPLAY"):
         raise BadInput("the window needs a display, and DISPLAY is not set; try --video FILE")
-    scene, cell_file = load_scene(scene_name), (cell_file or SIM_CELL).resolve()
+    scene = load_scene(scene_name)
     cell = simulated_cell(scene, cell_file)
     scatter(scene, cell.table.work_area, seed)
     out = make_folder(out) if out else new_folder("sim")
-    sorting = cell_nodes(cell_file, str(out), sim_bins=scene.bins)
-    sorting[-1].parameters["autostart"] = autostart
-    world = {"scene": scene_name, "seed": seed, "cell": str(cell_file), "out": str(out)}
-    return Simulation(NodeSpec("simulator", world | simulator), sorting, out, cell)
+    sorting = cell_nodes(cell_file or SIM_CELL, str(out), sim_bins=len(cell.bins))
+    action = f"sim/_sort_{uuid.uuid4().hex}"
+    sorting[-1].parameters.update(autostart=autostart, own_action=action)
+    world = {"scene": scene_name, "seed": seed, "cell": str(cell_file or ""), "out": str(out)}
+    return Simulation(NodeSpec("simulator", world | simulator), sorting, out, cell, action)

@@ -16,7 +16,7 @@ def gripper_action(gripper: Gripper) -> Any:
 
 
 def gripper_goal(gripper: Gripper, width: float, gripping: bool) -> Any:
-    position, effort = gripper.position_at(width), float(gripper.effort_for(gripping))
+    position, effort = map(float, gripper.command(width, gripping))
     if gripper.interface == "gripper_command":
         command = GripperCommand(position=position, max_effort=effort)
     else:

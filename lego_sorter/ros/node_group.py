@@ -18,7 +18,7 @@ from lego_sorter.ros.names import REMAPPINGS
 from lego_sorter.ros.signals import Interrupted
 
 PR_SET_PDEATHSIG = 1
-GRACE = 2.5  # seconds for the nodes to end by themselves before they are killed
+GRACE = 2.0  # seconds for the nodes to end by themselves before they are killed
 START_TIME = 60.0
 
 
@@ -59,10 +59,11 @@ class NodeGroup:
                 preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGTERM),
             )
 
-    def start_simulation(
-        self, simulation: Simulation, interrupted: Interrupted, prefix: Sequence[str] = ()
-    ) -> None:
+    def start_simulation(self, simulation: Simulation, prefix: Sequence[str] = ()) -> None:
         self.start(simulation.simulator, prefix)
+        self.start_after_simulator(simulation.sorting, Interrupted())
+
+    def start_after_simulator(self, nodes: Sequence[NodeSpec], interrupted: Interrupted) -> None:
         deadline = time.monotonic() + START_TIME
         while SIMULATOR_READY not in self.log("simulator"):
             self.raise_if_dead()
@@ -71,7 +72,7 @@ class NodeGroup:
             if time.monotonic() > deadline:
                 raise Fault(f"the simulator did not start within {START_TIME:.0f} s")
             time.sleep(0.02)
-        for node in simulation.sorting:
+        for node in nodes:
             self.start(node)
 
     def log(self, name: str) -> str:

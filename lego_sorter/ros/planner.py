@@ -38,15 +38,17 @@ class Planner(CellNode):
         self._task: SortTask | None = None
         self._stop_reason = ""  # kept for a stop that comes before the task exists
         self._ending = False
-        ActionServer(
-            self,
-            Sort,
-            "~/sort",
-            self._execute,
-            goal_callback=self._consider,
-            cancel_callback=self._cancel,
-            callback_group=ReentrantCallbackGroup(),
-        )
+        for name in filter(None, ("~/sort", self.setting("own_action", ""))):
+            ActionServer(
+                self,
+                Sort,
+                name,
+                self._execute,
+                goal_callback=self._consider,
+                handle_accepted_callback=self._begin,
+                cancel_callback=self._cancel,
+                callback_group=ReentrantCallbackGroup(),
+            )
         self.create_service(Trigger, "~/stop", self._on_stop)
         self.create_service(Trigger, "~/bins_emptied", self._on_bins_emptied)
         self.create_timer(WATCH_PERIOD, self._watch, clock=STEADY)
@@ -78,8 +80,12 @@ class Planner(CellNode):
         if self._sorting or self._ending:
             self.get_logger().warning("refused a goal: a sort is running")
             return GoalResponse.REJECT
-        self._sorting, self._stop_reason = True, ""
         return GoalResponse.ACCEPT
+
+    def _begin(self, handle: Any) -> None:
+        """Not in `_consider`: rclpy drops a goal whose acceptance it could not send."""
+        self._sorting, self._stop_reason = True, ""
+        handle.execute()
 
     def _cancel(self, _: Any) -> CancelResponse:
         self._stop("the goal was cancelled")
@@ -105,6 +111,7 @@ class Planner(CellNode):
         if self._ports.nodes_are_up() and not self._autostart.is_canceled():
             self._autostart.cancel()
             if self._consider(None) == GoalResponse.ACCEPT:
+                self._sorting, self._stop_reason = True, ""
                 await self._sort(Goal(), lambda _: None)
 
     async def _execute(self, handle: Any) -> Any:

@@ -7,10 +7,9 @@ from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.lens import Frame
 from lego_sorter.ros import conversions
 from lego_sorter.ros.camera_client import FRAME_TIME
-from lego_sorter.ros.driver_checks import cell_digest
 from lego_sorter.ros.driver_clients import DriverClients
 from lego_sorter.ros.process import DISCOVERY_TIME, CellNode, wait_until
-from lego_sorter.sorting.grouping import Grouping, Item
+from lego_sorter.sorting.assignment import Grouping, Item
 from lego_sorter.sorting.ports import Answer, Request, Sight
 from lego_sorter.sorting.preflight import Check
 from lego_sorter.srv import CheckCamera, Detect, GroupObjects
@@ -37,7 +36,7 @@ class PlannerPorts(DriverClients):
         if not wait_until(lambda: request.done, 2 * DISCOVERY_TIME + FRAME_TIME, interrupt):
             return [*checks, Check("feature_extractor", False, "it does not answer; restart it")]
         reply = request.answer
-        same = reply.cell_digest == cell_digest(self._cell)
+        same = reply.cell_digest == self._cell.digest()
         differs = "the feature extractor's copy differs from the planner's; make them the same"
         checks.append(Check("cell file", same, "the nodes agree" if same else differs))
         return checks + list(map(Check, reply.names, reply.passed, reply.details))
@@ -84,7 +83,9 @@ def _read_sight(request: Request[Sight], reply: Any) -> None:
         conversions.lens_from(reply.camera_info, reply.frame),
         conversions.pose_from(reply.camera_pose),
     )
-    view = View(tuple(map(conversions.object_from, reply.objects.objects)), reply.objects.hidden)
+    seen = reply.objects
+    inside, beyond = (tuple(map(conversions.object_from, o)) for o in (seen.objects, seen.beyond))
+    view = View(inside, seen.hidden, beyond)
     request.finish(
         Sight(frame, view if reply.success else None), reply.message * (not reply.success)
     )

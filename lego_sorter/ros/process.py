@@ -32,7 +32,9 @@ STEADY = Clock(clock_type=ClockType.STEADY_TIME)  # for timers that must run whe
 POLL = 0.004  # seconds between a waiting worker's checks
 # Seconds that a node keeps spinning after a signal, so that a cancel or a result gets through.
 LINGER = 0.5
-DISCOVERY_TIME = 5.0  # seconds; it usually takes a quarter of one, but has taken over three
+# Seconds. Discovery may have to wait for DDS's next announcement, which comes every three: so long
+# is needed to know that something is not there, and a little longer is allowed for what should be.
+CENSUS_TIME, DISCOVERY_TIME = 3.5, 6.0
 # The second is its name in Jazzy; later releases warn about it.
 PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 
@@ -80,7 +82,7 @@ class CellNode(Node):
 def _settle(outcome: concurrent.futures.Future[Any], call: Callable[..., Any], *args: Any) -> None:
     try:
         outcome.set_result(call(*args))
-    except Exception as error:
+    except BaseException as error:  # a SystemExit too, or whoever waits would wait for ever
         outcome.set_exception(error)
 
 
@@ -124,6 +126,8 @@ def spin_for(node: CellNode, seconds: float) -> None:
 
 
 def run_node(make: Callable[[], CellNode], interrupted: Interrupted) -> None:
+    if interrupted:
+        return
     with running(make) as node:
         print(f"the {node.get_name()} is ready", flush=True)
         while not interrupted:

@@ -54,12 +54,10 @@ class SetUp(CellNode):
         self._supervisor.watching = True
         try:
             return collect_and_fit(self._cell, self._supervisor, lambda: self.shoot().frame, tell)
-        except Exception as cause:
-            self._supervisor.halt(cause)
-            self._supervisor.await_cancels()
-            if isinstance(cause, Stopped):
-                raise Fault(str(cause)) from None
-            raise
+        except (Stopped, Fault) as cause:
+            raise Fault(self._supervisor.give_up(cause)[1]) from None
+        finally:
+            self._supervisor.halt(Fault("the calibration has ended"))
 
     def _on_stop(self, _: Any, response: Any) -> Any:
         self._supervisor.halt(Stopped("stopped by the stop service"))

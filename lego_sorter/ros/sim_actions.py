@@ -105,7 +105,9 @@ class GripperServer(_Server):
 
     def _rejection(self, goal: Any) -> str | None:
         command = read_gripper_goal(self._cell.gripper, goal)
-        return None if command and math.isfinite(command[0]) else "it should hold one position"
+        if not (command and math.isfinite(command[0])):
+            return "it should hold one position"
+        return self._drivers.gripper.rejection()
 
     def _start(self, goal: Any, on_end: Callable[[str], None]) -> None:
         command = read_gripper_goal(self._cell.gripper, goal)

@@ -12,7 +12,7 @@ from lego_sorter.report.folders import (
     unused,
     write_whole,
 )
-from lego_sorter.ros.process import CellNode
+from lego_sorter.ros.process import CENSUS_TIME, CellNode
 from lego_sorter.ros.sim_actions import ArmServer, GripperServer
 from lego_sorter.ros.sim_sensors import Sensors
 from lego_sorter.sim.cell import simulated_cell
@@ -20,11 +20,12 @@ from lego_sorter.sim.drivers import Drivers
 from lego_sorter.sim.film import Film
 from lego_sorter.sim.pacing import Pacing
 from lego_sorter.sim.scene import load_scene
+from lego_sorter.sim.window import Window
 from lego_sorter.sim.world import World
 
 PERIOD = 0.01  # wall seconds between reports
-LISTEN_TIME = 1.5  # wall seconds to listen for a planner before starting
 TRUTH_PERIOD = 0.1
+WINDOW_PERIOD = 1 / 30
 
 
 class Simulator(CellNode):
@@ -36,19 +37,22 @@ class Simulator(CellNode):
         gui, time_scale = self.setting("gui", False), self.setting("time_scale", 0.0)
         if not time_scale >= 0:
             raise BadInput(f"time_scale: {time_scale} should be above 0")
-        self._world = World(cell, scene, self.setting("seed", 0), gui)
-        self._refuse_beside_a_planner(until=began + LISTEN_TIME)
+        self._world = World(cell, scene, self.setting("seed", 0))
+        self._refuse_beside_a_planner(until=began + CENSUS_TIME)
 
         self._truth_file, self._truth = _truth_file(self.setting("out", "")), ""
         self.drivers = self.make_drivers(self._world)
         self._pacing = Pacing(self.drivers, time_scale or (1.0 if gui else None))
         film = self.setting("film", "")
         self._film = Film(self.drivers, Path(film)) if film else None
+        self._window = Window(self._world) if gui else None
         self._sensors = Sensors(self, self.drivers)
         ArmServer(self, self.drivers)
         GripperServer(self, self.drivers)
         self.create_timer(PERIOD, self._advance)
         self.create_timer(TRUTH_PERIOD, self._write_truth)
+        if self._window:
+            self.create_timer(WINDOW_PERIOD, self._window.refresh)
         self.create_timer(1.0, self._watch_planners)
         self._write_truth()
 
@@ -57,10 +61,11 @@ class Simulator(CellNode):
 
     def close(self) -> None:
         with self._world:
-            if self._world.bullet.isConnected():
-                self._write_truth()
+            self._write_truth()
             if self._film:
                 self._film.close()
+            if self._window:
+                self._window.close()
 
     def _planners(self) -> int:
         return self.get_node_names_and_namespaces().count(("planner", self.get_namespace()))
@@ -80,13 +85,11 @@ class Simulator(CellNode):
             raise Fault(f"a second planner appeared in the namespace {self.get_namespace()}")
 
     def _advance(self) -> None:
-        with self._world.window():
-            if self._pacing.advance(PERIOD):
-                self._sensors.publish()
+        if self._pacing.advance(PERIOD):
+            self._sensors.publish()
 
     def _write_truth(self) -> None:
-        with self._world.window():
-            truth = json.dumps(self._world.truth(), indent=1) + "\n"
+        truth = json.dumps(self._world.truth(), indent=1) + "\n"
         if truth != self._truth:
             write_whole(self._truth_file, truth)
             self._truth = truth

@@ -1,6 +1,5 @@
 """Start one node as a process: `python -m lego_sorter.ros.start MODULE --ros-args ...`."""
 
-import os
 import sys
 from importlib import import_module
 
@@ -11,16 +10,12 @@ from lego_sorter.ros.signals import catch_signals
 def start(name: str, package: str = "lego_sorter.ros") -> None:
     """Run the `NODE` of the module of that name."""
     interrupted = catch_signals()  # before the slow imports, which a Ctrl-C would break into
-    status = 0
     try:
         process = import_module("lego_sorter.ros.process")
         process.run_node(import_module(f"{package}.{name}").NODE, interrupted)
     except (BadInput, Fault) as error:
         print(f"{name}: {error}", file=sys.stderr)
-        status = 2 if isinstance(error, BadInput) else 1
-    # All is written and ROS is shut down. Unloading the libraries would take another second.
-    sys.stderr.flush()
-    os._exit(status)
+        sys.exit(2 if isinstance(error, BadInput) else 1)
 
 
 if __name__ == "__main__":

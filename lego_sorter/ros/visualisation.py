@@ -26,11 +26,6 @@ LEVELS = {"fault": DiagnosticStatus.ERROR} | dict.fromkeys(
 )
 
 
-def camera_frame(cell: Cell) -> str:
-    """Our own name for the optical frame: the camera's driver may already publish its own."""
-    return f"{cell.arm.base_frame}_sorter_camera"
-
-
 class Visualisation:
     def __init__(self, node: CellNode, cell: Cell, joint_log: JointLog) -> None:
         self._node, self._cell, self._log = node, cell, joint_log
@@ -106,7 +101,7 @@ class Visualisation:
             reading = self._log.read(arm.joints)
             pose = camera_pose(self._cell, reading.positions)
             header = header_msg(reading.stamp, arm.base_frame)
-            placed = transform_msg(header, camera_frame(self._cell), pose)
+            placed = transform_msg(header, self._cell.camera_frame, pose)
             self._transforms.publish(TFMessage(transforms=[placed]))
 
     def _diagnose(self) -> None:

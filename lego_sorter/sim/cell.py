@@ -11,8 +11,10 @@ SIM_CELL = shipped("config/sim.yaml")
 
 
 def simulated_cell(scene: Scene, cell_file: Path | None = None) -> Cell:
-    """A cell with as many bins as the scene asks for, and every driver under `sim/`."""
+    """The user's whole cell, or ours with the scene's number of bins; its drivers under `sim/`."""
     cell = load_cell(cell_file or SIM_CELL)
+    if cell_file:
+        return cell.simulated(len(cell.bins))
     if scene.bins > len(cell.bins):
         raise BadInput(f"the scene asks for {scene.bins} bins; the cell has 1 to {len(cell.bins)}")
     return cell.simulated(scene.bins)

@@ -29,6 +29,9 @@ class GripperController:
         jitter = self._habits.finger_jitter * self._rng.uniform(-1, 1)
         return self._world.cell.gripper.position_at(self._world.robot.jaw_width() + jitter)
 
+    def rejection(self) -> str | None:
+        return "another goal is running" if self._on_end and self._habits.one_at_a_time else None
+
     def start(self, position: float, effort: float, on_end: Callable[[Ending], None]) -> None:
         self._end("cancelled")
         self._target, self._began = self._world.cell.gripper.width_at(position), self._world.time

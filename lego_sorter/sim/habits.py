@@ -16,6 +16,7 @@ class Habits:
     early_stall: bool = False  # reported while the fingers still move
     finger_jitter: float = 0.0  # metres of noise, which keeps a stall from ever being reported
     effort_grips: bool = False  # any goal with an effort closes the jaws
+    one_at_a_time: bool = False  # a goal during another is rejected
     encoding: str = "rgb8"
     reliable_camera: bool = True
     stamp_delay: float = 0.0  # seconds by which an image's stamp trails its exposure
@@ -26,7 +27,7 @@ DRIVER_HABITS: dict[str | None, dict[str, Any]] = {
     "kuka_drivers": {"shuffled_joints": True, "nan_velocities": True},
     "robotiq_2f_85": {"stall_aborts": False, "finger_jitter": 0.0001},
     "robotiq_2f_85_parallel": {"stall_aborts": False, "early_stall": True},
-    "schunk_egk": {"effort_grips": True},
+    "schunk_egk": {"effort_grips": True, "one_at_a_time": True},
     "realsense": {"reliable_camera": False},
     "usb_cam": {"encoding": "yuv422_yuy2", "stamp_delay": 0.15},
 }

@@ -11,9 +11,9 @@ from lego_sorter.motion.trajectory import Trajectory
 from lego_sorter.sim.arm_controller import ArmGoal, Ending
 from lego_sorter.sim.drivers import Drivers
 from lego_sorter.sorting import tolerances
+from lego_sorter.sorting.assignment import Grouping, Item
 from lego_sorter.sorting.context import Sorter
 from lego_sorter.sorting.grouper import Grouper
-from lego_sorter.sorting.grouping import Grouping, Item
 from lego_sorter.sorting.inventory import Tracked
 from lego_sorter.sorting.joint_log import JointLog
 from lego_sorter.sorting.ports import Request, Sight
@@ -102,12 +102,13 @@ class LocalCell:
     def move_jaws(self, width: float, gripping: bool) -> Request[None]:
         gripper = self.drivers.gripper
         request: Request[None] = Request(cancel=gripper.cancel)
-        request.accepted = True
-        position, effort = (
-            self.cell.gripper.position_at(width),
-            self.cell.gripper.effort_for(gripping),
-        )
-        gripper.start(position, effort, lambda _: request.finish(None))
+        if why := gripper.rejection():
+            request.fail(f"the gripper's driver rejected a goal: {why}")
+        else:
+            request.accepted = True
+            gripper.start(
+                *self.cell.gripper.command(width, gripping), lambda _: request.finish(None)
+            )
         return request
 
     def look(self) -> Request[Sight]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
 from lego_sorter.sim.film import FRAME_RATE
 from lego_sorter.sim.world import World
@@ -13,6 +14,16 @@ FIELD_OF_VIEW = 40  # degrees, up and down
 # From what it looks at, in sizes of the work area and bins together: outwards, sideways and up.
 VIEWPOINT = np.array([1.15, 0.4, 0.66])
 AIM_HEIGHT = 0.26  # above their middle, in the same sizes
+UP = np.array([0, 0, 1])
+
+
+def viewpoint(cell: Cell) -> tuple[Array, Array]:
+    """Where to look from, and at what."""
+    corners = np.vstack([area.corners for area in (cell.table.work_area, *cell.bins)])
+    middle, size = (corners.min(axis=0) + corners.max(axis=0)) / 2, np.ptp(corners, axis=0).max()
+    out = np.append(middle / np.linalg.norm(middle), 0)
+    target = np.append(middle, cell.table.height) + AIM_HEIGHT * size * UP
+    return target + size * VIEWPOINT @ np.array([out, np.cross(UP, out), UP]), target
 
 
 class Screening:
@@ -21,18 +32,9 @@ class Screening:
         self._world = world
         self._snapshots = film.read_text().split("\n")[:-1] or [json.dumps(world.snapshot())]
         self.seconds = (len(self._snapshots) - 1) / FRAME_RATE
-        cell = world.cell
-        corners = np.vstack([area.corners for area in (cell.table.work_area, *cell.bins)])
-        middle, size = (
-            (corners.min(axis=0) + corners.max(axis=0)) / 2,
-            np.ptp(corners, axis=0).max(),
-        )
-        out = np.append(middle / np.linalg.norm(middle), 0)
-        up = np.array([0, 0, 1])
-        target = np.append(middle, cell.table.height) + AIM_HEIGHT * size * up
-        eye = target + size * VIEWPOINT @ np.array([out, np.cross(up, out), up])
-        self._view = world.bullet.computeViewMatrix(eye, target, up)
-        self._light = (eye - target + size * up).tolist()
+        eye, target = viewpoint(world.cell)
+        self._view = world.bullet.computeViewMatrix(eye, target, UP)
+        self._light = ((eye - target) / np.linalg.norm(eye - target) + 0.7 * UP).tolist()
 
     def draw(self, time: float, width: int, height: int) -> Array:
         bullet, index = self._world.bullet, min(round(time * FRAME_RATE), len(self._snapshots) - 1)

@@ -47,11 +47,8 @@ def draw_solids(
 
 @contextmanager
 def _table_hidden(world: World) -> Iterator[None]:
-    """Saves time and changes no pixel. In a window on the screen the table would flicker."""
+    """Saves time and changes no pixel."""
     bullet = world.bullet
-    if bullet.getConnectionInfo()["connectionMethod"] != bullet.DIRECT:
-        yield
-        return
     colour = bullet.getVisualShapeData(world.table)[0][7]
     bullet.changeVisualShape(world.table, -1, rgbaColor=(0, 0, 0, 0))
     try:

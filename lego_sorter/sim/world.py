@@ -1,7 +1,5 @@
 """The physics: a cell, a scene's pieces, and a watch on what a real arm would not survive."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
@@ -58,9 +56,6 @@ class World:
         self.pieces: dict[int, Placed] = {}
         for placed in layout:
             self.add(placed)
-        if gui:
-            self.bullet.configureDebugVisualizer(pybullet.COV_ENABLE_GUI, False)
-            self.bullet.resetDebugVisualizerCamera(1.0, 65, -30, (0.45, 0, 0.2))
 
     def __enter__(self) -> Self:
         return self
@@ -84,16 +79,6 @@ class World:
         if self.steps % STEPS_PER_WATCH == 0:
             self._watch_limits()
             self._watch_contacts()
-
-    @contextmanager
-    def window(self) -> Iterator[None]:
-        """Closing PyBullet's window ends its physics too, in the middle of any call."""
-        try:
-            yield
-        except pybullet.error:
-            if self.bullet.isConnected():
-                raise
-            raise Fault("its window was closed") from None
 
     def snapshot(self) -> dict[str, Any]:
         poses = [self.bullet.getBasePositionAndOrientation(body) for body in self.pieces]

@@ -1,5 +1,6 @@
 """Decide, from one look, what to pick next, what to push, and why the rest must stay."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +14,7 @@ from lego_sorter.motion.grasps import Grasp, Shape
 from lego_sorter.motion.pushes import Push, push_options
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.sorting.inventory import Inventory, Tracked
+from lego_sorter.vision.measured import MeasuredObject
 
 MAX_FAILED_PICKS = 3
 MAX_PUSHES = 6
@@ -35,17 +37,25 @@ class Pick:
 class Agenda:
     """Valid for as long as nothing on the table moves but what is picked."""
 
-    def __init__(self, cell: Cell, planner: RoutePlanner, inventory: Inventory) -> None:
+    def __init__(
+        self,
+        cell: Cell,
+        planner: RoutePlanner,
+        inventory: Inventory,
+        beyond: Sequence[MeasuredObject],
+    ) -> None:
+        """`beyond` lie outside the work area: they are in the way, and stay."""
         self._cell, self._planner, self._inventory = cell, planner, inventory
+        self._beyond = [Tracked(-1, measured) for measured in beyond]
+        seen = inventory.in_state("seen")
         self._outlines = {
-            each: grasps.outline_points(each.measured.footprint)
-            for each in inventory.in_state("seen")
+            each: grasps.outline_points(each.measured.footprint) for each in seen + self._beyond
         }
-        self._options = {each: self._picks_of(each) for each in self._outlines}
+        self._options = {each: self._picks_of(each) for each in seen}
 
     def next_pick(self, starts: Array, taken: Tracked | None = None) -> Pick | None:
         """The best pick for an arm at one of `starts`, once `taken` has left the table."""
-        on_table = set(self._inventory.in_state("seen")) - {taken}
+        on_table = {*self._inventory.in_state("seen"), *self._beyond} - {taken}
         waiting = [each for each in self._options if each in on_table and self._may_go(each)]
         free = {each: self._free_picks(each, on_table) for each in waiting}
         keys = {each for blocked in waiting if not free[blocked] for each in self._around(blocked)}
@@ -71,7 +81,11 @@ class Agenda:
         for each in sorted(on_table, key=lambda each: each.pushes):
             if each.measured.whole and (each.is_heap or self._may_go(each)):
                 if each.pushes < MAX_PUSHES:
-                    others = [self._outlines[other] for other in on_table if other is not each]
+                    others = [
+                        self._outlines[other]
+                        for other in on_table + self._beyond
+                        if other is not each
+                    ]
                     # Parts that lie end to end come apart one way, and side by side the other.
                     turn, lengthwise = divmod(each.pushes, 2)
                     own = self._outlines[each]
@@ -82,10 +96,14 @@ class Agenda:
                 break
         return found
 
-    def drop_postures(self, target: Tracked, grasp: Grasp) -> Array:
+    def drop_postures(self, target: Tracked, grasp: Grasp) -> Iterator[Array]:
+        """For the spot over its bin whose turn it is; failing that, the middle and a few others."""
         assert target.bin is not None
-        count = len(self._inventory.in_bin(target.bin))
-        return self._planner.postures(drop_poses(self._cell, target.bin, grasp.carried, count))
+        turn = len(self._inventory.in_bin(target.bin))
+        for spot in dict.fromkeys((turn, 0, turn + 1, turn + 2)):
+            poses = drop_poses(self._cell, target.bin, grasp.carried, spot)
+            if len(postures := self._planner.postures(poses)):
+                yield postures
 
     def free_spot(self) -> tuple[Array, float]:
         """The point of the work area that is farthest from every object and edge, and how far."""
@@ -107,6 +125,8 @@ class Agenda:
             return "it lies partly outside the work area"
         if not grasps.fits_jaws(_shape(each), self._cell):
             return "it is too big for the gripper"
+        if each.stuck:
+            return each.stuck
         if each.failed_picks >= MAX_FAILED_PICKS:
             return f"it slipped or was missed {each.failed_picks} times"
         assert each.bin is not None

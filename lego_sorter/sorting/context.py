@@ -6,8 +6,8 @@ from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import Array
 from lego_sorter.motion.routes import RoutePlanner
+from lego_sorter.sorting.assignment import Grouping
 from lego_sorter.sorting.counting import counted
-from lego_sorter.sorting.grouping import Grouping
 from lego_sorter.sorting.handling import Grip, Handling
 from lego_sorter.sorting.inventory import Inventory, Tracked
 from lego_sorter.sorting.ports import Ports

@@ -9,9 +9,9 @@ from scipy.optimize import linear_sum_assignment
 
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.grouping import GroupingSettings, revised
+from lego_sorter.sorting.assignment import Grouping, Item
 from lego_sorter.sorting.counting import counted
 from lego_sorter.sorting.features import raw_features, unlikeness
-from lego_sorter.sorting.grouping import Grouping, Item
 from lego_sorter.sorting.kinds import kinds_of
 from lego_sorter.sorting.partition import partition
 from lego_sorter.sorting.words import describe, name_object

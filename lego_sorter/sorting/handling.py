@@ -19,6 +19,7 @@ EMPTY = 0.0015  # metres: jaws this near to shut hold nothing
 TOO_WIDE = 0.003  # wider than the object by this, the jaws have caught a second one
 TOO_NARROW = 0.6  # of the object's width: they have caught a corner, or something else
 SLIP = 0.002  # jaws that close by this much on the way have lost the object
+UNMOVED = 0.005  # radians
 JAW_DELAY = 0.15  # seconds that a gripper may take to get going
 JAWS_READY_ABOVE = 0.015  # metres over the objects' tops
 HOVER_ABOVE = 0.01
@@ -34,11 +35,11 @@ class Grip:
     target: Tracked | None = None
     grasp: Grasp | None = None
     width: float | None = None  # at which the jaws settled on the target
-    releasing: bool = False  # they have been told to open over its bin
+    released_at: Array | None = None  # the joints at which they were told to open over its bin
 
     def clear(self) -> None:
-        self.known_empty, self.releasing = True, False
-        self.target = self.grasp = self.width = None
+        self.known_empty = True
+        self.target = self.grasp = self.width = self.released_at = None
 
 
 class Handling:
@@ -106,19 +107,30 @@ class Handling:
         assert self._grip.width is not None
         return abs(self._supervisor.jaw_width() - self._grip.width) < SLIP
 
+    def is_at_release(self) -> bool:
+        """Whether the jaws were told to open over the bin, and the arm has not left since."""
+        joints = self._grip.released_at
+        return joints is not None and np.abs(self._supervisor.joints() - joints).max() < UNMOVED
+
     def has_let_go(self) -> bool:
-        grip = self._grip
-        return grip.releasing and self._supervisor.jaw_width() > (grip.width or 0) + SLIP
+        opened = self._supervisor.jaw_width() > (self._grip.width or 0) + SLIP
+        return opened and self.is_at_release()
 
     def release(self) -> None:
         self._supervisor.open_jaws(self._loosened())
 
-    def holds_something(self) -> bool:
-        """Find out by closing, for jaws whose past is unknown."""
+    def unknown_load(self) -> float:
+        """The width of what jaws with an unknown past hold, found by closing them; 0 if nothing."""
+        if self._grip.known_empty:
+            return 0.0
+        self.rise()
         gripper = self._cell.gripper
         narrowest, widest = gripper.min_width + EMPTY, gripper.max_width - EMPTY
         may_hold = narrowest < self._supervisor.jaw_width() < widest
-        return may_hold and self._supervisor.close_jaws() > narrowest
+        if may_hold and (width := self._supervisor.close_jaws()) > narrowest:
+            return width
+        self._grip.clear()
+        return 0.0
 
     def set_down(self, spot: Array) -> None:
         at = (*spot, self._cell.table.height + TIP_HEIGHT)
@@ -130,8 +142,7 @@ class Handling:
     def hover(self, grasp: Grasp) -> None:
         height = self._cell.table.height + self._planner.object_top + HOVER_ABOVE
         self.move_to(self._planner.postures(grasp.tool_poses(height)), grasp.opening)
-        if self._grip.known_empty:
-            self._supervisor.open_jaws(grasp.opening)
+        self._supervisor.open_jaws(grasp.opening)
         self._supervisor.pause(HOVER_TIME)
 
     def plan_push(self, push: Push) -> list[Trajectory]:

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+from lego_sorter.sorting.assignment import Item
 from lego_sorter.sorting.features import ALIKE, unlikeness
-from lego_sorter.sorting.grouping import Item
 from lego_sorter.sorting.suspicion import suspects, touching
 from lego_sorter.sorting.words import name_object
 from lego_sorter.vision.measured import MeasuredObject
@@ -34,9 +34,11 @@ class Tracked:
     state: State = "seen"
     bin: int | None = None  # where it was placed, else where its group goes
     reason: str | None = None  # why it is not in a bin
+    stuck: str | None = None  # a reason that another look will not change
     failed_picks: int = 0
     pushes: int = 0
     moves_as_one: int = 0
+    given_up: bool = False  # lost, and not in the look that followed
     suspect: bool = False  # see suspicion.py
 
     @property
@@ -83,7 +85,8 @@ class Inventory:
         """For a new sort: what earlier ones gave up on gets another chance, or is forgotten."""
         self.objects, self._heaped = self.in_state("seen", "left", "held", "placed"), False
         for each in self.in_state("seen", "left"):
-            each.state, each.reason, each.failed_picks, each.pushes = "seen", None, 0, 0
+            each.state, each.reason, each.stuck = "seen", None, None
+            each.failed_picks = each.pushes = 0
 
     def empty_bins(self) -> None:
         self.epoch = uuid.uuid4().hex
@@ -91,11 +94,13 @@ class Inventory:
 
     def update(self, seen: Sequence[MeasuredObject]) -> list[Tracked]:
         """Take in a look at the table, and return the record of each object in it."""
-        expected = self.in_state("seen", "lost", "gone")
+        expected = [each for each in self.in_state("seen", "lost", "gone") if not each.given_up]
         matches = _match(expected, seen)
         for each in set(expected) - set(matches.values()):
             if each.state == "seen" and not each.is_single:
                 self.objects.remove(each)  # its parts have records of their own now
+            elif each.state == "lost":
+                each.given_up = True  # what turns up later was hidden, or added
             elif each.state == "seen":
                 each.state, each.reason = "gone", "it vanished from the table before its pick"
         for index, measured in enumerate(seen):
@@ -138,6 +143,9 @@ def _match(expected: list[Tracked], seen: Sequence[MeasuredObject]) -> dict[int,
     clumps = np.array([[now.clump + then.clump for then in before] for now in seen], int)
     alike = unlikeness(seen, before, "both") < ALIKE
     same = np.where(clumps == 2, apart < PUSH_REACH, alike & (clumps == 0))
+    # What lies where a heap lay may have come out of it, so it does not stand for a dropped object.
+    reach = [0 if each.is_single else each.measured.length / 2 + PUSH_REACH for each in expected]
+    same &= ~np.outer((apart < reach).any(axis=1), [each.state == "lost" for each in expected])
     # The root keeps an object that has not moved with its own record, whatever the others did.
     pairs = zip(*linear_sum_assignment(np.where(same, np.sqrt(apart), 1e6)), strict=True)
     return {int(row): expected[column] for row, column in pairs if same[row, column]}

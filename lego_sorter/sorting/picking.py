@@ -71,11 +71,13 @@ class Picking:
         self._context.tell("note", f"first finishing the pick of {target.name}", target)
         if self._handling.has_let_go():
             return self.placed(target)
-        if grip.width is None or grip.releasing:
+        if grip.width is None or grip.released_at is not None:
             # The jaws were stopped on their way, in or out: see what they close on.
-            over_bin, grip.releasing = grip.releasing, False
+            over_bin, grip.released_at = self._handling.is_at_release(), None
             if not self._handling.close_on(target, grasp):
-                return self.placed(target) if over_bin else None
+                if over_bin:
+                    return self.placed(target)
+                return self._dropped(target) if target.state == "held" else None
         target.state = "held"
         if not self._handling.still_holds():
             return self._dropped(target)
@@ -122,7 +124,7 @@ class Picking:
         if not self._handling.still_holds():
             self._dropped(target)
             return False
-        self._grip.releasing = True
+        self._grip.released_at = self._supervisor.joints()
         self._handling.release()
         self.placed(target)
         return True
@@ -135,8 +137,8 @@ class Picking:
 
     def _plan_approach(self, start: Array, opening: float) -> Approach | None:
         while pick := self._agenda.next_pick(start[None]):
-            drops = self._agenda.drop_postures(pick.target, pick.grasp)
-            if not len(drops):
+            drops = next(self._agenda.drop_postures(pick.target, pick.grasp), None)
+            if drops is None:
                 pick.target.reason = f"it is too big for bin {pick.target.bin}"
                 continue
             hand = Hand(max(opening, pick.grasp.opening))
@@ -150,16 +152,17 @@ class Picking:
         target.reason = self._agenda.why_not(target)
         if target.reason:
             return None
-        drops = self._agenda.drop_postures(target, grasp)
-        following = self._agenda.next_pick(drops[:: max(1, len(drops) // 8)], taken=target)
         hand = Hand(grasp.width + 2 * JAW_CLEARANCES[0], grasp.carried)
-        try:
-            return self._planner.route(
-                start, drops, hand, following.postures if following else None
-            )
-        except NoRoute as problem:
-            target.reason = f"it cannot be carried to bin {target.bin}: {problem}"
-            return None
+        why = f"it is too big for bin {target.bin}"
+        for drops in self._agenda.drop_postures(target, grasp):
+            following = self._agenda.next_pick(drops[:: max(1, len(drops) // 8)], taken=target)
+            try:
+                onward = following.postures if following else None
+                return self._planner.route(start, drops, hand, onward)
+            except NoRoute as problem:
+                why = f"it cannot be carried to bin {target.bin}: {problem}"
+        target.stuck = target.reason = why
+        return None
 
     def _at(self, motion: Trajectory) -> Array:
         return self._planner.kinematics.base_from_tool(np.asarray(motion.end))

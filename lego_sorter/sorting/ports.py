@@ -6,7 +6,7 @@ from typing import Generic, Protocol, TypeVar
 
 from lego_sorter.cell.lens import Frame
 from lego_sorter.motion.trajectory import Trajectory
-from lego_sorter.sorting.grouping import Grouping, Item
+from lego_sorter.sorting.assignment import Grouping, Item
 from lego_sorter.sorting.joint_log import JointLog
 from lego_sorter.sorting.preflight import Check
 from lego_sorter.vision.measured import View

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from lego_sorter.cell.geometry import Array
-from lego_sorter.sorting.grouping import Grouping, Item
+from lego_sorter.sorting.assignment import Grouping, Item
 from lego_sorter.sorting.inventory import Tracked
 from lego_sorter.sorting.ports import Sight
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -18,11 +19,11 @@ ARRIVED = 0.001  # radians on every joint: under a millimetre at the tool
 START_TOLERANCE = 2 * ARRIVED
 OFF_PATH = 0.05  # radians from the nearest point of the path
 MAX_LAG = 0.5  # seconds by which the arm may trail its trajectory
-START_TIME = 2.0  # seconds for it to set off
+SET_OFF_TIME = 2.0  # seconds for it to set off
 SETTLE_TIME = 2.0  # seconds past a trajectory's end for the arm to arrive
 ACCEPT_TIME = 3.0  # wall seconds for a driver to take a goal
 ANSWER_TIME = 15.0  # wall seconds for a look or a grouping; the extractor gives up before this
-CANCEL_TIME = 1.0  # wall seconds for a driver to confirm a cancel
+CONFIRM_TIME = 1.0  # wall seconds for a driver to confirm a cancel
 WATCH_PERIOD = 0.02  # wall seconds between a node's calls of `check`, while the task computes
 JAWS_ARRIVED = 0.0007  # metres
 JAW_JITTER = 0.0004
@@ -87,12 +88,15 @@ class Supervisor:
         if self._halted:
             raise self._halted
 
-    def await_cancels(self) -> bool:
-        """After a halt: whether the drivers confirm that they have stopped."""
-        deadline = self._ports.steady() + CANCEL_TIME
+    def give_up(self, cause: Exception) -> tuple[Literal["stopped", "fault"], str]:
+        """Halt, wait for the drivers to confirm it, and return the outcome and its message."""
+        self.halt(cause)
+        deadline = self._ports.steady() + CONFIRM_TIME
         while self._moving() and self._ports.steady() < deadline:
             self._ports.idle()
-        return self._motion is None or self._motion.request.done
+        if self._motion and not self._motion.request.done:
+            return "fault", f"{cause}; the arm's driver did not confirm the cancel, so it may move"
+        return "stopped" if isinstance(cause, Stopped) else "fault", str(cause)
 
     def ask(self, request: Request[Answer], who: str, activity: str) -> Answer:
         late = f"{who} did not answer within {ANSWER_TIME:.0f} s"
@@ -137,6 +141,11 @@ class Supervisor:
         self.finish_arm()
 
     def start_jaws(self, width: float, gripping: bool = False) -> Request[None]:
+        if earlier := self._jaws:  # some drivers take a goal during another for an emergency
+            late = "the gripper's driver never reported the end of a goal"
+            self._wait(
+                lambda: earlier.done, "gripper", self._cell.gripper.timeout, late, self._ports.now
+            )
         with self._lock:
             self.raise_if_halted()
             self._jaws = request = self._ports.move_jaws(width, gripping)
@@ -220,7 +229,7 @@ class Supervisor:
             off = np.abs(motion.path - reading.positions).max(axis=1)
             if off[0] > START_TOLERANCE:
                 motion.started = reading.stamp - motion.times[off.argmin()]
-            elif motion.accepted is not None and reading.stamp > motion.accepted + START_TIME:
+            elif motion.accepted is not None and reading.stamp > motion.accepted + SET_OFF_TIME:
                 motion.started = motion.accepted
         elapsed = 0.0 if motion.started is None else reading.stamp - motion.started
         due = motion.times >= min(elapsed - MAX_LAG, motion.times[-1])

@@ -1,5 +1,7 @@
 """One sort, from its goal to its outcome."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from lego_sorter.cell.errors import Fault
@@ -9,8 +11,10 @@ from lego_sorter.sorting.counting import counted
 from lego_sorter.sorting.picking import Picking
 from lego_sorter.sorting.run import Goal, Journal, Outcome, Run
 from lego_sorter.sorting.supervisor import Stopped
+from lego_sorter.vision.measured import MeasuredObject
 
 MAX_FRUITLESS_LOOKS = 40  # in a row with nothing placed; each object has its own, lower limit
+THINNEST_BRICK = 0.007  # metres
 MAX_REMEMBERED = 2000  # objects since the bins were emptied
 
 
@@ -32,12 +36,7 @@ class SortTask:
             self._preflight()
             run.outcome, run.message = self._pursue_goal()
         except (Stopped, Fault) as cause:
-            self.supervisor.halt(cause)
-            run.outcome = "stopped" if isinstance(cause, Stopped) else "fault"
-            run.message = str(cause)
-            if not self.supervisor.await_cancels():
-                run.outcome = "fault"
-                run.message += "; the arm's driver did not confirm the cancel, so it may still move"
+            run.outcome, run.message = self.supervisor.give_up(cause)
             self._account_for_interruption()
         finally:
             self.supervisor.halt(Fault("the sort has ended"))
@@ -58,17 +57,27 @@ class SortTask:
             self._look(move=self._sorter.cell.camera.mount == "wrist")
             return "looked", f"saw {counted(len(self._inventory.in_state('seen')), 'object')}"
         if self._goal.hover:
-            count = Picking(self._context, self._look()).hover_over_all(limit)
-            self._handling.move_to_look_pose()
-            return "looked", f"hovered over {counted(count, 'object')}"
+            return self._hover(limit)
         self._empty_the_jaws()
         return self._verdict(self._sort_table(limit))
+
+    def _hover(self, limit: float) -> tuple[Outcome, str]:
+        if self._sorter.grip.target or self._handling.unknown_load():
+            raise Fault("the jaws hold something; sort first, or take it out")
+        picking = Picking(self._context, self._look())
+        if self._hidden:
+            return "incomplete", self._hidden
+        count = picking.hover_over_all(limit)
+        self._handling.move_to_look_pose()
+        return "looked", f"hovered over {counted(count, 'object')}"
 
     def _sort_table(self, limit: float) -> str:
         """Returns why it ended, for the objects that have no reason of their own."""
         run, tried, fruitless = self._context.run, 0, 0
         while True:
             picking, placed = Picking(self._context, self._look()), run.placed
+            if self._hidden:  # it may be a hand, and its height is unknown
+                return "the arm keeps away while part of the work area is hidden"
             if tried >= limit:
                 return f"the goal asked for only {counted(tried, 'pick')}"
             if fruitless >= MAX_FRUITLESS_LOOKS:
@@ -98,27 +107,24 @@ class SortTask:
         unseen = f"; {view.hidden}" if view.hidden else ""
         context.tell("look", f"{counted(len(objects), 'object')} on the table{unseen}")
         context.group()
-        return self._agenda()
+        return self._agenda(view.beyond)
 
-    def _agenda(self) -> Agenda:
-        return Agenda(self._sorter.cell, self._sorter.planner, self._inventory)
+    def _agenda(self, beyond: Sequence[MeasuredObject] = ()) -> Agenda:
+        return Agenda(self._sorter.cell, self._sorter.planner, self._inventory, beyond)
 
     def _empty_the_jaws(self) -> None:
         grip = self._sorter.grip
         if grip.target:
             Picking(self._context, self._agenda()).finish_interrupted_pick()
-        if grip.known_empty:
-            return
-        self._handling.rise()
-        if self._handling.holds_something():
+        if width := self._handling.unknown_load():
+            # Anything thinner is no brick, and may reach far past the fingers: a calibration card.
+            if width < THINNEST_BRICK:
+                raise Fault(f"the jaws hold something {width * 1000:.0f} mm thin; take it out")
             self._context.tell("note", "the jaws hold something unknown; setting it on the table")
             spot, room = self._look().free_spot()
-            if room < self._sorter.cell.gripper.max_width / 2:
-                raise Fault(
-                    "the jaws hold something, and the table has no room for it; take it out"
-                )
+            if self._hidden or room < self._sorter.cell.gripper.max_width / 2:
+                raise Fault("the jaws hold something, and the table has no room; take it out")
             self._handling.set_down(spot)
-        grip.clear()
 
     def _verdict(self, why_left: str) -> tuple[Outcome, str]:
         self._leave_the_rest(why_left)

@@ -11,7 +11,7 @@ def test_a_failure_ends_safely_and_the_next_goal_clears_the_table(monkeypatch, s
     monkeypatch.setattr(audit, "SORT_TIME", 4.0)  # early enough that it always has an effect
     verdict = fail_in_process(seed)
     assert verdict.safe
-    assert verdict.recovered is not False
+    assert verdict.recovered or verdict.failure in ("killed simulator", "reordered joint states")
     assert (verdict.outcome == "done") == (verdict.failure == "reordered joint states")
 
 

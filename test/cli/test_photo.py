@@ -85,7 +85,7 @@ def test_a_photograph_of_nothing_says_so_and_its_name_stays_text(photo):
         (["--bins", "2", "--by", "shape"], "'colour', 'size' or 'both'"),
         (["--bins", "2", "--mm-per-pixel", "0"], "--mm-per-pixel"),
         (["--bins", "2", "--mm-per-pixel", "nan"], "--mm-per-pixel"),
-        (["--bins", "2", "--out", "table.png"], "cannot write to table.png"),
+        (["--bins", "2", "--out", "table.png"], "cannot make the folder table.png"),
     ],
 )
 def test_a_bad_option_gets_one_line(photo, options, words):

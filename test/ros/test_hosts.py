@@ -13,7 +13,6 @@ from lego_sorter.cell.files import yaml_text
 from lego_sorter.ros import graph
 from lego_sorter.ros.node_group import NodeGroup
 from lego_sorter.ros.process import wait_until
-from lego_sorter.ros.signals import Interrupted
 
 HOSTS = ("feature_extractor", "clusterer", "planner")
 # A host of its own has its own shared memory and identity too, or DDS would bypass the network.
@@ -74,7 +73,7 @@ def test_one_cell_sorts_across_hosts_while_the_other_stands_still(tmp_path, host
         for name, nodes in (("left", left), ("right", right)):
             simulation = graph.simulation(str(tmp_path / "scene.yaml"), 0, tmp_path / name)
             alone = replace(simulation, sorting=[])
-            nodes.start_simulation(alone, Interrupted(), hosts["feature_extractor"])
+            nodes.start_simulation(alone, hosts["feature_extractor"])
             for node in simulation.sorting:
                 nodes.start(node, hosts[node.name])
         assert wait_until(lambda: all(" is ready" in left.log(name) for name in HOSTS), 90)

@@ -5,12 +5,25 @@ import pytest
 from lego_sorter.cell.files import shipped
 
 pytest.importorskip("launch_ros", reason="launch_ros comes with ROS 2, and has no wheel")
+from launch import LaunchContext
 
 
-@pytest.mark.parametrize(
-    ("file", "promised"),
-    [("sim", {"scene", "seed", "gui", "autostart", "rviz"}), ("cell", {"cell", "rviz"})],
-)
-def test_a_launch_file_declares_its_arguments(file, promised):
-    launch = runpy.run_path(shipped(f"launch/{file}.launch.py"))["generate_launch_description"]()
-    assert promised <= {argument.name for argument in launch.get_launch_arguments()}
+def executables(file, **given):
+    """Of the nodes that a launch file starts at once."""
+    description = runpy.run_path(shipped(f"launch/{file}.launch.py"))[
+        "generate_launch_description"
+    ]()
+    context = LaunchContext()
+    context.launch_configurations.update(given)
+    actions = [action for entity in description.entities for action in entity.visit(context) or ()]
+    return [action.node_executable for action in actions if hasattr(action, "node_executable")]
+
+
+def test_the_simulator_starts_first_and_alone(tmp_path):
+    assert executables("sim", out=str(tmp_path), scene="heap", seed="2") == ["simulator"]
+
+
+def test_a_cell_starts_the_nodes_that_it_is_asked_for():
+    cell = str(shipped("config/sim.yaml"))
+    assert executables("cell", cell=cell) == ["feature_extractor", "clusterer", "planner"]
+    assert executables("cell", cell=cell, nodes="planner", rviz="true") == ["planner", "rviz2"]

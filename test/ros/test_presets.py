@@ -17,7 +17,6 @@ from lego_sorter.cell.files import shipped, yaml_text
 from lego_sorter.ros import graph
 from lego_sorter.ros.node_group import NodeGroup
 from lego_sorter.ros.remote import Remote
-from lego_sorter.ros.signals import Interrupted
 from lego_sorter.sorting.run import Goal
 
 ROBOTIQ = {"length": 0.163, "body": [0.075, 0.15], "finger": [0.022, 0.008, 0.038]}
@@ -61,13 +60,13 @@ def test_a_whole_sort_at_the_default_speed(tmp_path, name):
     assert simulation.cell.arm.speed == 0.1
 
     def sort(remote):
-        remote.await_simulation(lambda: False, nodes.raise_if_dead)
+        remote.await_simulation("planner/sort", lambda: False, nodes.raise_if_dead)
         assert not list(tmp_path.glob("0*"))  # nothing happens without a goal
         return remote.sort(Goal(), lambda *_: None, lambda: False, nodes.raise_if_dead)
 
     with NodeGroup() as nodes:
         sorting = graph.cell_nodes(file, str(tmp_path))
-        nodes.start_simulation(replace(simulation, sorting=sorting), Interrupted())
+        nodes.start_simulation(replace(simulation, sorting=sorting))
         result = Remote.do("/", sort)
         if name == "lbr":
             check_passes_and_names_each_mistake(tmp_path, file)

@@ -3,8 +3,8 @@ from cells import brick
 
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.grouping import GroupingSettings
+from lego_sorter.sorting.assignment import Item
 from lego_sorter.sorting.grouper import Grouper
-from lego_sorter.sorting.grouping import Item
 
 PAPER = [brick("green"), brick("green", (2, 2)), brick("red", (2, 2))] * 3
 

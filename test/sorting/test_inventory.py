@@ -31,3 +31,12 @@ def test_an_odd_shape_that_pushes_move_but_never_change_is_one_object():
         (odd,) = inventory.update([brick("red", (6, 3), at=(0.5 + 0.02 * push, 0), clump=True)])
         odd.pushes += 1
     assert len(inventory.items()) == 1
+
+
+def test_a_dropped_brick_is_not_mistaken_for_one_that_came_out_of_a_heap_or_was_added_later():
+    inventory = Inventory()
+    dropped, _ = inventory.update([brick("red", at=(0.5, -0.2)), brick("red", (6, 3), clump=True)])
+    dropped.state = "lost"
+    ids(inventory, brick("red", at=(0.54, 0)), brick("red", at=(0.58, 0)))
+    ids(inventory, brick("red", at=(0.5, -0.2)))
+    assert dropped.state == "lost"

@@ -11,9 +11,10 @@ from cells import (
     local_cell,
 )
 
-from lego_sorter.sim.local_cell import NoJournal
+from lego_sorter.sim.local_cell import LocalCell, NoJournal
 from lego_sorter.sim.scatter import Placed
 from lego_sorter.sim.scene import Brick, load_scene
+from lego_sorter.sorting.ports import Request
 from lego_sorter.sorting.run import Goal
 
 THREE = bricks("2x4 green 2", "2x2 red", bins=2)
@@ -124,6 +125,69 @@ def test_looking_and_hovering_touch_nothing(goal):
         assert min(lowest) - cell.cell.tool.length > 0.02
         for (then, _), (now, _) in zip(before, cell.world.snapshot()["pieces"], strict=True):
             assert np.allclose(then, now, atol=1e-4)
+
+
+def test_a_fresh_planner_opens_the_jaws_to_hover():
+    with local_cell(bricks("2x4 red")) as cell:
+        cell.world.robot.put_jaws(0.0)
+        cell.idle()
+        cell.sort(Goal(hover=True))
+        assert cell.world.robot.jaw_width() == pytest.approx(0.024, abs=0.001)
+
+
+def test_the_arm_keeps_away_while_something_covers_part_of_the_table():
+    slab = {"shape": "box", "extent": [0.2, 0.06, 0.012], "colour": "tan", "at": [0.57, 0.1]}
+    with local_cell(bricks("2x4 red", others=[slab])) as cell:
+        run = cell.sort()
+    assert (run.outcome, "covers" in run.message, "pick" in kinds(run)) == (
+        "incomplete",
+        True,
+        False,
+    )
+
+
+def test_the_fingers_keep_clear_of_a_brick_just_outside_the_work_area():
+    inside = {"size": "2x4", "colour": "red", "at": [0.69, 0], "yaw_deg": 90}
+    with local_cell(bricks(inside)) as cell:
+        cell.world.add(Placed(Brick(size="2x4", colour="blue"), (0.7105, 0), np.pi / 2))
+        assert cell.sort().outcome == "done"
+        assert [piece["bin"] for piece in cell.world.truth()] == [0, None]
+
+
+def test_a_blocked_spot_over_a_bin_gives_way_to_another():
+    post = {"name": "post", "centre": [0.55, 0.42, 0.07], "size": [0.3, 0.02, 0.14]}
+    cell = cell_with(keep_out=[post], tool={"body": [0.13, 0.15]})
+    with local_cell(bricks("2x2 red 4", bins=1), cell=cell) as local:
+        run = local.sort()
+    assert (run.outcome, kinds(run).count("look")) == ("done", 2)
+
+
+def test_a_release_counts_only_while_the_arm_is_still_over_the_bin():
+    with local_cell(bricks("2x4 red")) as cell:
+
+        def stop_at_release(width, gripping):
+            if cell.sorter.grip.released_at is not None:
+                cell.task.stop("asked")
+                return Request()
+            return LocalCell.move_jaws(cell, width, gripping)
+
+        cell.move_jaws = stop_at_release
+        cell.sort()
+        del cell.move_jaws
+        cell.sort(Goal(look_only=True))
+        cell.world.robot.put_jaws(0.05)
+        move(cell, lifted(cell), 0.3, -0.6)
+        cell.idle()
+        run = cell.sort()
+    assert (run.outcome, run.placed) == ("incomplete", 0)
+
+
+def test_schunks_driver_gets_one_goal_at_a_time():
+    stroke = [{"position": 10, "width": 0}, {"position": 83, "width": 0.073}]
+    gripper = {"driver": "schunk_egk", "stroke": stroke, "speed": 0.02}
+    with local_cell(THREE, cell=cell_with(gripper=gripper)) as cell:
+        assert cell.cell.gripper.command(0, gripping=True)[0] == 0
+        assert cell.sort().outcome == "done"
 
 
 def test_a_goal_of_two_picks_stops_after_two_and_the_next_goes_on():

@@ -10,8 +10,8 @@ from lego_sorter.motion.trajectory import Trajectory
 from lego_sorter.sim.cell import simulated_cell
 from lego_sorter.sim.local_cell import LocalCell
 from lego_sorter.sim.world import World
+from lego_sorter.sorting.assignment import Grouping, Item
 from lego_sorter.sorting.context import Sorter
-from lego_sorter.sorting.grouping import Grouping, Item
 from lego_sorter.sorting.ports import Request, Sight
 from lego_sorter.sorting.seeing import FrameGate
 

@@ -1,0 +1,66 @@
+"""PyBullet's window, in a process of its own that mirrors the world.
+
+In the simulator's own process every call would wait for the screen, and a slow one would hold up
+the joint states.
+"""
+
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+
+from lego_sorter.cell.errors import Fault
+from lego_sorter.sim.screening import viewpoint
+from lego_sorter.sim.world import World
+
+
+class Window:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._line, far_end = Pipe()
+        self._process = subprocess.Popen(
+            [sys.executable, "-m", __name__, str(far_end.fileno())],
+            pass_fds=[far_end.fileno()],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        far_end.close()
+        self._line.send((world.cell, world.scene, world.seed))
+        try:
+            self._line.recv()
+        except (EOFError, OSError):
+            raise Fault("its window could not be opened; does DISPLAY have OpenGL?") from None
+
+    def refresh(self) -> None:
+        """Send the world as it is, if the window has drawn the last that it got."""
+        try:
+            if self._line.poll():
+                self._line.recv()
+                self._line.send(self._world.snapshot())
+        except (EOFError, OSError):
+            raise Fault("its window was closed") from None
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+
+def _mirror(line: Connection) -> None:
+    cell, scene, seed = line.recv()
+    with World(cell, scene, seed, gui=True) as world:
+        bullet = world.bullet
+        for panel in ("GUI", "RGB_BUFFER_PREVIEW", "MOUSE_PICKING"):
+            bullet.configureDebugVisualizer(getattr(bullet, f"COV_ENABLE_{panel}"), False)
+        bullet.resetDebugVisualizerCamera(0.8, 110, -30, viewpoint(world.cell)[1])
+        line.send("open")
+        while True:
+            line.send("ready")
+            world.restore(line.recv())
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # it ends when the simulator does
+    with suppress(EOFError):
+        _mirror(Connection(int(sys.argv[1])))
