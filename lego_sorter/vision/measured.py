@@ -29,3 +29,4 @@ class MeasuredObject:
 class View:
     objects: tuple[MeasuredObject, ...]
     hidden: str = ""  # why part of the work area was not seen; empty if all of it was
+    beyond: tuple[MeasuredObject, ...] = ()  # near the work area, and wholly outside it
