@@ -35,7 +35,7 @@ def footprints_of(
 def _patches(image: Array, found: Findings, work_area: Array, view: Perspective) -> Iterator[Patch]:
     margin = 2 * HALO + round(0.8 * view.height / COARSE)  # room for a shadow
     near = masks.grown(work_area, margin)
-    plain = found.plain | found.black
+    plain = found.plain | found.tops  # a whole heap can pass for one faint object
     bodies, covered = plain | found.faint, found.ground.bare == 0
     joined = masks.closed(bodies, SIDE_FACE) & masks.shrunk(covered, HALO)
     for coarse, cluster in masks.parts(masks.closed(bodies, HALO) | joined, margin=margin):

@@ -32,7 +32,7 @@ class Findings:
     contrast: Contrast
     plain: Array  # masks: objects that no shadow could be taken for
     faint: Array  # objects that show by their edges; their own shadows may be included
-    black: Array  # whole tops that are darker than any shadow, in either of the two
+    tops: Array  # what is as wide as a brick and like no shade of the table, in either of the two
 
 
 def find(image: Array, searched: Array, largest: float) -> Findings:
@@ -59,9 +59,9 @@ def find(image: Array, searched: Array, largest: float) -> Findings:
     whole = _sketched(whole, cores | studded, blobs, clues.edges * (searched & contrast.even))
     kept = masks.reached_from(cores | studded, marked | studded)
     faint = (clues.faint | studded) & kept & ~clues.plain
-    dark = clues.plain & (contrast.shade < BLACK)
-    black = masks.reached_from(masks.opened(dark, 3), dark)
-    return Findings(ground, contrast, clues.plain & kept & ~whole, faint | whole, black)
+    stark = clues.plain & (clues.vivid | contrast.bright | (contrast.shade < BLACK))
+    tops = masks.reached_from(masks.opened(stark, 3), stark)
+    return Findings(ground, contrast, clues.plain & kept & ~whole, faint | whole, tops)
 
 
 def _is_camouflaged(
