@@ -75,7 +75,9 @@ def measure_blob(
     outline = masks.contours(blob)[0]
     disc = np.pi / 4 * rectangles.around(outline).size.max() ** 2
     if blob.sum() < ROUND * disc or masks.solidity(blob) < 0.97:
-        return as_clump(blob | masks.painted(blob.shape, patch.view.lowered(outline)), blob)
+        # Its hull, since a bay in so faint an outline may be a top that does not show.
+        base = blob | masks.painted(blob.shape, patch.view.lowered(outline))
+        return as_clump(masks.hull(base), blob)
     return as_drawn(outline, blob)
 
 

@@ -16,6 +16,7 @@ BOX_SLACK = 0.003  # metres by which a bin or the arm may be off its stated plac
 BLACK_LEVEL = 12  # of 255: under this, sensor noise is all there is
 BURNT_LEVEL = 245  # noise pulls a clipped pixel this far under 255
 PALE_LEVEL = 160  # a white table may clip, as long as something in view is darker than this
+DIMMEST = 5.0  # a table's level over the noise: under this, a black brick often does not show
 BLANK_CONTRAST = 6.0  # levels of 255, across an edge, once noise is averaged out
 
 
@@ -46,7 +47,20 @@ def sight_of(plane: TablePlane, cell: Cell, occluders: Sequence[Box]) -> Sight:
         for box in boxes:
             if (masks.painted(shape, plane.image_of_box(box)) & work_area).any():
                 return Sight(clear, work_area, f"part of the work area is behind {box.name}")
+    if not hidden and _is_dim(plane.frame.image, work_area):
+        hidden = "the work area is too dim to show a black brick; add light or exposure"
     return Sight(clear, work_area, hidden)
+
+
+def _is_dim(image: Array, work_area: Array) -> bool:
+    """Whether even the best lit part is lost in noise."""
+    rows, inside = image[::8].astype(np.float32), work_area[::8, 1:]
+    if not inside.any():
+        return False
+    # The mean difference of two neighbours is 1.13 standard deviations of their noise.
+    noise = np.abs(np.diff(rows, axis=1))[inside].mean() / 1.13
+    levels = cv2.blur(rows.mean(axis=2), (15, 3))[:, 1:][inside]
+    return bool(np.percentile(levels, 95) < DIMMEST * noise)
 
 
 def check_exposure(image: Array, work_area: Array) -> None:

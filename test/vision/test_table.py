@@ -218,3 +218,11 @@ def test_a_round_object_is_no_clump():
     (item,) = measure_table(*laid_out(others=[cap])[:2]).objects
     assert not item.clump
     assert (item.length, item.width) == pytest.approx((0.03, 0.03), abs=0.001)
+
+
+@pytest.mark.parametrize(("gain", "dim"), [(0.4, True), (1.0, False)])
+def test_a_table_too_dim_to_show_a_black_brick_is_not_called_empty(gain, dim):
+    frame, cell = empty(table="dark")
+    noisy = np.random.default_rng(0).normal(frame.image * gain, 6)
+    view = measure_table(replace(frame, image=np.uint8(noisy.clip(0, 255))), cell)
+    assert ("too dim" in view.hidden) == dim
