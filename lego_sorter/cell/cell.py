@@ -5,22 +5,23 @@ import json
 from hashlib import sha256
 from itertools import combinations
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import cv2
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 from ruamel.yaml import YAML
 from scipy.spatial.transform import Rotation
 
 from lego_sorter.cell.errors import BadInput
-from lego_sorter.cell.fields import Extent, Number, Section, canonical
+from lego_sorter.cell.fields import Count, Extent, Number, Section, canonical
 from lego_sorter.cell.files import read_yaml, shipped, validated
 from lego_sorter.cell.geometry import Array, Box
 from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.cell.hardware import Arm, Camera, Gripper, Tool
 from lego_sorter.cell.layout import Area, Bin, KeepOut, Table
 
+FORMAT = 1
 MAX_BINS = 24
 MAX_OBJECTS = 200  # in one look
 GRIPPER_PRESET_KEYS = ("interface", "action", "joint", "joint_states", "stroke", "effort")
@@ -31,6 +32,12 @@ DRIVER_NAMES = {
 }
 
 
+def _known_format(number: int) -> int:
+    if number != FORMAT:
+        raise ValueError(f"should be {FORMAT}, the format that this release reads")
+    return number
+
+
 class LookPose(Section):
     """Where the arm stands while the camera looks."""
 
@@ -39,7 +46,7 @@ class LookPose(Section):
 
 
 class Cell(Section):
-    format: Literal[1] = 1
+    format: Annotated[Count, AfterValidator(_known_format)] = FORMAT
     arm: Arm
     tool: Tool
     gripper: Gripper
@@ -122,7 +129,7 @@ def cell_from(content: dict[str, Any], path: Path) -> Cell:
 def with_camera_pose(path: Path, pose: Array) -> str:
     """The text of a cell file with another camera pose, and the owner's comments kept."""
     editor, text = YAML(), io.StringIO()
-    content = editor.load(path.read_bytes())
+    content = read_yaml(path, "rt")
     angles = Rotation.from_matrix(pose[:3, :3]).as_euler("xyz", degrees=True)
     stated = {"xyz": pose[:3, 3].round(5).tolist(), "rpy_deg": angles.round(3).tolist()}
     content["camera"]["pose"] = editor.load(json.dumps(stated))

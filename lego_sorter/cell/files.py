@@ -27,21 +27,24 @@ def shipped(relative: str) -> Path:
     )
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
+def read_yaml(path: Path, kind: str = "safe") -> dict[str, Any]:
+    """Of the `kind` "rt", the content remembers its comments."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise BadInput(f"{path}: is over the limit of {MAX_FILE_BYTES // 1000} kB")
-        content = YAML(typ="safe", pure=True).load(path.read_bytes())
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise BadInput(f"{path}: is over the limit of {MAX_FILE_BYTES // 1000} kB")
+    try:
+        # What is pasted from a page may have no-break spaces, which look like any other.
+        content = YAML(typ=kind, pure=True).load(data.replace("\u00a0".encode(), b" "))
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
         problem = " ".join(str(error.problem).split(" with value")[0].split())
         raise BadInput(f"{path}, line {line}: {problem}") from None
-    except (YAMLError, RecursionError) as error:
-        raise BadInput(
-            f"{path}: is not YAML text in UTF-8 ({str(error).splitlines()[0]})"
-        ) from None
+    except (YAMLError, RecursionError, TypeError, ValueError) as error:
+        raise BadInput(f"{path}: is not YAML text ({str(error).splitlines()[0]})") from None
     if not isinstance(content, dict):
         raise BadInput(f"{path}: should hold `key: value` lines")
     return content

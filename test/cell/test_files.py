@@ -29,8 +29,9 @@ def load(tmp_path, content):
         TEXT.replace("gripper_command", "GripperCommand"),
         TEXT.replace("speed: 1.0", "speed: 1").replace("effort: 20", "effort: 20.0"),
         TEXT.replace("0.004", "4e-3"),
+        TEXT.replace(": ", ":\u00a0"),
     ],
-    ids=["BOM", "UTF-16", "CRLF", "case", "action's name", "50 for 50.0", "exponent"],
+    ids=["BOM", "UTF-16", "CRLF", "case", "action's name", "50 for 50.0", "exponent", "no-break"],
 )
 def test_a_file_as_people_save_it_loads_like_a_clean_one(tmp_path, variant):
     assert load(tmp_path, variant) == load_cell(SIM_CELL)
@@ -64,7 +65,9 @@ def test_a_mistake_gets_one_line_that_names_it(tmp_path, old, new, said):
     assert "\n" not in str(refusal.value)
 
 
-@pytest.mark.parametrize("content", [b"", b"\xff\xd8\xff\xe0", b"- 1", b"#" * 300_000])
+@pytest.mark.parametrize(
+    "content", [b"", b"\xff\xd8\xff\xe0", b"- 1", b"a: 2026-13-45", b"#" * 300_000]
+)
 def test_what_is_no_cell_file_is_refused(tmp_path, content):
     with pytest.raises(BadInput, match=r"cell\.yaml"):
         load(tmp_path, content)
