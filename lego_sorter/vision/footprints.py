@@ -1,5 +1,7 @@
 """Where the objects stand that their colour sets apart, with their side faces taken away."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -23,12 +25,15 @@ def footprints_in(patch: Patch) -> list[Footprint]:
         return []
     paints = paints_of(patch)
     painted = np.any([paint.mask for paint in paints], axis=0)
-    return [
-        footprint
-        for paint in paints
-        for shape in masks.separated(paint.mask, STUD**2 / 4)
-        for footprint in _of_one_colour(patch, paint, shape, painted & ~shape)
-    ]
+    found = []
+    margin = round(patch.view.height + STUD / 2)  # room for side faces and a shadow
+    for paint in paints:
+        # Each shape in a window of its own, so that a heap's time grows only with its bricks.
+        for window, shape in masks.parts(paint.mask, STUD**2 / 4, margin):
+            own = replace(paint, mask=paint.mask[window], top=paint.top[window])
+            inside = _of_one_colour(patch.cropped(window), own, shape, painted[window] & ~shape)
+            found += [each.uncropped(window, painted.shape) for each in inside]
+    return found
 
 
 def _of_one_colour(patch: Patch, paint: Paint, shape: Array, others: Array) -> list[Footprint]:

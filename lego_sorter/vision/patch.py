@@ -1,7 +1,7 @@
 """A window of the table's map around a cluster of objects, and what is measured in it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -25,6 +25,13 @@ class Footprint:
     seen: Array  # a mask of the object
     clump: bool = False
 
+    def uncropped(self, window: masks.Window, shape: tuple[int, ...]) -> "Footprint":
+        """In the pixels of the patch, of this `shape`, that the window was cropped from."""
+        corner, seen = (window[1].start, window[0].start), np.zeros(shape, bool)
+        seen[window] = self.seen
+        box = replace(self.box, centre=self.box.centre + corner)
+        return Footprint(box, self.polygon + corner, seen, self.clump)
+
 
 @dataclass(frozen=True, eq=False)
 class Patch:
@@ -36,6 +43,18 @@ class Patch:
     covered: Array  # where no bare table shows
     view: Perspective
     uneven: bool  # the edge of a big shadow crosses it
+
+    def cropped(self, window: masks.Window) -> "Patch":
+        rows, columns = (
+            slice(outer.start + inner.start, min(outer.start + inner.stop, outer.stop))
+            for outer, inner in zip(self.window, window, strict=True)
+        )
+        view = replace(self.view, nadir=self.view.nadir - (window[1].start, window[0].start))
+        image, table, plain, faint, covered = (
+            layer[window].copy()
+            for layer in (self.image, self.table, self.plain, self.faint, self.covered)
+        )
+        return Patch((rows, columns), image, table, plain, faint, covered, view, self.uneven)
 
     def union(self, footprints: Sequence[Footprint]) -> Array:
         return np.any([np.zeros_like(self.plain), *(each.seen for each in footprints)], axis=0)

@@ -73,7 +73,7 @@ def shared_out(shape: Array, boxes: list[Rectangle]) -> list[Array]:
 def is_certain(box: Rectangle, tiles: list[Rectangle], own: Array, shape: Array) -> bool:
     """Whether one of the `tiles`, with its `own` share of the shape, must be one whole brick."""
     others = [other for other in tiles if other is not box]
-    return (
+    return bool(
         own.any()
         and not (any(_joined(box, other) for other in others) if others else _staggered(box, own))
         and _fits(box, own, shape)
