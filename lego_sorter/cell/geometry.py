@@ -26,6 +26,12 @@ def about_z(angle: float) -> Array:
     return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
 
 
+def z_along(direction: Array) -> Array:
+    """A rotation whose z points in a direction."""
+    x, y, z = direction
+    return Rotation.from_euler("ZY", (np.arctan2(y, x), np.arctan2(np.hypot(x, y), z))).as_matrix()
+
+
 def pointing_down(xyz: ArrayLike, yaw: float) -> Array:
     """A frame whose z points at the table and whose x lies at `yaw` from the base's x."""
     return transform(xyz, about_z(yaw) @ np.diag([1, -1, -1]))

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from lego_sorter.cell.cell import Cell
-from lego_sorter.cell.geometry import Array, Box, transform
+from lego_sorter.cell.geometry import Array, Box, transform, z_along
 from lego_sorter.motion.kinematics import Kinematics
 
 # Each link runs between two of: foot, shoulder, elbow, wrist and flange. Its spheres are given as
@@ -59,7 +58,7 @@ def occluders(cell: Cell, joints: Array, opening: float) -> list[Box]:
         if name == "the wrist" and cell.camera.mount == "wrist":
             continue  # the camera sits on it, looking away
         radius = max(radius for _, radius in spheres)
-        along = Rotation.align_vectors([end - start], [[0, 0, 1]])[0].as_matrix()
+        along = z_along(end - start)
         size = np.array([2 * radius, 2 * radius, np.linalg.norm(end - start) + radius])
         boxes.append(Box(name, transform((start + end) / 2, along), size))
     return boxes

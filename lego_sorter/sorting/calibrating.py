@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import Fault
-from lego_sorter.cell.geometry import Array, Box, about_z, transform
+from lego_sorter.cell.geometry import Array, Box, about_z, transform, z_along
 from lego_sorter.cell.lens import Frame
 from lego_sorter.motion.body import Hand
 from lego_sorter.motion.look_pose import look_pose
@@ -87,7 +87,7 @@ def _card_tours(cell: Cell, planner: RoutePlanner) -> list[list[Array]]:
     lens_at = np.array(cell.camera.pose.xyz)
     middle = np.array([*cell.table.work_area.centre, cell.table.height])
     towards = (lens_at - middle) / np.linalg.norm(lens_at - middle)
-    facing = Rotation.align_vectors([towards], [[0, 0, 1]])[0].as_matrix()
+    facing = z_along(towards)
 
     def tour(height: float, yaw: float, flip: float) -> list[Array]:
         card_from_tool = np.linalg.inv(TOOL_FROM_CARD) @ transform(rotation=about_z(flip))

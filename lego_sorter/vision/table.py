@@ -49,7 +49,7 @@ def measure_table(frame: Frame, cell: Cell, occluders: Sequence[Box] = ()) -> Vi
     work_area = masks.painted(searched.shape, overhead.to_map(area.corners) / COARSE)
     view = Perspective(overhead.to_map(plane.nadir), plane.spread(height), height / overhead.pitch)
 
-    objects, covered = [], is_covered(found.ground, work_area)
+    objects, beyond, covered = [], [], is_covered(found.ground, work_area)
     for patch, footprint in footprints_of(overhead.image, found, work_area, view):
         item = _in_base_frame(footprint, patch, overhead, plane, area)
         if _shared_area(item.footprint, area.corners) > 0:
@@ -57,10 +57,14 @@ def measure_table(frame: Frame, cell: Cell, occluders: Sequence[Box] = ()) -> Vi
                 objects.append(item)
             else:
                 covered = True
+        else:
+            beyond.append(item)
     if len(objects) > MAX_OBJECTS:
         raise Fault(f"{len(objects)} objects are in view, over the limit of {MAX_OBJECTS}")
     return View(
-        _outside_clumps(_without_doubles(objects)), sight.hidden or (COVERED if covered else "")
+        _outside_clumps(_without_doubles(objects)),
+        sight.hidden or (COVERED if covered else ""),
+        tuple(beyond),
     )
 
 
