@@ -13,6 +13,7 @@ from lego_sorter.sim.scatter import Placed
 from lego_sorter.sim.scene import Brick
 
 DENSITY = 477.0  # kg/m³ of the box around a hollow brick: a 2x4 weighs 2.3 g
+LIGHTEST = 0.0003  # kg: the solver lets the fingers pass through anything much lighter
 PIECE_FRICTION = 0.5
 
 
@@ -40,7 +41,7 @@ def add_piece(bullet: BulletClient, placed: Placed, table_height: float) -> int:
         solid = {"shapeType": pybullet.GEOM_CYLINDER, "radius": extent[0] / 2, "height": extent[2]}
         look = _mesh(cylinder_triangles(extent[0], extent[2]))
     body = bullet.createMultiBody(
-        baseMass=DENSITY * extent.prod(),
+        baseMass=max(DENSITY * extent.prod(), LIGHTEST),
         baseCollisionShapeIndex=bullet.createCollisionShape(**solid),
         baseVisualShapeIndex=bullet.createVisualShape(
             **look, rgbaColor=[*np.divide(piece.rgb, 255), 1]

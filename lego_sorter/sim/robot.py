@@ -16,6 +16,7 @@ from lego_sorter.sim.urdf import WRIST_TO_LINK_7, robot_urdf
 ARM = list(range(7))
 START_POSE = np.radians([0, 10, 0, -80, 0, 90, 0])  # over the table, tool down
 FINGER_FORCE = 1.0  # newtons: what the solver needs to hold a 2 g brick, not a real grip
+OPENING_FORCE = 20.0  # the anchors of a skewed brick's friction can wedge a weaker finger shut
 
 
 class Robot:
@@ -70,13 +71,14 @@ class Robot:
         )
 
     def drive_jaws(self, width: float) -> None:
+        force = OPENING_FORCE if width > self.jaw_width() else FINGER_FORCE
         for finger in self.fingers:
             self._bullet.setJointMotorControl2(
                 self.body,
                 finger,
                 pybullet.POSITION_CONTROL,
                 targetPosition=width / 2,
-                force=FINGER_FORCE,
+                force=force,
                 maxVelocity=self._cell.gripper.speed / 2,
                 positionGain=0.5,
             )

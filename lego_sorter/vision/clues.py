@@ -34,12 +34,12 @@ class Clues:
     faint: Array  # full of studs, or sharply outlined and no shadow
 
 
-def gather_clues(ground: Ground, contrast: Contrast, searched: Array) -> Clues:
+def gather_clues(ground: Ground, contrast: Contrast, searched: Array, witnesses: int) -> Clues:
     apart = searched & (ground.bare == 0)
     edges = ground.edges / _roughness(ground.edges, searched & contrast.even, apart)
     vivid = _solid(contrast.vivid & searched, contrast.tint)
     plain = vivid | _solid(contrast.bright & apart, contrast.shade - 1)
-    dark = contrast.shade < DARKER * _shadow_depth(plain, apart, contrast)
+    dark = contrast.shade < DARKER * _shadow_depth(plain, apart, contrast, witnesses)
     plain = masks.closed(plain | _solid(contrast.dim & dark & apart, 1 - contrast.shade), 1)
     for window, part in masks.parts(plain, margin=HALO):
         level = ground.smooth[window][part].mean() + BLACK_OFFSET / 3
@@ -75,17 +75,19 @@ def _solid(mask: Array, strength: Array) -> Array:
     return solid
 
 
-def _shadow_depth(bodies: Array, apart: Array, contrast: Contrast) -> float:
+def _shadow_depth(bodies: Array, apart: Array, contrast: Contrast, witnesses: int) -> float:
     """The brightness left in the deepest part of a typical body's shadow.
 
     What is very dark beside a body is its shadow or a black neighbour. It is a neighbour if the
-    picture has lighter shadows too.
+    picture has lighter shadows too, or if fewer than `witnesses` bodies have it.
     """
     dark = masks.opened(apart & (contrast.shade < BLACK), 1) & ~bodies
     lighter = _darkest_beside(bodies | dark, masks.grown(dark, HALO), contrast.shade)
     depths = lighter[lighter < PLAIN_SHADOW]
     if len(depths) <= len(lighter) / 2:
         depths = _darkest_beside(bodies, np.zeros_like(bodies), contrast.shade)
+        if len(depths) < witnesses:
+            return USUAL_SHADOW
     return min(float(np.median(depths)), USUAL_SHADOW) if len(depths) else USUAL_SHADOW
 
 

@@ -35,14 +35,15 @@ class Findings:
     tops: Array  # what is as wide as a brick and like no shade of the table, in either of the two
 
 
-def find(image: Array, searched: Array, largest: float) -> Findings:
+def find(image: Array, searched: Array, largest: float, witnesses: int = 1) -> Findings:
     """Look in the `searched` pixels of an RGB image for objects of at most `largest` pixels.
 
-    The image is scaled so that the narrowest object is NARROWEST pixels across.
+    The image is scaled so that the narrowest object is NARROWEST pixels across. Black counts as
+    shadow only if it lies beside at least `witnesses` objects.
     """
     ground = find_ground(image, searched, largest)
     contrast = contrast_with(ground)
-    clues = gather_clues(ground, contrast, searched)
+    clues = gather_clues(ground, contrast, searched, witnesses)
     marked = masks.filled(clues.plain | clues.faint)
     cores, studded, whole = np.zeros((3, *searched.shape), bool)
     blobs = masks.filled(masks.opened(clues.enclosed, 3) | clues.plain)

@@ -28,6 +28,8 @@ from lego_sorter.vision.tiling import tiled
 
 LONGEST_OBJECT = 0.15  # metres
 FEWEST_BLOCKS = 3  # in a heap that is longer: two of 2x8 are not
+# To take a black brick for a shadow brings a finger down on it; the reverse only costs a look.
+SHADOW_WITNESSES = 5
 COVERED = "something too big to be an object covers part of the work area"
 
 
@@ -45,7 +47,9 @@ def measure_table(frame: Frame, cell: Cell, occluders: Sequence[Box] = ()) -> Vi
     if not searched.any():
         return View((), sight.hidden or "the work area is out of sight")
     coarse = cv2.resize(overhead.image, searched.shape[::-1], interpolation=cv2.INTER_AREA)
-    found = find(coarse, searched, (LONGEST_OBJECT / overhead.pitch / COARSE) ** 2)
+    found = find(
+        coarse, searched, (LONGEST_OBJECT / overhead.pitch / COARSE) ** 2, SHADOW_WITNESSES
+    )
     work_area = masks.painted(searched.shape, overhead.to_map(area.corners) / COARSE)
     view = Perspective(overhead.to_map(plane.nadir), plane.spread(height), height / overhead.pitch)
 
