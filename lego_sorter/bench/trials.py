@@ -3,6 +3,7 @@
 import json
 import os
 import tempfile
+import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -111,7 +112,7 @@ def simulation_over_ros(
     """Four nodes on this host alone, in a namespace of their own. `package` has the simulator."""
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     with tempfile.TemporaryDirectory(prefix="bench_") as folder:
-        out, namespace = Path(folder), f"/{Path(folder).name}"
+        out, namespace = Path(folder), f"/bench_{uuid.uuid4().hex}"
         (out / "scene.yaml").write_text(yaml_text(scene))
         simulation = graph.simulation(str(out / "scene.yaml"), seed, out, **simulator)
         simulation = replace(simulation, simulator=replace(simulation.simulator, package=package))

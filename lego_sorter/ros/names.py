@@ -17,6 +17,8 @@ def simulation_environment() -> dict[str, str]:
 
 def checked_namespace(namespace: str) -> str:
     namespace = "/" + namespace.strip("/")
-    if not re.fullmatch(r"/|(/[A-Za-z_]\w*)+", namespace, re.ASCII):
-        raise BadInput(f"namespace: '{namespace}' should be letters, digits and _, joined by /")
+    if not re.fullmatch(r"/|(/[A-Za-z_]\w*)+", namespace, re.ASCII) or "__" in namespace:
+        raise BadInput(
+            f"namespace: '{namespace}' should be letters, digits and single _, joined by /"
+        )
     return namespace

@@ -65,6 +65,7 @@ def test_bad_input_gets_one_line_and_status_2(tmp_path):
         ("sim --time-scale 0", "--time-scale"),
         ("sim --video a.avi", r"\.mp4 or \.gif"),
         ("sim --namespace 2cells", "namespace"),
+        ("sim --namespace a__b", "namespace"),
         ("sim --cell none.yaml", "No such file"),
         ("sort --picks 0", "--picks"),
         ("recluster --by shape", "'colour', 'size' or 'both'"),
