@@ -17,8 +17,8 @@ from lego_sorter.ros.cell_parameter import read_cell
 from lego_sorter.ros.planner_ports import PlannerPorts
 from lego_sorter.ros.process import STEADY, CellNode, wait_until
 from lego_sorter.ros.visualisation import Visualisation
-from lego_sorter.sorting.context import Sorter
 from lego_sorter.sorting.run import Event, Goal, Run
+from lego_sorter.sorting.sorter import Sorter
 from lego_sorter.sorting.supervisor import WATCH_PERIOD
 from lego_sorter.sorting.task import SortTask
 

@@ -12,7 +12,6 @@ from lego_sorter.sim.arm_controller import ArmGoal, Ending
 from lego_sorter.sim.drivers import Drivers
 from lego_sorter.sorting import tolerances
 from lego_sorter.sorting.assignment import Grouping, Item
-from lego_sorter.sorting.context import Sorter
 from lego_sorter.sorting.grouper import Grouper
 from lego_sorter.sorting.inventory import Tracked
 from lego_sorter.sorting.joint_log import JointLog
@@ -20,6 +19,7 @@ from lego_sorter.sorting.ports import Request, Sight
 from lego_sorter.sorting.preflight import Check
 from lego_sorter.sorting.run import Event, Goal, Journal, Run
 from lego_sorter.sorting.seeing import camera_pose, measure
+from lego_sorter.sorting.sorter import Sorter
 from lego_sorter.sorting.task import SortTask
 
 

@@ -2,30 +2,16 @@
 
 from dataclasses import replace
 
-from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import Array
-from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.sorting.assignment import Grouping
 from lego_sorter.sorting.counting import counted
-from lego_sorter.sorting.handling import Grip, Handling
-from lego_sorter.sorting.inventory import Inventory, Tracked
-from lego_sorter.sorting.ports import Ports
-from lego_sorter.sorting.preflight import check_reach
+from lego_sorter.sorting.handling import Handling
+from lego_sorter.sorting.inventory import Tracked
 from lego_sorter.sorting.run import Event, Goal, Journal, Kind, Run
+from lego_sorter.sorting.sorter import Sorter
 from lego_sorter.sorting.supervisor import Supervisor
 from lego_sorter.sorting.words import deciding_features
-
-
-class Sorter:
-    """What lasts from one sort to the next."""
-
-    def __init__(self, cell: Cell, ports: Ports) -> None:
-        self.cell, self.ports = cell, ports
-        self.planner = RoutePlanner(cell)
-        self.reach = check_reach(cell)
-        self.inventory = Inventory()
-        self.grip = Grip()
 
 
 class Context:

@@ -6,10 +6,11 @@ import numpy as np
 
 from lego_sorter.cell.errors import Fault
 from lego_sorter.sorting.agenda import Agenda
-from lego_sorter.sorting.context import Context, Sorter
+from lego_sorter.sorting.context import Context
 from lego_sorter.sorting.counting import counted
 from lego_sorter.sorting.picking import Picking
 from lego_sorter.sorting.run import Goal, Journal, Outcome, Run
+from lego_sorter.sorting.sorter import Sorter
 from lego_sorter.sorting.supervisor import Stopped
 from lego_sorter.vision.measured import MeasuredObject
 
@@ -96,7 +97,7 @@ class SortTask:
         try:
             view = supervisor.ask(request, "the feature extractor", "looking").view
         except Fault:
-            if request.accepted:  # keep the frame that was too poor: it shows what went wrong
+            if request.accepted and request.error:  # keep the poor frame: it shows what went wrong
                 context.journal.looked(request.answer, [], supervisor.joints(), 0)
             raise
         assert view is not None

@@ -11,9 +11,9 @@ from lego_sorter.sim.cell import simulated_cell
 from lego_sorter.sim.local_cell import LocalCell
 from lego_sorter.sim.world import World
 from lego_sorter.sorting.assignment import Grouping, Item
-from lego_sorter.sorting.context import Sorter
 from lego_sorter.sorting.ports import Request, Sight
 from lego_sorter.sorting.seeing import FrameGate
+from lego_sorter.sorting.sorter import Sorter
 
 FRAMES_TRIED = 5
 
