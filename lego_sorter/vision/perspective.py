@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from lego_sorter.cell.geometry import Array
@@ -27,9 +26,6 @@ class Perspective:
     def slices(self, base: Array) -> Array:
         """Outlines from base to top. Together they cover the silhouette of a base of any shape."""
         return np.linspace(base, self.raised(base), 4)
-
-    def silhouette(self, base: Array) -> Array:
-        return cv2.convexHull(np.vstack([base, self.raised(base)]).astype(np.float32))[:, 0]
 
     def widest_side(self, points: Array) -> float:
         """The width of the widest side face that can show among these points."""

@@ -42,7 +42,7 @@ def sort(remote, goal=None, at_first_pick=lambda: None, cancel=lambda: False):
 
 
 def test_ros2_1609_goal_after_goal_with_reclusters_before_during_and_after():
-    def session(remote):
+    def converse(remote):
         assert "stored" in remote.recluster(by="colour")[0]
         with pytest.raises(BadInput, match="1 to 3"):
             remote.recluster(n_clusters=4)
@@ -76,7 +76,7 @@ def test_ros2_1609_goal_after_goal_with_reclusters_before_during_and_after():
 
     # Slow enough that the sort is still running when the test has had its say.
     with simulation_over_ros(load_scene("paper"), 0, time_scale=2.0) as cell:
-        cell.operate(session)
+        cell.operate(converse)
         second = lego_sorter("sim", "--namespace", cell.namespace, "--out", cell.out / "second")
         assert (second.returncode, "a planner is already running" in second.stderr) == (2, True)
         assert None not in set().union(*bins_by_class(cell.truth()).values())
