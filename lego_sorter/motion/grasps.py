@@ -9,10 +9,10 @@ from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array, Box, about_z, pointing_down, transform
 
 TIP_HEIGHT = 0.001  # metres above the table, so that the fingers hold even a plate
-# Between a finger and the object on the way down: the first is preferred, the last still takes
-# the millimetre by which a measurement may be off.
-JAW_CLEARANCES = (0.004, 0.0025, 0.0018)
-FINGER_CLEARANCE = 0.0013  # between a finger and a neighbour
+# A plate or an overturned brick is not of the height that it is measured at, and reaches up to
+# about 3.5 mm past its footprint. No camera above it can tell, so every finger keeps that far off.
+JAW_CLEARANCES = (0.005, 0.004)  # between a finger and the object on the way down, preferred first
+FINGER_CLEARANCE = 0.0035  # between a finger and a neighbour
 # How far from an object's middle it may be gripped, as shares of the room that the finger has.
 OFF_CENTRE = (0, 0.4, -0.4, 0.8, -0.8)
 POINT_SPACING = 0.001
@@ -80,16 +80,12 @@ def grasp_options(shape: Shape, cell: Cell) -> list[Grasp]:
     return options
 
 
-def blockers(grasp: Grasp, neighbours: Sequence[Array], cell: Cell) -> set[int]:
-    """Which neighbours, given as outline points, are in the way of the fingers or between them."""
+def gaps(grasp: Grasp, neighbours: Sequence[Array], cell: Cell) -> list[float]:
+    """From the fingers, and what is between them, to each neighbour, given as outline points."""
     finger_width, thickness, _ = cell.tool.finger
     half = np.array([finger_width / 2, grasp.opening / 2 + thickness])
     turn = about_z(grasp.yaw)[:2, :2]
-    return {
-        index
-        for index, points in enumerate(neighbours)
-        if distance_to_rectangle((points - grasp.position) @ turn, half) < FINGER_CLEARANCE
-    }
+    return [distance_to_rectangle((points - grasp.position) @ turn, half) for points in neighbours]
 
 
 def distance_to_rectangle(points: Array, half: Array) -> float:

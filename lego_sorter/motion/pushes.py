@@ -12,7 +12,7 @@ from lego_sorter.motion.grasps import Shape, distance_to_rectangle
 
 PUSH_DEPTH = 0.025  # metres that the fingers go on after they meet the object
 PUSH_SPEED = 0.12  # m/s: a brick then slides no more than 2 mm after the fingers stop
-LANDING_CLEARANCE = 0.003
+LANDING_CLEARANCE = 0.005
 MAX_RUN_UP = 0.06
 EDGE_ROOM = 0.008  # left between whatever is pushed and the edge of the work area
 DIRECTIONS = np.radians(np.arange(0, 360, 22.5))

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
 from lego_sorter.motion import grasps
 from lego_sorter.motion.drops import capacity, drop_poses
-from lego_sorter.motion.grasps import Grasp, Shape
+from lego_sorter.motion.grasps import FINGER_CLEARANCE, JAW_CLEARANCES, Grasp, Shape
 from lego_sorter.motion.pushes import Push, push_options
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.sorting.inventory import Inventory, Tracked
@@ -19,6 +20,8 @@ from lego_sorter.vision.measured import MeasuredObject
 MAX_FAILED_PICKS = 3
 MAX_PUSHES = 6
 NEARLY_SQUARE = 1.2  # up to this ratio of its sides, an object is gripped either way round
+# A pick can shove or drag what lies against its object: this near, and by up to this far.
+IN_CONTACT, NUDGE = 0.004, 0.012  # metres
 
 
 @dataclass(eq=False)
@@ -26,6 +29,7 @@ class Pick:
     target: Tracked
     grasp: Grasp
     blockers: set[Tracked]
+    nearby: set[Tracked]  # these too are in the way, once they may have been nudged
     planner: RoutePlanner
     height: float  # of the fingertips
 
@@ -35,7 +39,7 @@ class Pick:
 
 
 class Agenda:
-    """Valid for as long as nothing on the table moves but what is picked."""
+    """Valid for as long as nothing on the table moves but what is picked, and what touches that."""
 
     def __init__(
         self,
@@ -51,14 +55,18 @@ class Agenda:
         self._outlines = {
             each: grasps.outline_points(each.measured.footprint) for each in seen + self._beyond
         }
+        self._neighbours = {each: self._neighbours_of(each) for each in seen}
         self._options = {each: self._picks_of(each) for each in seen}
 
     def next_pick(self, starts: Array, taken: Tracked | None = None) -> Pick | None:
         """The best pick for an arm at one of `starts`, once `taken` has left the table."""
         on_table = {*self._inventory.in_state("seen"), *self._beyond} - {taken}
         waiting = [each for each in self._options if each in on_table and self._may_go(each)]
-        free = {each: self._free_picks(each, on_table) for each in waiting}
-        keys = {each for blocked in waiting if not free[blocked] for each in self._around(blocked)}
+        nudged = self.nudged(taken)
+        free = {
+            each: self._free_picks(each, on_table, nudged) for each in waiting if each not in nudged
+        }
+        keys = {each for blocked in free if not free[blocked] for each in self._around(blocked)}
 
         def rank(pick: Pick) -> tuple[float, ...]:
             tightness = round(pick.grasp.width - pick.grasp.opening, 4)
@@ -66,6 +74,17 @@ class Agenda:
             return pick.target.failed_picks, tightness, pick.target not in keys, seconds
 
         return min((pick for picks in free.values() for pick in picks), key=rank, default=None)
+
+    def nudged(self, taken: Tracked | None = None) -> set[Tracked]:
+        """What may no longer lie where it was seen, because a pick's object lay against it."""
+        gone = {each for each in self._neighbours if each is taken or each.state != "seen"}
+        touched = {
+            other
+            for each in gone
+            for other, gap in self._neighbours[each].items()
+            if gap < IN_CONTACT
+        }
+        return touched - gone
 
     def strike(self, pick: Pick, reason: str) -> None:
         """Rule out gripping an object this way round; `reason` holds if no other way is left."""
@@ -142,27 +161,43 @@ class Agenda:
         each.reason = each.reason or self.why_not(each)
         return each.reason is None
 
-    def _picks_of(self, each: Tracked) -> list[Pick]:
+    def _neighbours_of(self, each: Tracked) -> dict[Tracked, float]:
+        """Whatever could be near the fingers at any grasp of an object, with its gap to that."""
         if not each.is_single:
-            return []
-        reach = each.measured.length / 2 + 3 * self._cell.tool.finger[0]
-        near = [
-            other
+            return {}
+        finger_width, thickness, _ = self._cell.tool.finger
+        room = np.hypot(finger_width / 2, JAW_CLEARANCES[0] + thickness) + FINGER_CLEARANCE + NUDGE
+        reach = np.hypot(each.measured.length, each.measured.width) / 2 + room
+        return {
+            other: cdist(points, self._outlines[each]).min()
             for other, points in self._outlines.items()
             if other is not each
             and np.abs(points - each.measured.position).max(axis=1).min() < reach
-        ]
+        }
+
+    def _picks_of(self, each: Tracked) -> list[Pick]:
+        if not each.is_single:
+            return []
+        near = self._neighbours[each]
         outlines = [self._outlines[other] for other in near]
         height = self._cell.table.height + grasps.TIP_HEIGHT
         picks = []
         for grasp in grasps.grasp_options(_shape(each), self._cell):
-            blockers = {near[index] for index in grasps.blockers(grasp, outlines, self._cell)}
-            picks.append(Pick(each, grasp, blockers, self._planner, height))
+            gaps = dict(zip(near, grasps.gaps(grasp, outlines, self._cell), strict=True))
+            blockers = {other for other in near if gaps[other] < FINGER_CLEARANCE}
+            nearby = {other for other in near if gaps[other] < FINGER_CLEARANCE + NUDGE}
+            picks.append(Pick(each, grasp, blockers, nearby, self._planner, height))
         return picks
 
-    def _free_picks(self, each: Tracked, on_table: set[Tracked]) -> list[Pick]:
+    def _free_picks(
+        self, each: Tracked, on_table: set[Tracked], nudged: set[Tracked]
+    ) -> list[Pick]:
         """The surest grasp that nothing blocks and, for a square, the one across it."""
-        free = [pick for pick in self._options[each] if not pick.blockers & on_table]
+        free = [
+            pick
+            for pick in self._options[each]
+            if not (pick.blockers & on_table or pick.nearby & nudged)
+        ]
         first = next((pick for pick in free if len(pick.postures)), None)
         if first is None:
             each.reason = "it is out of reach" if free else None

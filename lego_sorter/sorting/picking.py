@@ -27,16 +27,21 @@ class Picking:
         self._planner, self._grip = context.sorter.planner, context.sorter.grip
         self._supervisor, self._handling = context.supervisor, context.handling
         self._next: Approach | None = None
+        self._mishap = False
 
     def pick_all(self, limit: float) -> int:
         """Pick until nothing more can be, or the table may have changed. Returns how many tried."""
         tried = 0
         self._next = self._plan_approach(self._supervisor.joints(), self._supervisor.jaw_width())
-        while self._next and tried < limit:
+        while self._next and tried < limit and not self._mishap:
             tried += 1
-            if not self._pick_and_place(self._next):
-                break
+            self._mishap = not self._pick_and_place(self._next)
         return tried
+
+    @property
+    def table_is_as_seen(self) -> bool:
+        """But for what was picked."""
+        return not (self._mishap or self._agenda.nudged())
 
     def push_apart(self) -> bool:
         for target, push in self._agenda.pushes():

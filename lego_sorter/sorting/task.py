@@ -84,9 +84,10 @@ class SortTask:
             if fruitless >= MAX_FRUITLESS_LOOKS:
                 return f"the sort gave up after {fruitless} tries in a row had placed nothing"
             picks = picking.pick_all(limit - tried)
-            if not picks and not picking.push_apart():
-                return "it could not be freed from its neighbours"
             tried += picks
+            pushed = tried < limit and picking.table_is_as_seen and picking.push_apart()
+            if not picks and not pushed:
+                return "it could not be freed from its neighbours"
             fruitless = 0 if run.placed > placed else fruitless + 1
 
     def _look(self, move: bool = True) -> Agenda:

@@ -17,6 +17,7 @@ BLOCK_LIKE = 0.6  # of the squared difference from the table, which a true block
 GOOD_FIT = 0.75  # and with this much, no other is looked for
 FAR_BETTER = 0.1  # the gain for which a block may have a shadow unlike the others
 STRONG = 0.2  # of the table's level: a block must account for whatever differs by this much
+BRIGHT = 0.1  # likewise: what is brighter by this is neither table nor shadow
 OVER_GRAIN = 3.0  # times the table's own unevenness: what differs so much is reported, block or not
 ROUND = 0.75  # of the disc around it, which a round object fills even with its shadow
 SHADOW_SAMPLES = 5  # objects
@@ -30,8 +31,14 @@ def unmeasured_in(patch: Patch, found: Sequence[Footprint]) -> list[Array]:
         return []
     taken = patch.union(found)
     left = masks.opened((patch.faint | patch.plain) & ~masks.grown(taken, 3), 5)
-    # Next to other objects, only studs tell one more from their shadows and the gaps.
-    return [blob for blob in masks.separated(left, STUD**2 / 2) if is_studded(patch.image, blob)]
+    # Next to other objects, one more is told from their shadows and the gaps by its studs, or by
+    # being brighter than the table, as the rim of an overturned brick is.
+    bright = masks.opened(patch.image.sum(axis=2) > (1 + BRIGHT) * patch.table.sum(axis=2), 1)
+    return [
+        blob
+        for blob in masks.separated(left, STUD**2 / 2)
+        if is_studded(patch.image, blob) or np.count_nonzero(bright & blob) > STUD**2 / 4
+    ]
 
 
 def lamp_shadow(measured: Sequence[tuple[Patch, Sequence[Footprint]]]) -> Shadow | None:
