@@ -22,6 +22,7 @@ BLURS = (0.7, 2.0)  # pixels; more would round the corners off a 1x1
 GRADUAL = 0.4  # of the difference between two colours: paint changes by more across its edge
 TOP_SHADES = (0.95, 1.05)
 NEARNESS = 0.003  # of a colour's size per pixel: what decides between two shades of one colour
+RIM = 3  # pixels: the wall of a brick
 SPECK = 30  # pixels: a smaller hole is noise or a highlight
 MOST_PAINTS = 16  # in one cluster; a box of bricks has about as many colours
 
@@ -53,6 +54,12 @@ def paints_of(patch: Patch) -> list[Paint]:
         misfits.append(misfit + NEARNESS * float(np.linalg.norm(colour)) * distance)
     labels = np.argmin(misfits, axis=0) * (masks.grown(patch.plain, 3 + int(side)) | patch.covered)
     _join_unparted(labels, smooth, colours, patch)
+    hollows = [
+        _hollows(own := labels == index + 1) | _hollows(own & (unlikeness(soft, colour) < SAME_TOP))
+        for index, colour in enumerate(colours)
+    ]
+    for index, hollow in enumerate(hollows):
+        labels[hollow] = index + 1
     paints = []
     for index, (colour, seed) in enumerate(zip(colours, seeds, strict=True)):
         mask = masks.opened(labels == index + 1, 1)
@@ -60,7 +67,7 @@ def paints_of(patch: Patch) -> list[Paint]:
             mask = masks.closed(masks.opened(mask | (seed & (labels == 0)), 2), 3)
         mask = masks.reached_from(np.any(seeds, axis=0), masks.without_holes(mask, SPECK))
         if mask.any():
-            top = unlikeness(smooth, colour) < SAME_TOP / 2
+            top = (unlikeness(smooth, colour) < SAME_TOP / 2) | masks.grown(hollows[index], RIM)
             paints.append(Paint(mask, top & mask, distinct[index], blur))
     return paints
 
@@ -72,6 +79,13 @@ def coverage(image: Array, mask: Array) -> Array:
     step = inside - outside
     share = _dot(image - outside, step) / (_dot(step, step) + 1)
     return np.where(inner | outer, mask, share.clip(0, 1)).astype(np.float32)
+
+
+def _hollows(own: Array) -> Array:
+    """What a thin rim encloses: the shaded inner walls of an overturned brick, which may pass for
+    table or for another colour. A gap between bricks has thicker walls all around.
+    """
+    return masks.filled(own) & ~own & ~masks.filled(masks.opened(own, RIM))
 
 
 def _seeds(smooth: Array, body: Array, side: float) -> list[Array]:
