@@ -16,7 +16,6 @@ from lego_sorter.sim.urdf import WRIST_TO_LINK_7, robot_urdf
 ARM = list(range(7))
 START_POSE = np.radians([0, 10, 0, -80, 0, 90, 0])  # over the table, tool down
 FINGER_FORCE = 1.0  # newtons: what the solver needs to hold a 2 g brick, not a real grip
-OPENING_FORCE = 20.0  # the anchors of a skewed brick's friction can wedge a weaker finger shut
 
 
 class Robot:
@@ -44,9 +43,7 @@ class Robot:
         )
         self._bullet.changeConstraint(gear, gearRatio=-1, erp=0.5, maxForce=50)
         for finger in self.fingers:
-            self._bullet.changeDynamics(
-                self.body, finger, lateralFriction=friction, frictionAnchor=True
-            )
+            self._bullet.changeDynamics(self.body, finger, lateralFriction=friction)
         self.put_jaws(self._cell.gripper.max_width)
 
     def put_jaws(self, width: float) -> None:
@@ -71,14 +68,16 @@ class Robot:
         )
 
     def drive_jaws(self, width: float) -> None:
-        force = OPENING_FORCE if width > self.jaw_width() else FINGER_FORCE
+        opening = width > self.jaw_width()
         for finger in self.fingers:
+            # Anchors keep a held brick from creeping, but those of a skewed one wedge the jaws shut.
+            self._bullet.changeDynamics(self.body, finger, frictionAnchor=not opening)
             self._bullet.setJointMotorControl2(
                 self.body,
                 finger,
                 pybullet.POSITION_CONTROL,
                 targetPosition=width / 2,
-                force=force,
+                force=FINGER_FORCE,
                 maxVelocity=self._cell.gripper.speed / 2,
                 positionGain=0.5,
             )
