@@ -1,6 +1,5 @@
 """Where the fingers fit around an object, among its neighbours."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +12,7 @@ TIP_HEIGHT = 0.001  # metres above the table, so that the fingers hold even a pl
 # about 3.5 mm past its footprint. No camera above it can tell, so every finger keeps that far off.
 JAW_CLEARANCES = (0.005, 0.004)  # between a finger and the object on the way down, preferred first
 FINGER_CLEARANCE = 0.0035  # between a finger and a neighbour
+SWEEP_CLEARANCE = 0.0013  # likewise as the jaws close, when a touch would only nudge it
 # How far from an object's middle it may be gripped, as shares of the room that the finger has.
 OFF_CENTRE = (0, 0.4, -0.4, 0.8, -0.8)
 POINT_SPACING = 0.001
@@ -80,12 +80,14 @@ def grasp_options(shape: Shape, cell: Cell) -> list[Grasp]:
     return options
 
 
-def gaps(grasp: Grasp, neighbours: Sequence[Array], cell: Cell) -> list[float]:
-    """From the fingers, and what is between them, to each neighbour, given as outline points."""
+def spare_room(grasp: Grasp, neighbour: Array, cell: Cell) -> float:
+    """How much nearer a neighbour's outline points could be; negative if they are in the way."""
     finger_width, thickness, _ = cell.tool.finger
-    half = np.array([finger_width / 2, grasp.opening / 2 + thickness])
-    turn = about_z(grasp.yaw)[:2, :2]
-    return [distance_to_rectangle((points - grasp.position) @ turn, half) for points in neighbours]
+    points = np.abs((neighbour - grasp.position) @ about_z(grasp.yaw)[:2, :2])
+    from_finger = points - (0, (grasp.opening + thickness) / 2)
+    landing = distance_to_rectangle(from_finger, np.array([finger_width, thickness]) / 2)
+    closing = distance_to_rectangle(points, np.array([finger_width, grasp.opening]) / 2)
+    return min(landing - FINGER_CLEARANCE, closing - SWEEP_CLEARANCE)
 
 
 def distance_to_rectangle(points: Array, half: Array) -> float:

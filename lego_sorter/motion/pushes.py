@@ -8,13 +8,14 @@ import numpy as np
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array, about_z, pointing_down
-from lego_sorter.motion.grasps import Shape, distance_to_rectangle
+from lego_sorter.motion.grasps import JAW_CLEARANCES, Shape, distance_to_rectangle
 
 PUSH_DEPTH = 0.025  # metres that the fingers go on after they meet the object
 PUSH_SPEED = 0.12  # m/s: a brick then slides no more than 2 mm after the fingers stop
-LANDING_CLEARANCE = 0.005
+LANDING_CLEARANCE = JAW_CLEARANCES[0]
 MAX_RUN_UP = 0.06
 EDGE_ROOM = 0.008  # left between whatever is pushed and the edge of the work area
+SWING = 0.015  # by which what is pushed off its middle may turn aside
 DIRECTIONS = np.radians(np.arange(0, 360, 22.5))
 AIMS = (-0.8, -0.5, 0.5, 0.8)  # across the stroke, as shares of the object's half extent
 
@@ -54,10 +55,13 @@ def push_options(
         shoved = _shoved(local, landing, contact + PUSH_DEPTH, lane, half)
         ends = np.vstack([outlines[index] + turn[:, 0] * way for index, way in shoved.items()])
         area = cell.table.work_area
-        if min(area.depth_of(ends).min() - EDGE_ROOM, area.depth_of(start) - width / 2) < 0:
+        spare = area.depth_of(ends).min() - EDGE_ROOM
+        if min(spare, area.depth_of(start) - width / 2) < 0:
             continue
+        risk = max(1 - spare / SWING, 0)
         astray = abs(np.cos(direction - shape.yaw + lengthwise * np.pi / 2))
-        scored.append((0.3 * len(shoved) + astray - 0.3 * abs(aim), Push(start, stroke)))
+        cost = 0.3 * len(shoved) + astray - 0.3 * abs(aim) + 2 * risk
+        scored.append((cost, Push(start, stroke)))
     return [push for _, push in sorted(scored, key=lambda pair: pair[0])]
 
 

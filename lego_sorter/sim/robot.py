@@ -70,7 +70,7 @@ class Robot:
     def drive_jaws(self, width: float) -> None:
         opening = width > self.jaw_width()
         for finger in self.fingers:
-            # Anchors keep a held brick from creeping, but those of a skewed one wedge the jaws shut.
+            # Anchors keep a held brick from creeping, but a skewed one's wedge the jaws shut.
             self._bullet.changeDynamics(self.body, finger, frictionAnchor=not opening)
             self._bullet.setJointMotorControl2(
                 self.body,

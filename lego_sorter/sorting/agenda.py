@@ -178,14 +178,13 @@ class Agenda:
     def _picks_of(self, each: Tracked) -> list[Pick]:
         if not each.is_single:
             return []
-        near = self._neighbours[each]
-        outlines = [self._outlines[other] for other in near]
+        near = {other: self._outlines[other] for other in self._neighbours[each]}
         height = self._cell.table.height + grasps.TIP_HEIGHT
         picks = []
         for grasp in grasps.grasp_options(_shape(each), self._cell):
-            gaps = dict(zip(near, grasps.gaps(grasp, outlines, self._cell), strict=True))
-            blockers = {other for other in near if gaps[other] < FINGER_CLEARANCE}
-            nearby = {other for other in near if gaps[other] < FINGER_CLEARANCE + NUDGE}
+            room = {other: grasps.spare_room(grasp, near[other], self._cell) for other in near}
+            blockers = {other for other in near if room[other] < 0}
+            nearby = {other for other in near if room[other] < NUDGE}
             picks.append(Pick(each, grasp, blockers, nearby, self._planner, height))
         return picks
 

@@ -3,7 +3,7 @@ from cells import cell_with
 
 from lego_sorter.cell.geometry import Box, rectangle
 from lego_sorter.motion.drops import drop_poses
-from lego_sorter.motion.grasps import Shape, blockers, fits_jaws, grasp_options, outline_points
+from lego_sorter.motion.grasps import Shape, fits_jaws, grasp_options, outline_points, spare_room
 from lego_sorter.motion.pushes import push_options
 
 CELL = cell_with()
@@ -15,7 +15,11 @@ def outline(x, y, length=0.032, width=0.016):
 
 
 def free_grasps(*neighbours):
-    return [grasp for grasp in grasp_options(BRICK, CELL) if not blockers(grasp, neighbours, CELL)]
+    return [
+        grasp
+        for grasp in grasp_options(BRICK, CELL)
+        if all(spare_room(grasp, each, CELL) >= 0 for each in neighbours)
+    ]
 
 
 def test_a_lone_brick_is_gripped_across_its_width_at_its_middle():
@@ -52,3 +56,9 @@ def test_a_push_lands_clear_of_everything_and_never_shoves_over_the_edge():
     for push in pushes:
         assert np.linalg.norm(np.vstack([own, other]) - push.start, axis=1).min() > 0.006
         assert push.stroke[1] < 0.3 * np.linalg.norm(push.stroke)
+
+
+def test_a_brick_near_the_edge_is_pushed_inwards_rather_than_along_it():
+    brick = Shape((0.55, 0.188), np.pi / 2, 0.032, 0.016)
+    best = push_options(brick, outline(0.55, 0.188, 0.016, 0.032), [], CELL)[0]
+    assert best.stroke[1] < -0.2 * np.linalg.norm(best.stroke)

@@ -132,7 +132,7 @@ def test_a_fresh_planner_opens_the_jaws_to_hover():
         cell.world.robot.put_jaws(0.0)
         cell.idle()
         cell.sort(Goal(hover=True))
-        assert cell.world.robot.jaw_width() == pytest.approx(0.024, abs=0.001)
+        assert cell.world.robot.jaw_width() == pytest.approx(0.026, abs=0.001)
 
 
 def test_the_arm_keeps_away_while_something_covers_part_of_the_table():
@@ -311,6 +311,30 @@ def test_two_flush_bricks_are_not_taken_for_a_bigger_one(size, offset):
 def test_a_heap_is_cleared():
     with local_cell(load_scene("heap")) as cell:
         assert cell.sort().outcome == "done"
+        assert each_class_has_its_own_bin(cell.world.truth())
+
+
+@pytest.mark.parametrize(("gap", "looks_between"), [(0, 1), (0.03, 0)])
+def test_a_brick_that_a_pick_may_have_nudged_is_looked_at_again(gap, looks_between):
+    pair = [
+        {"size": "2x4", "colour": "red", "at": [0.55, 0]},
+        {"size": "2x4", "colour": "blue", "at": [0.582 + gap, 0]},
+    ]
+    alike = [each | {"at": [0.5, y]} for each, y in zip(pair, (-0.15, 0.15), strict=True)]
+    with local_cell(bricks(*pair, *alike, bins=2)) as cell:
+        run = cell.sort()
+    assert run.outcome == "done"
+    assert kinds(run).count("look") == 2 + looks_between
+
+
+@pytest.mark.parametrize(
+    "odd", [{"kind": "plate"}, {"lying": "on_side"}, {"lying": "upside_down"}], ids=str
+)
+def test_a_heap_of_plates_or_overturned_bricks_is_cleared_without_a_collision(odd):
+    classes = (("2x6", "white"), ("2x4", "orange"), ("1x4", "blue"))
+    listed = [{"size": size, "colour": colour, "count": 4} | odd for size, colour in classes]
+    with local_cell(bricks(*listed, gap=0)) as cell:
+        assert (cell.sort().outcome, cell.crash) == ("done", None)
         assert each_class_has_its_own_bin(cell.world.truth())
 
 

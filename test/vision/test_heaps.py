@@ -74,3 +74,10 @@ def test_a_long_heap_whose_studs_do_not_show_is_still_a_heap():
     view = measure_table(replace(frame, image=cv2.medianBlur(frame.image, 7)), cell)
     assert view.hidden == ""
     assert worst_uncovered(view.objects, pieces) < 2
+
+
+@pytest.mark.parametrize("seed", [1000, 1001])
+def test_the_rim_of_an_upside_down_brick_lies_within_its_footprint(seed):
+    listed = [each | {"lying": "upside_down"} for each in bricks("1x4 2x4 2x2", "white,orange", 3)]
+    frame, cell, pieces = shoot(Case(listed, {"gap": 0}), seed)
+    assert worst_uncovered(measure_table(frame, cell).objects, pieces) < 2
