@@ -16,7 +16,7 @@ from lego_sorter.sorting.inventory import Tracked
 from lego_sorter.sorting.supervisor import JAWS_ARRIVED, Supervisor
 
 EMPTY = 0.0015  # metres: jaws this near to shut hold nothing
-TOO_WIDE = 0.003  # wider than the object by this, the jaws have caught a second one
+TOO_WIDE = 0.004  # wider by more than a plate is mismeasured, the jaws have caught a second object
 TOO_NARROW = 0.6  # of the object's width: they have caught a corner, or something else
 SLIP = 0.002  # jaws that close by this much on the way have lost the object
 UNMOVED = 0.005  # radians

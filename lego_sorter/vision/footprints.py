@@ -31,9 +31,18 @@ def footprints_in(patch: Patch) -> list[Footprint]:
         # Each shape in a window of its own, so that a heap's time grows only with its bricks.
         for window, shape in masks.parts(paint.mask, STUD**2 / 4, margin):
             own = replace(paint, mask=paint.mask[window], top=paint.top[window])
-            inside = _of_one_colour(patch.cropped(window), own, shape, painted[window] & ~shape)
-            found += [each.uncropped(window, painted.shape) for each in inside]
+            part = patch.cropped(window)
+            for each in _of_one_colour(part, own, shape, painted[window] & ~shape):
+                unsure = each.clump and not paint.distinct
+                footprint = _with_unseen_sides(each, part.view) if unsure else each
+                found.append(footprint.uncropped(window, painted.shape))
     return found
+
+
+def _with_unseen_sides(clump: Footprint, view: Perspective) -> Footprint:
+    """Side faces that pass for table may be those of a brick on its side, twice as high."""
+    slices = view.slices(view.lowered(clump.polygon))
+    return as_clump(masks.painted(clump.seen.shape, *slices), clump.seen)
 
 
 def _of_one_colour(patch: Patch, paint: Paint, shape: Array, others: Array) -> list[Footprint]:
