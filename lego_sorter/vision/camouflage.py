@@ -81,7 +81,8 @@ def measure_blob(
         return None
     outline = masks.contours(blob)[0]
     disc = np.pi / 4 * rectangles.around(outline).size.max() ** 2
-    if blob.sum() < ROUND * disc or masks.solidity(blob) < 0.97:
+    # What neighbours leave of an object can look round without being so.
+    if found or blob.sum() < ROUND * disc or masks.solidity(blob) < 0.97:
         # Its hull, since a bay in so faint an outline may be a top that does not show.
         base = blob | masks.painted(blob.shape, patch.view.lowered(outline))
         return as_clump(masks.hull(base), blob)

@@ -79,14 +79,15 @@ def _shadow_depth(bodies: Array, apart: Array, contrast: Contrast, witnesses: in
     """The brightness left in the deepest part of a typical body's shadow.
 
     What is very dark beside a body is its shadow or a black neighbour. It is a neighbour if the
-    picture has lighter shadows too, or if fewer than `witnesses` bodies have it.
+    picture has lighter shadows too, if fewer than `witnesses` bodies have it, or if over a
+    quarter of them have nothing of the kind: a lamp gives every body a shadow.
     """
     dark = masks.opened(apart & (contrast.shade < BLACK), 1) & ~bodies
     lighter = _darkest_beside(bodies | dark, masks.grown(dark, HALO), contrast.shade)
     depths = lighter[lighter < PLAIN_SHADOW]
     if len(depths) <= len(lighter) / 2:
         depths = _darkest_beside(bodies, np.zeros_like(bodies), contrast.shade)
-        if len(depths) < witnesses:
+        if len(depths) < witnesses or np.mean(depths > USUAL_SHADOW) > 0.25:
             return USUAL_SHADOW
     return min(float(np.median(depths)), USUAL_SHADOW) if len(depths) else USUAL_SHADOW
 

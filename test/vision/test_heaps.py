@@ -81,3 +81,15 @@ def test_the_rim_of_an_upside_down_brick_lies_within_its_footprint(seed):
     listed = [each | {"lying": "upside_down"} for each in bricks("1x4 2x4 2x2", "white,orange", 3)]
     frame, cell, pieces = shoot(Case(listed, {"gap": 0}), seed)
     assert worst_uncovered(measure_table(frame, cell).objects, pieces) < 2
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_black_plates_are_no_shadows_though_most_others_have_one_beside_them(seed):
+    rows = (-0.15, -0.08, 0.0, 0.08, 0.15)
+    listed = [("2x4", "azure", y) for y in rows] + [("1x4", "black", y + 0.0122) for y in rows[1:4]]
+    plates = [
+        {"size": size, "colour": colour, "kind": "plate", "at": (0.55, y), "yaw_deg": 0}
+        for size, colour, y in listed
+    ]
+    frame, cell, pieces = shoot(Case(plates), seed)
+    assert worst_uncovered(measure_table(frame, cell).objects, pieces) < 3.5
