@@ -18,7 +18,7 @@ from lego_sorter.sorting.inventory import Inventory, Tracked
 from lego_sorter.vision.measured import MeasuredObject
 
 MAX_FAILED_PICKS = 3
-MAX_PUSHES = 6
+MAX_PUSHES = 10
 NEARLY_SQUARE = 1.2  # up to this ratio of its sides, an object is gripped either way round
 # A pick can shove or drag what lies against its object: this near, and by up to this far.
 IN_CONTACT, NUDGE = 0.004, 0.012  # metres
