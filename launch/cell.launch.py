@@ -1,6 +1,6 @@
 """The three nodes for a real cell. Nothing moves until the planner gets a goal."""
 
-from lego_sorter.ros.launching import cell_launch
+from lego_sorter.ros.launch.descriptions import cell_launch
 
 
 def generate_launch_description():

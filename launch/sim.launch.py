@@ -1,6 +1,6 @@
 """The simulator and the three nodes. Sorts once, unless autostart:=false, and keeps running."""
 
-from lego_sorter.ros.launching import simulation_launch
+from lego_sorter.ros.launch.descriptions import simulation_launch
 
 
 def generate_launch_description():

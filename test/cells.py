@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from lego_sorter.cell.cell import cell_from
 from lego_sorter.cell.files import read_yaml
 from lego_sorter.cell.geometry import rectangle
-from lego_sorter.sim.cell import SIM_CELL
-from lego_sorter.sim.drivers import Drivers
+from lego_sorter.sim.drivers.driver_set import Drivers
 from lego_sorter.sim.local_cell import LocalCell
-from lego_sorter.sim.scene import Scene
-from lego_sorter.sim.world import World
-from lego_sorter.vision.measured import MeasuredObject
+from lego_sorter.sim.physics.world import World
+from lego_sorter.sim.scenes.cell import SIM_CELL
+from lego_sorter.sim.scenes.scene import Scene
+from lego_sorter.vision.detection import Detection
 
 COMMAND = [sys.executable, "-m", "lego_sorter.cli.main"]
 RGB = {
@@ -57,7 +57,7 @@ def local_cell(scene, seed=0, cell=None, believed=None):
 def brick(colour, studs=(4, 2), at=(0.55, 0.0), **fields):
     length, width = (count * 0.008 - 0.0002 for count in studs)
     fields.setdefault("footprint", rectangle(at, (length, width), 0))
-    return MeasuredObject(RGB[colour], (150, 150, 150), length, width, at, **fields)
+    return Detection(RGB[colour], (150, 150, 150), length, width, at, **fields)
 
 
 def bins_by_class(truth):

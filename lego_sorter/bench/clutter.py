@@ -5,7 +5,7 @@ from typing import Any
 
 from lego_sorter.bench.scenes import HEAP_SIZES, random_scene
 from lego_sorter.bench.trials import OnTrial, Trial, in_parallel, sort_in_process
-from lego_sorter.sim.scene import Scene
+from lego_sorter.sim.scenes.scene import Scene
 
 BRICKS, CLASSES = 30, 4
 # Scored apart, on a fifth as many scenes each: they are not of the cell's object_height.

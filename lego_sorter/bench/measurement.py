@@ -15,12 +15,12 @@ from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.lens import Frame, Lens
 from lego_sorter.motion.look_pose import look_pose
-from lego_sorter.sim.camera import DEFAULT_LENS, SimulatedCamera
-from lego_sorter.sim.cell import simulated_cell
-from lego_sorter.sim.scatter import Placed
-from lego_sorter.sim.scene import BRICK_HEIGHT, PLATE_HEIGHT, Scene
-from lego_sorter.sim.world import World
-from lego_sorter.vision.measured import MeasuredObject
+from lego_sorter.sim.physics.world import World
+from lego_sorter.sim.rendering.camera import DEFAULT_LENS, SimulatedCamera
+from lego_sorter.sim.scenes.cell import simulated_cell
+from lego_sorter.sim.scenes.scatter import Placed
+from lego_sorter.sim.scenes.scene import BRICK_HEIGHT, PLATE_HEIGHT, Scene
+from lego_sorter.vision.detection import Detection
 from lego_sorter.vision.table import measure_table
 
 FOUND_WITHIN = 0.005  # metres: a measurement further than this from a piece is not of that piece
@@ -131,15 +131,15 @@ def run_case(
 
 
 def paired(
-    objects: Sequence[MeasuredObject], pieces: Sequence[Placed]
-) -> list[tuple[MeasuredObject, Placed]]:
+    objects: Sequence[Detection], pieces: Sequence[Placed]
+) -> list[tuple[Detection, Placed]]:
     places = (np.reshape([item.position for item in each], (-1, 2)) for each in (objects, pieces))
     apart = np.minimum(cdist(*places), FOUND_WITHIN)
     matches = zip(*linear_sum_assignment(apart), strict=True)
     return [(objects[i], pieces[j]) for i, j in matches if apart[i, j] < FOUND_WITHIN]
 
 
-def errors_of(item: MeasuredObject, placed: Placed) -> tuple[float, ...]:
+def errors_of(item: Detection, placed: Placed) -> tuple[float, ...]:
     """In the order of ERRORS."""
     length, width = placed.piece.extent[:2]
     period = np.pi / 2 if length == width else np.pi
@@ -149,5 +149,5 @@ def errors_of(item: MeasuredObject, placed: Placed) -> tuple[float, ...]:
     return (*(1000 * each for each in metres), abs(np.degrees(turn)))
 
 
-def _holds(clump: MeasuredObject, piece: Placed) -> bool:
+def _holds(clump: Detection, piece: Placed) -> bool:
     return bool(cv2.pointPolygonTest(clump.footprint.astype(np.float32), piece.position, False) > 0)

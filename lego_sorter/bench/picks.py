@@ -10,16 +10,16 @@ from lego_sorter.bench.scenes import random_scene
 from lego_sorter.bench.trials import OnTrial, Trial, in_parallel, sort_in, sort_over_ros
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
+from lego_sorter.execution.ports import Request
 from lego_sorter.motion.look_pose import look_pose
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.motion.timing import Path
 from lego_sorter.motion.trajectory import Trajectory
-from lego_sorter.sim.cell import simulated_cell
-from lego_sorter.sim.drivers import Drivers
+from lego_sorter.sim.drivers.driver_set import Drivers
 from lego_sorter.sim.local_cell import LocalCell
-from lego_sorter.sim.scene import Scene
-from lego_sorter.sim.world import World
-from lego_sorter.sorting.ports import Request
+from lego_sorter.sim.physics.world import World
+from lego_sorter.sim.scenes.cell import simulated_cell
+from lego_sorter.sim.scenes.scene import Scene
 
 BRICKS, CLASSES, GAP = 24, 4, 0.012
 APPROACH = 0.1  # metres from each grasp and each drop up to its waypoint

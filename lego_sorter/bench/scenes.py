@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lego_sorter.sim.scene import Brick, Scene
+from lego_sorter.sim.scenes.scene import Brick, Scene
 
 # The plain colours of a box of bricks. Near shades are the business of `bench lighting`.
 COLOURS = ("red", "green", "blue", "yellow", "white", "black", "orange", "lime", "azure", "tan")

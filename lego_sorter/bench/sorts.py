@@ -9,7 +9,7 @@ from typing import Any
 
 from lego_sorter.bench.scenes import random_scene
 from lego_sorter.bench.trials import OnTrial, Trial, in_parallel, sort_in_process, sort_over_ros
-from lego_sorter.sim.scene import load_scene
+from lego_sorter.sim.scenes.scene import load_scene
 
 
 def bench_sorts(seeds: range, over_ros: int, on_trial: OnTrial) -> dict[str, dict[str, Any]]:

@@ -17,15 +17,15 @@ from scipy.optimize import linear_sum_assignment
 
 from lego_sorter.cell.files import yaml_text
 from lego_sorter.report.record import report_of
-from lego_sorter.ros import graph
-from lego_sorter.ros.node_group import NodeGroup
-from lego_sorter.ros.remote import Remote
-from lego_sorter.sim.cell import simulated_cell
-from lego_sorter.sim.drivers import Drivers
+from lego_sorter.ros.client.cell_client import CellClient
+from lego_sorter.ros.launch import graph
+from lego_sorter.ros.launch.node_group import NodeGroup
+from lego_sorter.sim.drivers.driver_set import Drivers
 from lego_sorter.sim.local_cell import LocalCell
-from lego_sorter.sim.scene import Scene
-from lego_sorter.sim.world import World
-from lego_sorter.sorting.run import Goal
+from lego_sorter.sim.physics.world import World
+from lego_sorter.sim.scenes.cell import simulated_cell
+from lego_sorter.sim.scenes.scene import Scene
+from lego_sorter.task.run import Goal
 
 Value = TypeVar("Value")
 OnTrial = Callable[[], None]
@@ -94,12 +94,12 @@ class RosSimulation:
     action: str
     out: Path
 
-    def operate(self, work: Callable[[Remote], Value]) -> Value:
-        def once_up(remote: Remote) -> Value:
+    def operate(self, work: Callable[[CellClient], Value]) -> Value:
+        def once_up(remote: CellClient) -> Value:
             remote.await_simulation(self.action, lambda: False, self.nodes.raise_if_dead)
             return work(remote)
 
-        return Remote.do(self.namespace, once_up)
+        return CellClient.do(self.namespace, once_up)
 
     def truth(self) -> list[dict[str, Any]]:
         return json.loads((self.out / "truth.json").read_bytes())
@@ -107,7 +107,7 @@ class RosSimulation:
 
 @contextmanager
 def simulation_over_ros(
-    scene: Scene, seed: int, package: str = "lego_sorter.ros", **simulator: Any
+    scene: Scene, seed: int, package: str = "", **simulator: Any
 ) -> Iterator[RosSimulation]:
     """Four nodes on this host alone, in a namespace of their own. `package` has the simulator."""
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"

@@ -11,9 +11,9 @@ from lego_sorter.cli.options import CellFile, Namespace
 from lego_sorter.ros.signals import catch_signals
 
 if TYPE_CHECKING:
+    from lego_sorter.calibration.hand_eye import Calibration
     from lego_sorter.cell.cell import Cell
     from lego_sorter.cell.geometry import Array
-    from lego_sorter.vision.calibration import Calibration
 
 PLACEMENT = {
     "wrist": "Clear the work area, and tape the board flat in its middle.",
@@ -40,9 +40,9 @@ def calibrate(
     namespace: Namespace = "/",
 ) -> None:
     """Find the camera's pose from a printed board, and write a copy of the cell file with it."""
+    from lego_sorter.calibration.importers import read_handeye
     from lego_sorter.cell.cell import cell_from, load_cell, with_camera_pose
     from lego_sorter.cell.files import read_yaml
-    from lego_sorter.cell.handeye import read_handeye
     from lego_sorter.report.folders import make_folder, new_folder, unused
 
     if board:
@@ -66,7 +66,7 @@ def calibrate(
 
 
 def _write_board(path: Path) -> None:
-    from lego_sorter.vision.board import write_board
+    from lego_sorter.calibration.board import write_board
 
     if path.exists():
         raise BadInput(f"--board: {path} exists; give a new name")
@@ -78,15 +78,15 @@ def _write_board(path: Path) -> None:
 
 
 def _measure(cell: "Cell", namespace: str, yes: bool) -> "Array":
-    from lego_sorter.ros.setting_up import SetUp, with_drivers
-    from lego_sorter.sorting.calibrating import VIEWS
+    from lego_sorter.calibration.routine import VIEWS
+    from lego_sorter.ros.nodes.commissioning import CommissioningNode, with_drivers
 
     say(PLACEMENT[cell.camera.mount])
     moves = f"The arm will move through {len(VIEWS)} poses at {cell.arm.speed:.0%} speed."
     if not (yes or typer.confirm(f"{moves} Is everyone clear, and the emergency stop at hand?")):
         raise Fault("nothing has moved")
 
-    def work(node: SetUp) -> "Calibration":
+    def work(node: CommissioningNode) -> "Calibration":
         # The view is judged by the very pose that is about to be found.
         checks = [each for each in node.check_drivers() if each.name != "camera view"]
         if not all(each.passed for each in checks):

@@ -12,7 +12,7 @@ from lego_sorter.ros.signals import catch_signals
 
 if TYPE_CHECKING:
     from lego_sorter.cell.cell import Cell
-    from lego_sorter.ros.camera_client import Shot
+    from lego_sorter.ros.drivers.camera import Shot
 
 
 def check(
@@ -25,13 +25,14 @@ def check(
     """Check the drivers, the camera and the arm's reach, and save a picture. Moves nothing."""
     interrupted = catch_signals()
     from lego_sorter.cell.cell import load_cell
-    from lego_sorter.ros.setting_up import SetUp, with_drivers
-    from lego_sorter.sorting.preflight import check_reach, checked
+    from lego_sorter.execution.checks import checked
+    from lego_sorter.ros.nodes.commissioning import CommissioningNode, with_drivers
+    from lego_sorter.task.preflight import check_reach
 
     cell = load_cell(cell_file)
     checks = check_reach(cell)
 
-    def ask_drivers(node: SetUp) -> None:
+    def ask_drivers(node: CommissioningNode) -> None:
         checks.extend(node.check_drivers())
         passed = {each.name for each in checks if each.passed}
         if {"arm clock", "gripper clock", "camera calibration", "camera encoding"} <= passed:
@@ -51,9 +52,9 @@ def _save_picture(cell: "Cell", shot: "Shot", out: Path | None) -> str:
 
     from lego_sorter.report.approval import approval_picture
     from lego_sorter.report.folders import make_folder, new_folder, unused
-    from lego_sorter.sorting.counting import counted
-    from lego_sorter.sorting.seeing import measure
-    from lego_sorter.vision.measured import View
+    from lego_sorter.sorting.descriptions import counted
+    from lego_sorter.task.perception import measure
+    from lego_sorter.vision.detection import View
 
     try:
         view = measure(cell, shot.frame, shot.joints, shot.opening)

@@ -12,8 +12,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 if TYPE_CHECKING:
-    from lego_sorter.sorting.assignment import Grouping
-    from lego_sorter.sorting.preflight import Check
+    from lego_sorter.execution.checks import Check
+    from lego_sorter.sorting.groups import Grouping
 
 OUTCOME_STYLES = {"done": "bold green", "looked": "bold green", "fault": "bold red"}
 
@@ -68,7 +68,7 @@ def print_checks(checks: Sequence["Check"]) -> None:
 
 
 def print_grouping(grouping: "Grouping") -> None:
-    from lego_sorter.sorting.words import deciding_features
+    from lego_sorter.sorting.descriptions import deciding_features
 
     if grouping.groups:
         print_table(("Bin", "Group"), list(grouping.groups.items()))

@@ -15,7 +15,7 @@ from lego_sorter.cli.display import say
 if TYPE_CHECKING:
     from lego_sorter.cell.grouping import GroupingSettings
     from lego_sorter.report.photos import SortedPhoto
-    from lego_sorter.vision.picture import Picture
+    from lego_sorter.vision.image_file import Picture
 
 MM_PER_PIXEL = (1e-4, 100.0)  # from a microscope to a camera on a hall's ceiling
 
@@ -39,7 +39,7 @@ def photo(
     from lego_sorter.cell.files import validated
     from lego_sorter.cell.grouping import GroupingSettings
     from lego_sorter.report.photos import Album
-    from lego_sorter.vision.picture import read_picture
+    from lego_sorter.vision.image_file import read_picture
 
     if bins < 1:
         raise BadInput(f"--bins: {bins} should be 1 or more")
@@ -93,8 +93,7 @@ def _sort(
 
 
 def _show(result: "SortedPhoto", annotated: Path | None) -> None:
-    from lego_sorter.sorting.counting import counted
-    from lego_sorter.sorting.words import deciding_features
+    from lego_sorter.sorting.descriptions import counted, deciding_features
     from lego_sorter.vision.annotate import bin_colour
 
     found = counted(len(result.objects), "object") if result.objects else "no objects found"

@@ -18,13 +18,13 @@ def recluster(
     """Regroup every object seen so far. What is not given stays as it is. Never moves the arm."""
     from lego_sorter.cell.cell import MAX_BINS
     from lego_sorter.cell.grouping import GroupingSettings, revised
-    from lego_sorter.ros.remote import Remote
+    from lego_sorter.ros.client.cell_client import CellClient
 
     if n_clusters and not 1 <= n_clusters <= MAX_BINS:
         raise BadInput(f"n_clusters: {n_clusters} should be 1 up to the number of bins")
     changes: dict[str, Any] = {"n_clusters": n_clusters, "by": by, "method": method}
     changes |= {"weighting": weighting, "exponent": exponent}
     revised(GroupingSettings(), changes, MAX_BINS)  # a misspelling needs no cell to be refused
-    message, grouping = Remote.do(namespace, lambda remote: remote.recluster(**changes))
+    message, grouping = CellClient.do(namespace, lambda remote: remote.recluster(**changes))
     print_grouping(grouping)
     say(message)

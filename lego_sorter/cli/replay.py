@@ -21,8 +21,7 @@ def replay(
     from lego_sorter.report.replay import replay as replay_run
     from lego_sorter.report.run_page import write_run_page
     from lego_sorter.report.stored_run import open_run
-    from lego_sorter.sorting.counting import counted
-    from lego_sorter.sorting.words import name_object
+    from lego_sorter.sorting.descriptions import counted, name_object
 
     run = open_run(folder)
     changes: dict[str, Any] = {"n_clusters": n_clusters, "by": by, "method": method}

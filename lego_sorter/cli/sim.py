@@ -15,9 +15,9 @@ from lego_sorter.cli.sort import conclude, follow
 from lego_sorter.ros.signals import Interrupted, catch_signals
 
 if TYPE_CHECKING:
-    from lego_sorter.ros.graph import Simulation
-    from lego_sorter.ros.node_group import NodeGroup
-    from lego_sorter.ros.remote import SortResult
+    from lego_sorter.ros.client.cell_client import SortResult
+    from lego_sorter.ros.launch.graph import Simulation
+    from lego_sorter.ros.launch.node_group import NodeGroup
 
 TIME_SCALES = (0.05, 1000)
 
@@ -45,8 +45,9 @@ def sim(
     """Sort a simulated table, with four ROS 2 nodes."""
     interrupted = catch_signals()
     from lego_sorter.report.video import check_video_file
-    from lego_sorter.ros import graph, names
-    from lego_sorter.ros.node_group import NodeGroup
+    from lego_sorter.ros import names
+    from lego_sorter.ros.launch import graph
+    from lego_sorter.ros.launch.node_group import NodeGroup
 
     if time_scale is not None and not TIME_SCALES[0] <= time_scale <= TIME_SCALES[1]:
         raise BadInput("--time-scale: {:g} should be {} to {}".format(time_scale, *TIME_SCALES))
@@ -89,11 +90,11 @@ def _run(
     # These take a second or two, which the simulator spends listening for a planner anyway.
     from lego_sorter.cell.files import yaml_text
     from lego_sorter.report.folders import unused
+    from lego_sorter.ros.client.cell_client import CellClient
     from lego_sorter.ros.process import wait_until
-    from lego_sorter.ros.remote import Remote
-    from lego_sorter.sorting.run import Goal
+    from lego_sorter.task.run import Goal
 
-    def operate(remote: Remote) -> "SortResult | None":
+    def operate(remote: CellClient) -> "SortResult | None":
         remote.await_simulation(simulation.action, lambda: interrupted, nodes.raise_if_dead)
         if interrupted:
             raise Fault(f"stopped by {interrupted.by}")
@@ -104,7 +105,7 @@ def _run(
         file = unused(simulation.out / "simulated-cell.yaml")
         file.write_text(yaml_text(simulation.cell), encoding="utf-8")
         say(f"Ready. For `check`, `calibrate` and cell.launch.py, its cell file is {file}")
-    elif result := Remote.do(namespace, operate):
+    elif result := CellClient.do(namespace, operate):
         by_us = result.outcome == "stopped" and interrupted
         return replace(result, message=f"by {interrupted.by}") if by_us else result
     else:
@@ -117,15 +118,15 @@ def _run(
 
 def _write_video(video: Path, film: Path, scene_name: str, seed: int, cell: Path | None) -> None:
     from lego_sorter.report.video import write_video
-    from lego_sorter.sim.cell import simulated_cell
-    from lego_sorter.sim.scene import load_scene
-    from lego_sorter.sim.screening import Screening
-    from lego_sorter.sim.world import World
+    from lego_sorter.sim.physics.world import World
+    from lego_sorter.sim.scenes.cell import simulated_cell
+    from lego_sorter.sim.scenes.scene import load_scene
+    from lego_sorter.sim.video import VideoRenderer
 
     interrupted, scene = catch_signals(), load_scene(scene_name)
     say(f"Drawing {video}")
     with World(simulated_cell(scene, cell), scene, seed) as world, progress("frames") as show:
-        screening = Screening(world, film)
+        screening = VideoRenderer(world, film)
 
         def on_frame(done: int, total: int) -> None:
             show(done, total)

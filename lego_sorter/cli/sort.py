@@ -11,8 +11,8 @@ from lego_sorter.cli.options import Namespace
 from lego_sorter.ros.signals import catch_signals
 
 if TYPE_CHECKING:
-    from lego_sorter.ros.remote import Remote, SortResult
-    from lego_sorter.sorting.run import Goal
+    from lego_sorter.ros.client.cell_client import CellClient, SortResult
+    from lego_sorter.task.run import Goal
 
 
 def sort(
@@ -27,17 +27,17 @@ def sort(
 ) -> None:
     """Sort the table of a running cell. Ctrl-C stops the arm."""
     interrupted = catch_signals()
-    from lego_sorter.ros.remote import Remote
-    from lego_sorter.sorting.run import Goal
+    from lego_sorter.ros.client.cell_client import CellClient
+    from lego_sorter.task.run import Goal
 
     if picks is not None and not 1 <= picks <= 10**6:
         raise BadInput(f"--picks: {picks} should be 1 to 1000000")
     goal = Goal(look_only, hover, picks or 0)
-    conclude(Remote.do(namespace, lambda remote: follow(remote, goal, lambda: interrupted)))
+    conclude(CellClient.do(namespace, lambda remote: follow(remote, goal, lambda: interrupted)))
 
 
 def follow(
-    remote: "Remote",
+    remote: "CellClient",
     goal: "Goal",
     cancel: Callable[[], Any],
     interrupt: Callable[[], None] = lambda: None,

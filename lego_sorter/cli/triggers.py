@@ -15,6 +15,6 @@ def bins_emptied(namespace: Namespace = "/") -> None:
 
 
 def _trigger(service: str, namespace: str) -> None:
-    from lego_sorter.ros.caller import Caller
+    from lego_sorter.ros.client.service_client import ServiceClient
 
-    say(Caller.do(namespace, lambda caller: caller.trigger(service)))
+    say(ServiceClient.do(namespace, lambda caller: caller.trigger(service)))

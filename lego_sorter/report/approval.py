@@ -8,12 +8,12 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.layout import Area
 from lego_sorter.cell.lens import Frame
 from lego_sorter.vision.annotate import annotate
-from lego_sorter.vision.measured import MeasuredObject
+from lego_sorter.vision.detection import Detection
 
 AREA_COLOUR, RIM_COLOUR = (0, 255, 120), (255, 200, 0)
 
 
-def approval_picture(cell: Cell, frame: Frame, objects: tuple[MeasuredObject, ...]) -> Array:
+def approval_picture(cell: Cell, frame: Frame, objects: tuple[Detection, ...]) -> Array:
     """The objects with their sizes, and where the file puts the work area and the bins' rims."""
     labels = [f"{each.length * 1000:.1f} x {each.width * 1000:.1f} mm" for each in objects]
     picture = annotate(frame.image, objects, labels=labels)

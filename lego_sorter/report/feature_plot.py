@@ -13,7 +13,7 @@ from lego_sorter.sorting.features import (
     raw_noise,
     robust_features,
 )
-from lego_sorter.vision.measured import MeasuredObject
+from lego_sorter.vision.detection import Detection
 
 # Noise units across a line, at least: a feature that holds only noise should look like one heap.
 MIN_SPAN = 4 * ALIKE
@@ -35,7 +35,7 @@ class Strip:
 
 
 def feature_strips(
-    objects: Sequence[MeasuredObject],
+    objects: Sequence[Detection],
     settings: GroupingSettings,
     weights: dict[str, float],
     n_groups: int,

@@ -15,7 +15,7 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.report.feature_plot import feature_strips
 from lego_sorter.vision.annotate import bin_colour
-from lego_sorter.vision.measured import MeasuredObject
+from lego_sorter.vision.detection import Detection
 
 THUMBNAIL_PIXELS = 96
 PICTURE_PIXELS = 1400
@@ -24,7 +24,7 @@ PICTURE_PIXELS = 1400
 @dataclass(frozen=True)
 class Shown:
     label: str
-    measured: MeasuredObject
+    measured: Detection
     picture: str  # a data URI
     bin: int | None
     reason: str | None = None  # why it is not in its bin

@@ -13,12 +13,11 @@ from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.report.folders import make_folder, new_folder, unused
 from lego_sorter.report.page import Section, Shown, data_uri, render_page, thumbnails
 from lego_sorter.report.record import DOUBTFUL
-from lego_sorter.sorting.counting import counted
+from lego_sorter.sorting.descriptions import counted, describe
 from lego_sorter.sorting.partition import Partition
-from lego_sorter.sorting.words import describe
 from lego_sorter.vision.annotate import annotate
-from lego_sorter.vision.measured import MeasuredObject
-from lego_sorter.vision.picture import Picture
+from lego_sorter.vision.detection import Detection
+from lego_sorter.vision.image_file import Picture
 
 STEM_BYTES = 200  # file systems stop at 255
 
@@ -26,7 +25,7 @@ STEM_BYTES = 200  # file systems stop at 255
 @dataclass(frozen=True)
 class SortedPhoto:
     file: Path
-    objects: tuple[MeasuredObject, ...]  # outlines in the file's pixels, sizes in `unit`
+    objects: tuple[Detection, ...]  # outlines in the file's pixels, sizes in `unit`
     unit: Literal["m", "px"]
     settings: GroupingSettings
     grouping: Partition  # its labels are the bins

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from lego_sorter.sorting.inventory import Tracked
-from lego_sorter.sorting.run import Run
-from lego_sorter.vision.measured import MeasuredObject
+from lego_sorter.state.tracker import Track
+from lego_sorter.task.run import Run
+from lego_sorter.vision.detection import Detection
 
 FORMAT = 1
 DOUBTFUL = "This grouping is doubtful: another would fit nearly as well."
@@ -34,7 +34,7 @@ def report_of(run: Run) -> dict[str, Any]:
     }
 
 
-def features_of(measured: MeasuredObject) -> dict[str, Any]:
+def features_of(measured: Detection) -> dict[str, Any]:
     return {
         "rgb": [int(level) for level in measured.rgb],
         "table_rgb": [int(level) for level in measured.table_rgb],
@@ -43,12 +43,12 @@ def features_of(measured: MeasuredObject) -> dict[str, Any]:
     }
 
 
-def measured_from(record: dict[str, Any]) -> MeasuredObject:
+def measured_from(record: dict[str, Any]) -> Detection:
     rgb, table_rgb = tuple(record["rgb"]), tuple(record["table_rgb"])
-    return MeasuredObject(rgb, table_rgb, record["length"], record["width"])
+    return Detection(rgb, table_rgb, record["length"], record["width"])
 
 
-def _object(each: Tracked) -> dict[str, Any]:
+def _object(each: Track) -> dict[str, Any]:
     measured = each.measured
     return {
         "id": each.id,

@@ -13,17 +13,17 @@ from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.cell.lens import Frame, Lens
 from lego_sorter.report.record import measured_from
 from lego_sorter.report.stored_run import StoredRun
-from lego_sorter.sorting.assignment import Grouping, Item
-from lego_sorter.sorting.grouper import Grouper
-from lego_sorter.sorting.seeing import measure
-from lego_sorter.vision.measured import MeasuredObject
+from lego_sorter.sorting.bin_assignment import BinAssigner
+from lego_sorter.sorting.groups import Grouping, Item
+from lego_sorter.task.perception import measure
+from lego_sorter.vision.detection import Detection
 
 SAME_OBJECT = 0.005  # metres between an object as it was recorded and as it is measured now
 
 
 @dataclass(frozen=True)
 class Replayed:
-    measured: dict[int, MeasuredObject]  # by id
+    measured: dict[int, Detection]  # by id
     recorded: dict[int, int]  # each object's bin in the run
     bins: dict[int, int]  # and now
     grouping: Grouping | None
@@ -42,8 +42,8 @@ class _Replay:
     def __init__(self, run: StoredRun) -> None:
         self._run = run
         self._cell: Cell = load_cell(run.folder / "cell.yaml")
-        self._grouper: Grouper | None = None
-        self._measured: dict[int, MeasuredObject] = {}
+        self._assigner: BinAssigner | None = None
+        self._measured: dict[int, Detection] = {}
         self._recorded: dict[int, int] = {}
         self._bins: dict[int, int] = {}
         self._answer: dict[int, int] = {}  # the last one that was recorded
@@ -52,12 +52,12 @@ class _Replay:
     def through(self, changes: dict[str, Any]) -> Replayed:
         for step in self._run.steps:
             (self._look if step["step"] == "look" else self._group)(step)
-        if self._grouper and any(changes.values()):
-            self._grouper.recluster(**changes)
-            self._bins = dict(self._grouper.answer.bins)
+        if self._assigner and any(changes.values()):
+            self._assigner.recluster(**changes)
+            self._bins = dict(self._assigner.answer.bins)
         ours = {each["id"] for each in self._run.report["objects"]}
         recorded = {id: index for id, index in self._recorded.items() if id in ours}
-        grouping = self._grouper.answer if self._grouper else None
+        grouping = self._assigner.answer if self._assigner else None
         return Replayed(self._measured, recorded, self._bins, grouping, self._differences)
 
     def _look(self, step: dict[str, Any]) -> None:
@@ -88,17 +88,17 @@ class _Replay:
         recorded = dict(zip(step["ids"], step["bins"], strict=True))
         placed = dict(zip(step["ids"], step["placed_bins"], strict=True))
         self._measured |= {each["id"]: measured_from(each) for each in step["earlier"]}
-        if self._grouper is None:
+        if self._assigner is None:
             # What the bins meant before this run is an input: for what was in them, or, if they
             # were empty, only for which group takes which bin.
             given = {each["id"] for each in step["earlier"]} or recorded.keys()
             meaning = {id: recorded[id] for id in given}
-            self._grouper = Grouper(settings, len(self._cell.bins), meaning)
-        elif settings != self._grouper.answer.settings or self._moved(recorded, placed):
-            self._grouper.recluster(**settings.model_dump())
+            self._assigner = BinAssigner(settings, len(self._cell.bins), meaning)
+        elif settings != self._assigner.answer.settings or self._moved(recorded, placed):
+            self._assigner.recluster(**settings.model_dump())
         self._answer = recorded
         items = [Item(id, self._measured[id], placed[id]) for id in placed if id in self._measured]
-        bins = self._grouper.group("", items).bins
+        bins = self._assigner.group("", items).bins
         # An object keeps the bin of the last answer before it was placed.
         waiting = [id for id in placed if placed[id] is None]
         self._recorded |= {id: recorded[id] for id in waiting}

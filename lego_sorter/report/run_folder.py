@@ -12,14 +12,14 @@ from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.files import yaml_text
 from lego_sorter.cell.geometry import Array
+from lego_sorter.execution.ports import Observation
 from lego_sorter.report.folders import next_numbered, write_whole
 from lego_sorter.report.record import features_of, report_of
 from lego_sorter.report.run_page import write_run_page
 from lego_sorter.report.stored_run import open_run
-from lego_sorter.sorting.assignment import Grouping, Item
-from lego_sorter.sorting.inventory import Tracked
-from lego_sorter.sorting.ports import Sight
-from lego_sorter.sorting.run import Event, Goal, Run
+from lego_sorter.sorting.groups import Grouping, Item
+from lego_sorter.state.tracker import Track
+from lego_sorter.task.run import Event, Goal, Run
 from lego_sorter.vision.annotate import annotate
 
 
@@ -32,14 +32,16 @@ class RunFolder:
         self.path = next_numbered(out).resolve()
         self._listener = listener
         self._looks = 0
-        self._first: tuple[Sight, list[Tracked]] | None = None
+        self._first: tuple[Observation, list[Track]] | None = None
         self._drawn: list[int | None] | None = None
         self._logged: set[int] = set()  # the objects that a replay will know
         (self.path / "frames").mkdir()
         write_whole(self.path / "cell.yaml", yaml_text(cell))
         self._write_report(Run(Goal()))
 
-    def looked(self, sight: Sight, objects: list[Tracked], joints: Array, opening: float) -> None:
+    def looked(
+        self, sight: Observation, objects: list[Track], joints: Array, opening: float
+    ) -> None:
         frame, name = sight.frame, f"frames/{self._looks:03}.png"
         self._looks += 1
         self._first = self._first or (sight, objects)

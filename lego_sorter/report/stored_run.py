@@ -12,7 +12,7 @@ from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.geometry import Array
 from lego_sorter.report.folders import numbered_folders
 from lego_sorter.report.record import FORMAT, report_of
-from lego_sorter.sorting.run import Goal, Run
+from lego_sorter.task.run import Goal, Run
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""One file per node, the clients of the drivers, and conversions."""
+"""Everything that imports ROS."""

@@ -15,8 +15,8 @@ from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import Array, transform
 from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.cell.lens import Lens
-from lego_sorter.sorting.assignment import Grouping
-from lego_sorter.vision.measured import MeasuredObject
+from lego_sorter.sorting.groups import Grouping
+from lego_sorter.vision.detection import Detection
 
 
 def seconds(stamp: Any) -> float:
@@ -95,7 +95,7 @@ def lens_from(info: CameraInfo, image: Image) -> Lens:
     return lens
 
 
-def object_msg(measured: MeasuredObject, with_shape: bool = True) -> msg.Object:
+def object_msg(measured: Detection, with_shape: bool = True) -> msg.Object:
     return msg.Object(
         rgb=np.array(measured.rgb, np.uint8),
         table_rgb=np.array(measured.table_rgb, np.uint8),
@@ -110,8 +110,8 @@ def object_msg(measured: MeasuredObject, with_shape: bool = True) -> msg.Object:
     )
 
 
-def object_from(message: msg.Object) -> MeasuredObject:
-    return MeasuredObject(
+def object_from(message: msg.Object) -> Detection:
+    return Detection(
         rgb=tuple(message.rgb.tolist()),
         table_rgb=tuple(message.table_rgb.tolist()),
         length=message.length,

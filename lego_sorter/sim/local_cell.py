@@ -7,24 +7,26 @@ from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.lens import Frame
+from lego_sorter.execution import tolerances
+from lego_sorter.execution.checks import Check
+from lego_sorter.execution.joint_states import JointStates
+from lego_sorter.execution.ports import Observation, Request
 from lego_sorter.motion.trajectory import Trajectory
-from lego_sorter.sim.arm_controller import ArmGoal, Ending
-from lego_sorter.sim.drivers import Drivers
-from lego_sorter.sorting import tolerances
-from lego_sorter.sorting.assignment import Grouping, Item
-from lego_sorter.sorting.grouper import Grouper
-from lego_sorter.sorting.inventory import Tracked
-from lego_sorter.sorting.joint_log import JointLog
-from lego_sorter.sorting.ports import Request, Sight
-from lego_sorter.sorting.preflight import Check
-from lego_sorter.sorting.run import Event, Goal, Journal, Run
-from lego_sorter.sorting.seeing import camera_pose, measure
-from lego_sorter.sorting.sorter import Sorter
-from lego_sorter.sorting.task import SortTask
+from lego_sorter.sim.drivers.arm_controller import ArmGoal, Ending
+from lego_sorter.sim.drivers.driver_set import Drivers
+from lego_sorter.sorting.bin_assignment import BinAssigner
+from lego_sorter.sorting.groups import Grouping, Item
+from lego_sorter.state.tracker import Track
+from lego_sorter.task.perception import camera_pose, measure
+from lego_sorter.task.run import Event, Goal, Journal, Run
+from lego_sorter.task.sort_task import SortTask
+from lego_sorter.task.sorter import Sorter
 
 
 class NoJournal:
-    def looked(self, sight: Sight, objects: list[Tracked], joints: Array, opening: float) -> None:
+    def looked(
+        self, sight: Observation, objects: list[Track], joints: Array, opening: float
+    ) -> None:
         pass
 
     def grouped(self, items: list[Item], grouping: Grouping) -> None:
@@ -40,8 +42,8 @@ class LocalCell:
     def __init__(self, drivers: Drivers, cell: Cell | None = None) -> None:
         """`cell` is what the task believes, if that is not the truth."""
         self.drivers, self.world, self.cell = drivers, drivers.world, cell or drivers.world.cell
-        self.grouper = Grouper(self.cell.grouping, len(self.cell.bins))
-        self.joint_log = JointLog()
+        self.assigner = BinAssigner(self.cell.grouping, len(self.cell.bins))
+        self.joint_states = JointStates()
         self.sorter = Sorter(self.cell, self)
         self.crash: Fault | None = None  # the broken limit or collision that ended the simulation
         self.task: SortTask | None = None
@@ -69,7 +71,7 @@ class LocalCell:
             raise
         for report in self.drivers.joint_reports():
             positions = (position for position, _ in report.joints.values())
-            self.joint_log.add(report.joints, positions, report.stamp, self.steady())
+            self.joint_states.add(report.joints, positions, report.stamp, self.steady())
 
     def check_drivers(self, interrupt: Callable[[], None]) -> list[Check]:
         return []
@@ -111,24 +113,24 @@ class LocalCell:
             )
         return request
 
-    def look(self) -> Request[Sight]:
+    def look(self) -> Request[Observation]:
         return self.measured(self.drivers.expose()[1])
 
-    def measured(self, frame: Frame) -> Request[Sight]:
-        joints = self.joint_log.read(self.cell.arm.joints).positions
+    def measured(self, frame: Frame) -> Request[Observation]:
+        joints = self.joint_states.read(self.cell.arm.joints).positions
         frame = replace(frame, base_from_camera=camera_pose(self.cell, joints))
-        request: Request[Sight] = Request()
+        request: Request[Observation] = Request()
         try:
             view = measure(self.cell, frame, joints, self.world.robot.jaw_width())
-            request.finish(Sight(frame, view))
+            request.finish(Observation(frame, view))
         except Fault as fault:
-            request.finish(Sight(frame, None), str(fault))
+            request.finish(Observation(frame, None), str(fault))
         return request
 
     def group(self, epoch: str, items: Sequence[Item]) -> Request[Grouping]:
         request: Request[Grouping] = Request()
         try:
-            request.finish(self.grouper.group(epoch, items))
+            request.finish(self.assigner.group(epoch, items))
         except BadInput as error:
             request.fail(str(error))
         return request

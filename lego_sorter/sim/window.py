@@ -12,8 +12,8 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 
 from lego_sorter.cell.errors import Fault
-from lego_sorter.sim.screening import viewpoint
-from lego_sorter.sim.world import World
+from lego_sorter.sim.physics.world import World
+from lego_sorter.sim.video import viewpoint
 
 
 class Window:

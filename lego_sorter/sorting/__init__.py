@@ -1,1 +1,1 @@
-"""The task (look, group, pick, place, verify) and the ports that it drives."""
+"""Which object goes in which bin."""

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.grouping import GroupingSettings
-from lego_sorter.vision.measured import MeasuredObject
+from lego_sorter.vision.detection import Detection
 
 By = Literal["colour", "size", "both"]
 
@@ -46,31 +46,31 @@ def feature_names(settings: GroupingSettings) -> tuple[str, ...]:
     return names[COLUMNS[settings.by]]
 
 
-def raw_features(objects: Sequence[MeasuredObject], by: By) -> Array:
+def raw_features(objects: Sequence[Detection], by: By) -> Array:
     """The paper's features, as measured."""
     rows = np.array([(*item.rgb, item.length, item.width) for item in objects], float)
     return rows.reshape(-1, len(RAW_FEATURES))[:, COLUMNS[by]]
 
 
-def raw_noise(objects: Sequence[MeasuredObject], by: By) -> Array:
+def raw_noise(objects: Sequence[Detection], by: By) -> Array:
     """About how much each raw feature varies within a class."""
     sizes = RAW_SIZE_NOISE * np.median(raw_features(objects, "size"), axis=0)
     return np.array([*[RAW_LEVEL_NOISE] * 3, *np.where(sizes > 0, sizes, 1)])[COLUMNS[by]]
 
 
-def robust_features(objects: Sequence[MeasuredObject], by: By) -> Array:
+def robust_features(objects: Sequence[Detection], by: By) -> Array:
     """One row per object, in which 1 is the noise of every column."""
     colours = colour_features(raw_features(objects, "colour"), table_levels(objects))
     return np.hstack([colours, _sizes(objects) / FLOORS[COLUMNS["size"]]])[:, COLUMNS[by]]
 
 
-def unlikeness(first: Sequence[MeasuredObject], second: Sequence[MeasuredObject], by: By) -> Array:
+def unlikeness(first: Sequence[Detection], second: Sequence[Detection], by: By) -> Array:
     """The distance in noise units from each of `first` to each of `second`."""
     rows = robust_features([*first, *second], by)
     return cdist(rows[: len(first)], rows[len(first) :])
 
 
-def table_levels(objects: Sequence[MeasuredObject]) -> Array:
+def table_levels(objects: Sequence[Detection]) -> Array:
     return np.array([item.table_rgb for item in objects], float).reshape(-1, 3)
 
 
@@ -90,7 +90,7 @@ def colour_features(rgb: Array, table_rgb: Array) -> Array:
     return np.column_stack([np.log(lightness), chroma]) / FLOORS[COLUMNS["colour"]]
 
 
-def _sizes(objects: Sequence[MeasuredObject]) -> Array:
+def _sizes(objects: Sequence[Detection]) -> Array:
     sides = raw_features(objects, "size")
     # Nothing that is sorted is a metre long, and nothing that is seen is under a pixel.
     in_metres = len(sides) > 0 and np.median(sides[:, 0]) < 1

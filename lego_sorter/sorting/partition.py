@@ -11,7 +11,7 @@ from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.clustering import DImpact, WeightedKMeans
-from lego_sorter.sorting.doubt import is_doubtful
+from lego_sorter.sorting.confidence import is_doubtful
 from lego_sorter.sorting.features import (
     ALIKE,
     feature_names,
@@ -19,8 +19,8 @@ from lego_sorter.sorting.features import (
     raw_noise,
     robust_features,
 )
-from lego_sorter.sorting.kinds import centres, in_order, kinds_of
-from lego_sorter.vision.measured import MeasuredObject
+from lego_sorter.sorting.linkage import centres, in_order, kinds_of
+from lego_sorter.vision.detection import Detection
 
 # Of the heaviest feature's scale. No exponent makes a robust feature lighter than this, so that
 # kinds which differ only in a light feature can still be told apart in floating point.
@@ -36,9 +36,7 @@ class Partition:
     outliers: tuple[int, ...] = ()  # indices of the objects that D-IMPACT set apart
 
 
-def partition(
-    objects: Sequence[MeasuredObject], settings: GroupingSettings, n_groups: int
-) -> Partition:
+def partition(objects: Sequence[Detection], settings: GroupingSettings, n_groups: int) -> Partition:
     """At most `n_groups` groups. The same objects in the same order give the same answer."""
     if n_groups < 1:
         raise BadInput(f"the number of groups should be at least 1, not {n_groups}")

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from lego_sorter.cell.geometry import Array
-from lego_sorter.vision.measured import MeasuredObject, Rgb
+from lego_sorter.vision.detection import Detection, Rgb
 
 # Bright enough to carry black text. Bin n takes entry n, from the start again past the end.
 BIN_COLOURS: tuple[Rgb, ...] = (
@@ -34,7 +34,7 @@ def bin_colour(index: int | None) -> Rgb:
 
 def annotate(
     image: Array,
-    objects: Sequence[MeasuredObject],
+    objects: Sequence[Detection],
     bins: Sequence[int | None] | None = None,
     labels: Sequence[str] | None = None,
 ) -> Array:

@@ -6,13 +6,14 @@ import cv2
 import numpy as np
 
 from lego_sorter.cell.geometry import Array
-from lego_sorter.vision import masks, rectangles
-from lego_sorter.vision.clues import HALO, MARKED, SMALLEST, sharpness
-from lego_sorter.vision.colours import as_rgb, own_colour
-from lego_sorter.vision.finder import Findings, find
-from lego_sorter.vision.measured import MeasuredObject
-from lego_sorter.vision.picture import Picture
-from lego_sorter.vision.pieces import REACH, separate
+from lego_sorter.vision import masks
+from lego_sorter.vision.appearance.colour import as_rgb, own_colour
+from lego_sorter.vision.detection import Detection
+from lego_sorter.vision.fitting import rectangles
+from lego_sorter.vision.image_file import Picture
+from lego_sorter.vision.segmentation.cues import HALO, MARKED, SMALLEST, sharpness
+from lego_sorter.vision.segmentation.foreground import Foreground, find
+from lego_sorter.vision.segmentation.instances import REACH, separate
 
 WORKING_SIDE = 640  # pixels, so the narrowest object is an eightieth of the picture's longer side
 LARGEST_SHARE = 0.25  # of the picture: a plain surface that fills more is a table or a sheet on it
@@ -25,12 +26,12 @@ class _Working:
     """The picture at the size in which it is searched."""
 
     image: Array
-    found: Findings
+    found: Foreground
     border: Array  # a mask of the outermost pixels
     scale: float  # the file's pixels per pixel
 
 
-def measure_photo(picture: Picture) -> tuple[MeasuredObject, ...]:
+def measure_photo(picture: Picture) -> tuple[Detection, ...]:
     """The objects from the top down, in the pixels of the picture's file."""
     shape = np.array(picture.image.shape[:2])
     size = np.maximum(np.rint(shape[::-1] * WORKING_SIDE / shape.max()), 1).astype(int)
@@ -59,7 +60,7 @@ def _is_on_the_table(working: _Working, piece: Array, window: masks.Window) -> b
     return bool(not at_border or ordinary[piece].mean() > 0.5)
 
 
-def _measure(working: _Working, piece: Array, window: masks.Window) -> MeasuredObject:
+def _measure(working: _Working, piece: Array, window: masks.Window) -> Detection:
     found, scale = working.found, working.scale
     contour = masks.contours(_unblurred(piece, window, found))[0]
     contour = contour + np.array([window[1].start, window[0].start])
@@ -70,7 +71,7 @@ def _measure(working: _Working, piece: Array, window: masks.Window) -> MeasuredO
     if solid.sum() < 0.4 * piece.sum():
         solid = piece
     outline = cv2.approxPolyDP(contour.astype(np.int32), 0.7, True)[:, 0]
-    return MeasuredObject(
+    return Detection(
         rgb=own_colour(working.image[window], solid),
         table_rgb=as_rgb(np.median(found.ground.colour[window][piece], axis=0)),
         length=float((box.size.max() + 0.5) * scale),
@@ -82,7 +83,7 @@ def _measure(working: _Working, piece: Array, window: masks.Window) -> MeasuredO
     )
 
 
-def _unblurred(piece: Array, window: masks.Window, found: Findings) -> Array:
+def _unblurred(piece: Array, window: masks.Window, found: Foreground) -> Array:
     """The piece less the part of its fringe that is more table than object."""
     change = np.abs(found.ground.smooth[window] - found.ground.colour[window]).sum(axis=2)
     fringe = change < 0.5 * cv2.dilate(change * piece, masks.disc(HALO + 1))

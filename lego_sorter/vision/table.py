@@ -12,19 +12,18 @@ from lego_sorter.cell.geometry import Array, Box
 from lego_sorter.cell.layout import Area
 from lego_sorter.cell.lens import Frame
 from lego_sorter.vision import masks
-from lego_sorter.vision.clusters import COARSE, footprints_of
-from lego_sorter.vision.colours import as_rgb, own_colour
-from lego_sorter.vision.cover import is_covered
-from lego_sorter.vision.finder import find
-from lego_sorter.vision.measured import MeasuredObject, View
-from lego_sorter.vision.overhead import Overhead
-from lego_sorter.vision.patch import STUD, Footprint, Patch
-from lego_sorter.vision.perspective import Perspective
-from lego_sorter.vision.plane import TablePlane
-from lego_sorter.vision.rectangles import yaw_of
-from lego_sorter.vision.sight import check_exposure, sight_of
-from lego_sorter.vision.studs import is_studded
-from lego_sorter.vision.tiling import tiled
+from lego_sorter.vision.appearance.colour import as_rgb, own_colour
+from lego_sorter.vision.appearance.studs import is_studded
+from lego_sorter.vision.camera.orthophoto import Orthophoto
+from lego_sorter.vision.camera.perspective import Perspective
+from lego_sorter.vision.camera.plane import TablePlane
+from lego_sorter.vision.camera.visibility import check_exposure, is_covered, visibility_of
+from lego_sorter.vision.detection import Detection, View
+from lego_sorter.vision.fitting.clusters import COARSE, footprints_of
+from lego_sorter.vision.fitting.rectangles import yaw_of
+from lego_sorter.vision.fitting.tiling import tiled
+from lego_sorter.vision.segmentation.foreground import find
+from lego_sorter.vision.segmentation.patch import STUD, Footprint, Patch
 
 LONGEST_OBJECT = 0.15  # metres
 FEWEST_BLOCKS = 3  # in a heap that is longer: two of 2x8 are not
@@ -40,9 +39,9 @@ def measure_table(frame: Frame, cell: Cell, occluders: Sequence[Box] = ()) -> Vi
     """
     area, height = cell.table.work_area, cell.table.object_height
     plane = TablePlane(frame, cell.table.height)
-    sight = sight_of(plane, cell, occluders)
+    sight = visibility_of(plane, cell, occluders)
     check_exposure(frame.image, sight.work_area)
-    overhead = Overhead.of(plane, area, sight.clear)
+    overhead = Orthophoto.of(plane, area, sight.clear)
     searched = masks.shrunk(overhead.searched, 1)[::COARSE, ::COARSE].copy()
     if not searched.any():
         return View((), sight.hidden or "the work area is out of sight")
@@ -80,14 +79,14 @@ def _is_heap(footprint: Footprint, patch: Patch) -> bool:
 
 
 def _in_base_frame(
-    footprint: Footprint, patch: Patch, overhead: Overhead, plane: TablePlane, area: Area
-) -> MeasuredObject:
+    footprint: Footprint, patch: Patch, overhead: Orthophoto, plane: TablePlane, area: Area
+) -> Detection:
     corner = np.array([patch.window[1].start, patch.window[0].start])
     box, seen = footprint.box, footprint.seen
     x, y = overhead.to_table(box.centre + corner).tolist()
     polygon = overhead.to_table(footprint.polygon + corner)
     outline = cv2.approxPolyDP(masks.contours(seen)[0], 0.8, True)[:, 0]
-    return MeasuredObject(
+    return Detection(
         rgb=own_colour(patch.image, seen),
         table_rgb=as_rgb(np.median(patch.table[seen], axis=0)),
         length=float(box.size.max() * overhead.pitch),
@@ -102,9 +101,9 @@ def _in_base_frame(
     )
 
 
-def _without_doubles(objects: list[MeasuredObject]) -> list[MeasuredObject]:
+def _without_doubles(objects: list[Detection]) -> list[Detection]:
     """Two marks of one white brick can each lead to it. The bigger fit stands."""
-    kept: list[MeasuredObject] = []
+    kept: list[Detection] = []
     for item in sorted(objects, key=lambda item: -item.length * item.width):
         near = (o for o in kept if not o.clump and dist(o.position, item.position) < o.length / 2)
         half = item.length * item.width / 2
@@ -115,7 +114,7 @@ def _without_doubles(objects: list[MeasuredObject]) -> list[MeasuredObject]:
     return [item for item in objects if item in kept]
 
 
-def _outside_clumps(objects: list[MeasuredObject]) -> tuple[MeasuredObject, ...]:
+def _outside_clumps(objects: list[Detection]) -> tuple[Detection, ...]:
     """What a clump surrounds is part of it: no footprint says where fingers would fit in there."""
     clumps = [item.footprint.astype(np.float32) for item in objects if item.clump]
     return tuple(

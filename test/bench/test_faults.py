@@ -3,7 +3,7 @@ import pytest
 from lego_sorter.bench.faults import audit
 from lego_sorter.bench.faults.in_process import fail_in_process
 from lego_sorter.bench.faults.over_ros import fail_over_ros
-from lego_sorter.sorting.supervisor import Supervisor
+from lego_sorter.execution.supervisor import Supervisor
 
 
 @pytest.mark.parametrize("seed", range(len(audit.FAILURES)), ids=audit.FAILURES)

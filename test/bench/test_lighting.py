@@ -10,9 +10,9 @@ from lego_sorter.bench.lighting.run import judge
 from lego_sorter.bench.lighting.trial import Trial, true_classes
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cli.main import app
-from lego_sorter.sim.cell import simulated_cell
-from lego_sorter.sim.scatter import scatter
-from lego_sorter.vision.measured import MeasuredObject
+from lego_sorter.sim.scenes.cell import simulated_cell
+from lego_sorter.sim.scenes.scatter import scatter
+from lego_sorter.vision.detection import Detection
 
 
 def layout(name, seed=0):
@@ -22,8 +22,7 @@ def layout(name, seed=0):
 
 def perfectly_measured(pieces):
     return tuple(
-        MeasuredObject(p.piece.rgb, (153, 153, 153), *p.piece.extent[:2], p.position)
-        for p in pieces
+        Detection(p.piece.rgb, (153, 153, 153), *p.piece.extent[:2], p.position) for p in pieces
     )
 
 

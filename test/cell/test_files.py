@@ -6,7 +6,7 @@ from lego_sorter.cell.cell import load_cell, with_camera_pose
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.files import shipped, yaml_text
 from lego_sorter.cell.geometry import Pose
-from lego_sorter.sim.cell import SIM_CELL
+from lego_sorter.sim.scenes.cell import SIM_CELL
 
 TEXT = SIM_CELL.read_text()
 EXAMPLE = shipped("config/cell.example.yaml")

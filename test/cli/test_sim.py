@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cli.main import app
-from lego_sorter.sim.cell import SIM_CELL
+from lego_sorter.sim.scenes.cell import SIM_CELL
 
 
 def test_the_demo_sorts_the_papers_bricks_and_keeps_what_was_there(tmp_path):

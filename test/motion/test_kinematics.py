@@ -7,7 +7,7 @@ from hypothesis.strategies import floats, sampled_from
 from lego_sorter.cell.geometry import pointing_down
 from lego_sorter.cell.iiwa import JOINT_RANGE
 from lego_sorter.motion.kinematics import Kinematics
-from lego_sorter.sim.world import World
+from lego_sorter.sim.physics.world import World
 
 ARMS = [{"model": "iiwa14", "flange": 0.126}, {"model": "iiwa7", "flange": 0.154}]
 KINEMATICS = [Kinematics(cell_with(arm=arm, tool={"yaw_deg": 30})) for arm in ARMS]

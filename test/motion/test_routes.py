@@ -12,7 +12,7 @@ from lego_sorter.motion.drops import drop_poses
 from lego_sorter.motion.grasps import Shape, grasp_options
 from lego_sorter.motion.look_pose import look_pose
 from lego_sorter.motion.routes import NoRoute, RoutePlanner
-from lego_sorter.sim.world import World
+from lego_sorter.sim.physics.world import World
 
 FAST, SLOW = cell_with(), cell_with(arm={"model": "iiwa7", "speed": 0.1, "tool_speed": 0.1})
 POST = {"name": "post", "centre": [0.56, 0.235, 0.1], "size": [0.3, 0.02, 0.2]}

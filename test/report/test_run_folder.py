@@ -14,9 +14,8 @@ from lego_sorter.report.run_folder import RunFolder
 from lego_sorter.report.run_page import write_run_page
 from lego_sorter.report.stored_run import open_run
 from lego_sorter.report.video import check_video_file, write_video
-from lego_sorter.sim.film import Film
-from lego_sorter.sim.screening import Screening
-from lego_sorter.sorting.run import Goal
+from lego_sorter.sim.video import StateRecorder, VideoRenderer
+from lego_sorter.task.run import Goal
 
 SCENE = bricks("2x4 green 2", "2x2 green 2", "2x2 red 2")
 
@@ -33,7 +32,7 @@ def out(tmp_path_factory):
 
         def recluster(event, run):
             if event.kind == "placed" and run.placed == 1:
-                cell.grouper.recluster(by="size")
+                cell.assigner.recluster(by="size")
 
         for goal, listener in ((Goal(picks=3), copy), (Goal(), recluster)):
             folder = RunFolder(out, cell.cell, listener)
@@ -107,12 +106,12 @@ def test_filming_changes_nothing_and_the_video_shows_the_motion(tmp_path):
     scene, ends = bricks("2x2 red", bins=1), []
     for filmed in (False, True):
         with local_cell(scene) as cell:
-            film = Film(cell.drivers, tmp_path / "film") if filmed else None
+            film = StateRecorder(cell.drivers, tmp_path / "film") if filmed else None
             ends.append((cell.sort().seconds, cell.world.snapshot()))
     film.close()
     assert ends[0] == ends[1]
     with local_cell(scene) as cell:
-        screening = Screening(cell.world, tmp_path / "film")
+        screening = VideoRenderer(cell.world, tmp_path / "film")
         for name in ("a.mp4", "a.gif"):
             write_video(
                 tmp_path / name,

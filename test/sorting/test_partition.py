@@ -8,7 +8,7 @@ from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.clustering import WeightedKMeans
 from lego_sorter.sorting.features import ALIKE, raw_features, unlikeness
 from lego_sorter.sorting.partition import partition
-from lego_sorter.vision.measured import MeasuredObject
+from lego_sorter.vision.detection import Detection
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -31,7 +31,7 @@ def brick(colour, long=4, short=2, light=1.0, glare=0, error=(0, 0), table=(153,
         for each in (colour, table)
     )
     width, length = sorted(np.array([long, short]) * 0.008 - 0.0002 + error)
-    return MeasuredObject(rgb, beside, length, width)
+    return Detection(rgb, beside, length, width)
 
 
 def measured(classes, counts=3, seed=0):

@@ -1,12 +1,12 @@
 import numpy as np
 
 from lego_sorter.vision.annotate import BIN_COLOURS, NO_BIN, annotate
-from lego_sorter.vision.measured import MeasuredObject
+from lego_sorter.vision.detection import Detection
 
 
 def square(left, top):
     outline = np.array([[0, 0], [60, 0], [60, 60], [0, 60]]) + np.array([left, top])
-    return MeasuredObject((0, 0, 0), (0, 0, 0), 60, 60, outline=outline)
+    return Detection((0, 0, 0), (0, 0, 0), 60, 60, outline=outline)
 
 
 def test_each_outline_has_its_bins_colour_and_the_original_is_left_alone():

@@ -9,7 +9,7 @@ from lego_sorter.bench.measurement import CASES, Case, bricks, errors_of, paired
 from lego_sorter.cell.cell import MAX_OBJECTS
 from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import Box, rectangle, transform
-from lego_sorter.vision.plane import TablePlane
+from lego_sorter.vision.camera.plane import TablePlane
 from lego_sorter.vision.table import measure_table
 
 RED, SKIN = (180, 0, 0), (215, 160, 130)

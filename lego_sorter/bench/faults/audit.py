@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lego_sorter.bench.faults.failing_drivers import DRIVER_FAILURES
-from lego_sorter.sim.scene import Brick, Scene
+from lego_sorter.sim.scenes.scene import Brick, Scene
 
 NODES = ("simulator", "feature_extractor", "clusterer", "planner")
 FAILURES = ("stop", *(f"killed {node}" for node in NODES), *DRIVER_FAILURES)

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from lego_sorter.cell.lens import Frame
-from lego_sorter.sim import arm_controller, gripper_controller
-from lego_sorter.sim.drivers import Drivers, JointReport
-from lego_sorter.sim.world import World
+from lego_sorter.sim.drivers import arm_controller, gripper_controller
+from lego_sorter.sim.drivers.driver_set import Drivers, JointReport
+from lego_sorter.sim.physics.world import World
 
 DRIVER_FAILURES = (
     "frozen camera",
@@ -77,7 +77,7 @@ class FailingDrivers(Drivers):
 
 class _Arm(arm_controller.ArmController):
     def __init__(self, drivers: FailingDrivers) -> None:
-        super().__init__(drivers.world, drivers.habits.arm_lag)
+        super().__init__(drivers.world, drivers.quirks.arm_lag)
         self._drivers = drivers
 
     def rejection(self, goal: arm_controller.ArmGoal) -> str | None:
@@ -95,7 +95,7 @@ class _Arm(arm_controller.ArmController):
 
 class _Gripper(gripper_controller.GripperController):
     def __init__(self, drivers: FailingDrivers) -> None:
-        super().__init__(drivers.world, drivers.habits)
+        super().__init__(drivers.world, drivers.quirks)
         self._drivers = drivers
 
     def start(

@@ -6,14 +6,14 @@ from dataclasses import replace
 from lego_sorter.bench.faults import audit
 from lego_sorter.bench.faults.failing_drivers import FailingDrivers
 from lego_sorter.bench.trials import sort_in
+from lego_sorter.execution.frame_gate import FrameGate
+from lego_sorter.execution.ports import Observation, Request
 from lego_sorter.motion.trajectory import Trajectory
-from lego_sorter.sim.cell import simulated_cell
 from lego_sorter.sim.local_cell import LocalCell
-from lego_sorter.sim.world import World
-from lego_sorter.sorting.assignment import Grouping, Item
-from lego_sorter.sorting.ports import Request, Sight
-from lego_sorter.sorting.seeing import FrameGate
-from lego_sorter.sorting.sorter import Sorter
+from lego_sorter.sim.physics.world import World
+from lego_sorter.sim.scenes.cell import simulated_cell
+from lego_sorter.sorting.groups import Grouping, Item
+from lego_sorter.task.sorter import Sorter
 
 FRAMES_TRIED = 5
 
@@ -62,7 +62,7 @@ class FailingCell(LocalCell):
         request.cancel = lambda: None if any(map(self.drivers.suffers, dead)) else cancel()
         return request
 
-    def look(self) -> Request[Sight]:
+    def look(self) -> Request[Observation]:
         if any(map(self.drivers.suffers, ("killed feature_extractor", "killed simulator"))):
             return Request()
         gate = FrameGate(self.cell, self.now())
@@ -71,7 +71,7 @@ class FailingCell(LocalCell):
             stamp, frame = self.drivers.expose()
             if gate.admits(stamp, frame.image.tobytes()):
                 return self.measured(frame)
-        request: Request[Sight] = Request()
+        request: Request[Observation] = Request()
         request.fail(gate.complaint)
         return request
 

@@ -6,9 +6,9 @@ import time
 from lego_sorter.bench.faults import audit
 from lego_sorter.bench.trials import RosSimulation, simulation_over_ros
 from lego_sorter.cell.errors import Fault
-from lego_sorter.ros.remote import Remote
-from lego_sorter.sim.cell import simulated_cell
-from lego_sorter.sorting.run import Goal
+from lego_sorter.ros.client.cell_client import CellClient
+from lego_sorter.sim.scenes.cell import simulated_cell
+from lego_sorter.task.run import Goal
 
 TRANSIT = 0.1  # wall seconds for a goal that was already on its way
 
@@ -40,7 +40,7 @@ def driver_notes(cell: RosSimulation) -> audit.Notes:
     return [tuple(json.loads(line)) for line in lines]
 
 
-def _sort(remote: Remote, cell: RosSimulation, failure: str) -> tuple[str, float]:
+def _sort(remote: CellClient, cell: RosSimulation, failure: str) -> tuple[str, float]:
     """The outcome, and when the failure struck, or 0."""
     deadline, struck = time.monotonic() + audit.HANG_TIME, 0.0
 

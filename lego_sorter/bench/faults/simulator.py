@@ -5,9 +5,9 @@ import time
 from pathlib import Path
 
 from lego_sorter.bench.faults.failing_drivers import FailingDrivers
-from lego_sorter.ros.simulator import Simulator
-from lego_sorter.sim.drivers import Drivers
-from lego_sorter.sim.world import World
+from lego_sorter.ros.sim.simulator import Simulator
+from lego_sorter.sim.drivers.driver_set import Drivers
+from lego_sorter.sim.physics.world import World
 
 
 class FailingSimulator(Simulator):

@@ -7,9 +7,9 @@ from itertools import product
 import numpy as np
 
 from lego_sorter.cell.errors import BadInput
-from lego_sorter.sim.cell import simulated_cell
-from lego_sorter.sim.scatter import scatter
-from lego_sorter.sim.scene import Brick, Scene, load_scene
+from lego_sorter.sim.scenes.cell import simulated_cell
+from lego_sorter.sim.scenes.scatter import scatter
+from lego_sorter.sim.scenes.scene import Brick, Scene, load_scene
 
 COLOURS = ("red", "green", "blue", "yellow", "white", "black")
 SIZES = ("1x1", "1x2", "1x4", "2x2", "2x3", "2x4", "2x6", "2x8")

@@ -9,12 +9,12 @@ from scipy.spatial.distance import cdist
 
 from lego_sorter.cell.errors import Fault
 from lego_sorter.motion.look_pose import look_pose
-from lego_sorter.sim.camera import SimulatedCamera
-from lego_sorter.sim.cell import simulated_cell
-from lego_sorter.sim.scatter import Placed
-from lego_sorter.sim.scene import Scene
-from lego_sorter.sim.world import World
-from lego_sorter.vision.measured import MeasuredObject
+from lego_sorter.sim.physics.world import World
+from lego_sorter.sim.rendering.camera import SimulatedCamera
+from lego_sorter.sim.scenes.cell import simulated_cell
+from lego_sorter.sim.scenes.scatter import Placed
+from lego_sorter.sim.scenes.scene import Scene
+from lego_sorter.vision.detection import Detection
 from lego_sorter.vision.table import measure_table
 
 FOUND_WITHIN = 0.005  # metres: a measurement further than this from a piece is not of that piece
@@ -24,7 +24,7 @@ FOUND_WITHIN = 0.005  # metres: a measurement further than this from a piece is 
 class Trial:
     seed: int
     bins: int
-    objects: tuple[MeasuredObject, ...]
+    objects: tuple[Detection, ...]
     classes: tuple[str, ...] | None  # one per object; None if a piece was missed or invented
 
     def is_right(self, labels: Sequence[int]) -> bool:
@@ -48,9 +48,7 @@ def run_trial(scene: Scene, seed: int) -> Trial:
     return Trial(seed, scene.bins, objects, true_classes(objects, pieces))
 
 
-def true_classes(
-    objects: Sequence[MeasuredObject], pieces: Sequence[Placed]
-) -> tuple[str, ...] | None:
+def true_classes(objects: Sequence[Detection], pieces: Sequence[Placed]) -> tuple[str, ...] | None:
     """The class of the piece at each object's place, if they pair off one to one."""
     if len(objects) != len(pieces):
         return None

@@ -1,0 +1,67 @@
+"""What the task needs from a cell. ROS clients provide it, and so does the simulator in-process."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+from lego_sorter.cell.lens import Frame
+from lego_sorter.execution.checks import Check
+from lego_sorter.execution.joint_states import JointStates
+from lego_sorter.motion.trajectory import Trajectory
+from lego_sorter.sorting.groups import Grouping, Item
+from lego_sorter.vision.detection import View
+
+Answer = TypeVar("Answer")
+
+
+class Request(Generic[Answer]):
+    """Something asked of a driver or a node. Its provider fills it in; the task polls it."""
+
+    def __init__(self, cancel: Callable[[], None] = lambda: None) -> None:
+        self.cancel = cancel
+        self.accepted = False
+        self.done = False
+        self.error = ""
+        self.answer: Answer
+
+    def finish(self, answer: Answer, error: str = "") -> None:
+        self.answer, self.error = answer, error
+        self.accepted = self.done = True
+
+    def fail(self, error: str) -> None:
+        self.error = error
+        self.done = True
+
+
+@dataclass(frozen=True)
+class Observation:
+    frame: Frame
+    view: View | None  # None if the frame was too poor to measure
+
+
+class MotionPorts(Protocol):
+    joint_states: JointStates
+
+    def now(self) -> float:
+        """Seconds on the cell's clock, which times motion."""
+
+    def steady(self) -> float:
+        """Seconds on a clock that runs whatever the cell does, which times liveness."""
+
+    def idle(self) -> None:
+        """Let a few milliseconds pass."""
+
+    def check_drivers(self, interrupt: Callable[[], None]) -> list[Check]:
+        """Whether the drivers and nodes are there and sane. Calls `interrupt` while it waits."""
+
+    def move_arm(self, trajectory: Trajectory) -> Request[None]: ...
+
+    def move_jaws(self, width: float, gripping: bool) -> Request[None]:
+        """A stall on an object finishes this without an error."""
+
+
+class Ports(MotionPorts, Protocol):
+    def look(self) -> Request[Observation]:
+        """Measure a frame taken after this call."""
+
+    def group(self, epoch: str, items: Sequence[Item]) -> Request[Grouping]: ...

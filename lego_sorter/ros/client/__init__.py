@@ -1,0 +1,1 @@
+"""Call a running cell, as the commands do."""

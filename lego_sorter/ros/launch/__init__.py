@@ -1,0 +1,1 @@
+"""Start nodes, from a launch file or as child processes."""

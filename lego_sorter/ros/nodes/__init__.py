@@ -1,0 +1,1 @@
+"""The three nodes of a cell, and the node behind `check` and `calibrate`."""

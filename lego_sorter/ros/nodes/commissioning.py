@@ -1,0 +1,78 @@
+"""The node behind `check` and `calibrate`. It talks to the drivers itself, and needs no other."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from std_srvs.srv import Trigger
+
+from lego_sorter.calibration.hand_eye import Calibration
+from lego_sorter.calibration.routine import collect_and_fit
+from lego_sorter.cell.cell import Cell
+from lego_sorter.cell.errors import Fault
+from lego_sorter.execution.checks import Check
+from lego_sorter.execution.supervisor import WATCH_PERIOD, Stopped, Supervisor
+from lego_sorter.ros.drivers.camera import CameraClient, Shot
+from lego_sorter.ros.drivers.controllers import DriverClients
+from lego_sorter.ros.names import REMAPPINGS, checked_namespace, simulation_environment
+from lego_sorter.ros.process import STEADY, CellNode, run_beside, running
+from lego_sorter.ros.signals import Interrupted
+
+Value = TypeVar("Value")
+
+
+def with_drivers(
+    cell: Cell,
+    namespace: str,
+    interrupted: Interrupted,
+    work: Callable[["CommissioningNode"], Value],
+) -> Value:
+    if cell.is_simulated:
+        os.environ.update(simulation_environment())
+    arguments = ["--ros-args", *(word for pair in REMAPPINGS for word in ("-r", ":=".join(pair)))]
+    with running(
+        lambda: CommissioningNode(cell, checked_namespace(namespace), interrupted), arguments
+    ) as node:
+        return run_beside(node, lambda: work(node))
+
+
+class CommissioningNode(CellNode):
+    def __init__(self, cell: Cell, namespace: str, interrupted: Interrupted) -> None:
+        super().__init__(f"lego_sorter_{os.getpid()}", namespace=namespace)
+        self._cell, self._interrupted = cell, interrupted
+        self._drivers = DriverClients(self, cell)
+        self._camera = CameraClient(self, cell, self._drivers.joint_states)
+        self._supervisor = Supervisor(cell, self._drivers, defaultdict(float))
+        self.create_timer(WATCH_PERIOD, self._watch, clock=STEADY)
+
+    def check_drivers(self) -> list[Check]:
+        return self._drivers.check_drivers(self._interrupt) + self._camera.check(self._interrupt)
+
+    def shoot(self) -> Shot:
+        return self._camera.shoot(self._interrupt)
+
+    def calibrate(self, tell: Callable[[str], None]) -> Calibration:
+        if ("planner", self.get_namespace()) in self.get_node_names_and_namespaces():
+            raise Fault("a planner is running, and could move the arm too; stop it first")
+        self.soon(self.create_service, Trigger, "planner/stop", self._on_stop).result()
+        self._supervisor.watching = True
+        try:
+            return collect_and_fit(self._cell, self._supervisor, lambda: self.shoot().frame, tell)
+        except (Stopped, Fault) as cause:
+            raise Fault(self._supervisor.give_up(cause)[1]) from None
+        finally:
+            self._supervisor.halt(Fault("the calibration has ended"))
+
+    def _on_stop(self, _: Any, response: Any) -> Any:
+        self._supervisor.halt(Stopped("stopped by the stop service"))
+        response.success, response.message = True, "stopping"
+        return response
+
+    def _watch(self) -> None:
+        if self._interrupted:
+            self._supervisor.halt(Fault(f"stopped by {self._interrupted.by}"))
+        self._supervisor.check()
+
+    def _interrupt(self) -> None:
+        self._supervisor.raise_if_halted()

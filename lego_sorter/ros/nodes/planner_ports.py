@@ -1,0 +1,98 @@
+"""The task's ports over ROS: the drivers, the feature extractor and the clusterer."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from lego_sorter.cell.cell import Cell
+from lego_sorter.cell.lens import Frame
+from lego_sorter.execution.checks import Check
+from lego_sorter.execution.ports import Answer, Observation, Request
+from lego_sorter.ros import conversions
+from lego_sorter.ros.drivers.camera import FRAME_TIME
+from lego_sorter.ros.drivers.controllers import DriverClients
+from lego_sorter.ros.process import DISCOVERY_TIME, CellNode, wait_until
+from lego_sorter.sorting.groups import Grouping, Item
+from lego_sorter.srv import CheckCamera, Detect, GroupObjects
+from lego_sorter.vision.detection import View
+
+
+class PlannerPorts(DriverClients):
+    def __init__(self, node: CellNode, cell: Cell) -> None:
+        super().__init__(node, cell)
+        self._check = node.create_client(CheckCamera, "feature_extractor/check")
+        self._detect = node.create_client(Detect, "feature_extractor/detect")
+        self._group = node.create_client(GroupObjects, "clusterer/group")
+
+    def nodes_are_up(self) -> bool:
+        return all(client.service_is_ready() for client in (self._check, self._detect, self._group))
+
+    def check_drivers(self, interrupt: Callable[[], None]) -> list[Check]:
+        wait_until(self.nodes_are_up, DISCOVERY_TIME, interrupt)
+        checks = [self._one_node("feature_extractor"), self._one_node("clusterer")]
+        checks += super().check_drivers(interrupt)
+        if not all(check.passed for check in checks):
+            return checks
+        request: Request[Any] = self._call(self._check, CheckCamera.Request(), Request.finish)
+        if not wait_until(lambda: request.done, 2 * DISCOVERY_TIME + FRAME_TIME, interrupt):
+            return [*checks, Check("feature_extractor", False, "it does not answer; restart it")]
+        reply = request.answer
+        same = reply.cell_digest == self._cell.digest()
+        differs = "the feature extractor's copy differs from the planner's; make them the same"
+        checks.append(Check("cell file", same, "the nodes agree" if same else differs))
+        return checks + list(map(Check, reply.names, reply.passed, reply.details))
+
+    def look(self) -> Request[Observation]:
+        return self._call(self._detect, Detect.Request(), _read_sight)
+
+    def group(self, epoch: str, items: Sequence[Item]) -> Request[Grouping]:
+        question = GroupObjects.Request(
+            epoch=epoch,
+            ids=[item.id for item in items],
+            objects=[conversions.object_msg(item.measured, with_shape=False) for item in items],
+            placed_bins=[-1 if item.placed_bin is None else item.placed_bin for item in items],
+        )
+        return self._call(self._group, question, _read_grouping)
+
+    def _one_node(self, name: str) -> Check:
+        own = (name, self._node.get_namespace())
+        count = self._node.get_node_names_and_namespaces().count(own)
+        if count > 1:
+            problem = f"{count} are running; stop all but one (a killed one lingers for 20 s)"
+            return Check(name, False, problem)
+        ready = (self._group if name == "clusterer" else self._detect).service_is_ready()
+        return Check(name, ready, "running" if ready else "it is not running; start it")
+
+    def _call(
+        self, client: Any, question: Any, read: Callable[[Request[Answer], Any], None]
+    ) -> Request[Answer]:
+        request: Request[Answer] = Request()
+
+        def send() -> None:
+            client.call_async(question).add_done_callback(lambda done: read(request, done.result()))
+
+        self._node.soon(send)
+        return request
+
+
+def _read_sight(request: Request[Observation], reply: Any) -> None:
+    if not reply.frame.data:
+        request.fail(reply.message)
+        return
+    frame = Frame(
+        conversions.image_from(reply.frame),
+        conversions.lens_from(reply.camera_info, reply.frame),
+        conversions.pose_from(reply.camera_pose),
+    )
+    seen = reply.objects
+    inside, beyond = (tuple(map(conversions.object_from, o)) for o in (seen.objects, seen.beyond))
+    view = View(inside, seen.hidden, beyond)
+    request.finish(
+        Observation(frame, view if reply.success else None), reply.message * (not reply.success)
+    )
+
+
+def _read_grouping(request: Request[Grouping], reply: Any) -> None:
+    if reply.success:
+        request.finish(conversions.grouping_from(reply.clusters))
+    else:
+        request.fail(f"the clusterer: {reply.message}")

@@ -1,0 +1,92 @@
+"""What the simulator publishes: the clock, joint states, images, and the arm for RViz."""
+
+import time
+from collections import deque
+
+import cv2
+import numpy as np
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import CameraInfo, Image, JointState
+from std_msgs.msg import String
+from tf2_msgs.msg import TFMessage
+
+from lego_sorter.cell.geometry import Array
+from lego_sorter.cell.lens import Frame
+from lego_sorter.ros import conversions
+from lego_sorter.ros.process import LATCHED, CellNode
+from lego_sorter.sim.drivers.driver_set import Drivers
+from lego_sorter.sim.physics.urdf import display_urdf, link_frame
+
+FRAME_PERIOD = 1 / 15  # wall seconds from the end of one frame's drawing to the next
+TRANSFORM_PERIOD = 0.04
+
+
+class SensorPublishers:
+    def __init__(self, node: CellNode, drivers: Drivers) -> None:
+        self._drivers, self._cell = drivers, drivers.world.cell
+        cell, reliable = self._cell, drivers.quirks.reliable_camera
+        self._clock = node.create_publisher(Clock, "clock", 1)
+        topics = {cell.arm.joint_states, cell.gripper.joint_states}
+        self._joints = {topic: node.create_publisher(JointState, topic, 5) for topic in topics}
+        reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+        profile = QoSProfile(depth=2, reliability=reliability)
+        self._image = node.create_publisher(Image, cell.camera.image, profile)
+        self._info = node.create_publisher(CameraInfo, cell.camera.info, profile)
+        self._transforms = node.create_publisher(TFMessage, "/tf", 10)
+        self._description = node.create_publisher(String, "sim/robot_description", LATCHED)
+        self._description.publish(String(data=display_urdf(cell)))
+        self._exposed: deque[tuple[float, Frame]] = deque()  # each is due at its stamp
+        self._next_frame = self._next_transforms = 0.0
+
+    def publish(self) -> None:
+        header = conversions.header_msg(self._drivers.world.time)
+        self._clock.publish(Clock(clock=header.stamp))
+        for report in self._drivers.joint_reports():
+            states = {
+                t: JointState(header=conversions.header_msg(report.stamp)) for t in self._joints
+            }
+            for name, (position, velocity) in report.joints.items():
+                part = self._cell.gripper if name == self._cell.gripper.joint else self._cell.arm
+                states[part.joint_states].name.append(name)
+                states[part.joint_states].position.append(position)
+                states[part.joint_states].velocity.append(velocity)
+            for topic, state in states.items():
+                self._joints[topic].publish(state)
+        self._publish_transforms()
+        self._publish_frames()
+
+    def _publish_frames(self) -> None:
+        """Drawing holds everything up, so it waits for a subscriber and for the arm to rest."""
+        drivers, now = self._drivers, self._drivers.world.time
+        wanted = self._image.get_subscription_count() and not drivers.moving
+        if wanted and time.monotonic() >= self._next_frame:
+            self._exposed.append(drivers.expose())
+            self._next_frame = time.monotonic() + FRAME_PERIOD
+        if self._exposed and self._exposed[0][0] <= now:
+            stamp, frame = self._exposed.popleft()
+            header = conversions.header_msg(stamp, "sim/camera_optical_frame")
+            encoding = drivers.quirks.encoding
+            self._info.publish(conversions.camera_info_msg(drivers.camera.lens, header))
+            encoded = frame.image if encoding == "rgb8" else _yuyv(frame.image)
+            self._image.publish(conversions.image_msg(encoded, header, encoding))
+
+    def _publish_transforms(self) -> None:
+        if self._transforms.get_subscription_count() and time.monotonic() >= self._next_transforms:
+            self._next_transforms = time.monotonic() + TRANSFORM_PERIOD
+            header = conversions.header_msg(self._drivers.world.time, self._cell.arm.base_frame)
+            placed = [
+                conversions.transform_msg(header, link_frame(self._cell, link), pose)
+                for link, pose in self._drivers.world.robot.link_poses().items()
+            ]
+            self._transforms.publish(TFMessage(transforms=placed))
+
+
+def _yuyv(image: Array) -> Array:
+    """Y0 U Y1 V, in the video range that OpenCV decodes."""
+    y, v, u = cv2.split(cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb).astype(np.float32))
+    chroma = np.empty_like(y)
+    chroma[:, 0::2], chroma[:, 1::2] = ((c[:, 0::2] + c[:, 1::2]) / 2 for c in (u, v))
+    return (
+        np.dstack([16 + y * 219 / 255, 128 + (chroma - 128) * 224 / 255]).round().astype(np.uint8)
+    )

@@ -1,0 +1,1 @@
+"""Simulated drivers, which behave as the real ones do."""

@@ -1,0 +1,63 @@
+"""A world with its drivers: what the simulator's node and the in-process cell both run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from lego_sorter.cell.lens import Frame
+from lego_sorter.sim.drivers.arm_controller import ArmController
+from lego_sorter.sim.drivers.gripper_controller import GripperController
+from lego_sorter.sim.drivers.quirks import quirks_of
+from lego_sorter.sim.physics.world import World
+from lego_sorter.sim.rendering.board import Board
+from lego_sorter.sim.rendering.camera import SimulatedCamera
+
+STEPS_PER_TICK = 5  # the drivers report at 100 Hz
+
+
+@dataclass(frozen=True)
+class JointReport:
+    stamp: float
+    joints: dict[str, tuple[float, float]]  # position and velocity, by name
+
+
+class Drivers:
+    def __init__(self, world: World) -> None:
+        self.world, self.quirks = world, quirks_of(world.cell)
+        self.arm = ArmController(world, self.quirks.arm_lag)
+        self.gripper = GripperController(world, self.quirks)
+        self.camera = SimulatedCamera(world)
+        self.board = Board(world, self.camera) if world.scene.board else None
+        self.on_tick: list[Callable[[], None]] = []
+        self.order = np.arange(7)
+        if self.quirks.shuffled_joints:
+            self.order = np.random.default_rng(world.seed).permutation(7)
+
+    @property
+    def moving(self) -> bool:
+        return self.arm.moving or self.gripper.moving
+
+    def tick(self) -> None:
+        for _ in range(STEPS_PER_TICK):
+            self.arm.step()
+            self.gripper.step()
+            self.world.step()
+        for callback in self.on_tick:
+            callback()
+
+    def expose(self) -> tuple[float, Frame]:
+        """A frame of the world as it is now, and the stamp that the driver will give it."""
+        if self.board:
+            self.board.place()
+        return self.world.time + self.quirks.stamp_delay, self.camera.capture()
+
+    def joint_reports(self) -> list[JointReport]:
+        """The messages that are due now: the arm's joints in the driver's order, then the jaws'."""
+        cell = self.world.cell
+        positions, velocities = self.world.robot.joint_state()[:, self.order]
+        if self.quirks.nan_velocities:
+            velocities[:] = np.nan
+        names = [*(cell.arm.joints[index] for index in self.order), cell.gripper.joint]
+        states = zip([*positions, self.gripper.position], [*velocities, np.nan], strict=True)
+        return [JointReport(self.world.time, dict(zip(names, states, strict=True)))]

@@ -1,0 +1,66 @@
+"""The gripper's driver: ends a goal when the jaws arrive or stall, as ros2_control's does."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from lego_sorter.execution.joint_states import Stillness
+from lego_sorter.sim.drivers.quirks import Quirks
+from lego_sorter.sim.physics.world import World
+
+Ending = Literal["reached", "stalled", "cancelled"]
+GOAL_TOLERANCE = 0.0002  # metres
+STALL_BAND = 0.0001
+
+
+class GripperController:
+    def __init__(self, world: World, quirks: Quirks) -> None:
+        self._world, self._quirks = world, quirks
+        self._rng = np.random.default_rng(world.seed)
+        self._on_end: Callable[[Ending], None] | None = None
+        self._target, self._began = 0.0, 0.0
+        self._stillness = Stillness(STALL_BAND)
+        self.moving = False
+
+    @property
+    def position(self) -> float:
+        """What its joint state says, in the driver's own unit."""
+        jitter = self._quirks.finger_jitter * self._rng.uniform(-1, 1)
+        return self._world.cell.gripper.position_at(self._world.robot.jaw_width() + jitter)
+
+    def rejection(self) -> str | None:
+        return "another goal is running" if self._on_end and self._quirks.one_at_a_time else None
+
+    def start(self, position: float, effort: float, on_end: Callable[[Ending], None]) -> None:
+        self._end("cancelled")
+        self._target, self._began = self._world.cell.gripper.width_at(position), self._world.time
+        self._on_end, self._stillness, self.moving = on_end, Stillness(STALL_BAND), True
+        if self._quirks.effort_grips and effort:
+            self._target = self._world.cell.gripper.min_width
+        self._world.robot.drive_jaws(self._target)
+
+    def cancel(self) -> None:
+        if self._on_end:
+            self._world.robot.drive_jaws(self._world.robot.jaw_width())
+            self.moving = False
+            self._end("cancelled")
+
+    def step(self) -> None:
+        if not self.moving:
+            return
+        quirks, width, now = self._quirks, self._world.robot.jaw_width(), self._world.time
+        if abs(width - self._target) < GOAL_TOLERANCE:
+            self.moving = False
+            self._end("reached")
+        elif self._stillness.seconds(width, now) > quirks.stall_time:
+            self.moving = False
+            if not quirks.finger_jitter:
+                self._end("stalled")
+        elif quirks.early_stall and now > self._began + quirks.stall_time / 2:
+            self._end("stalled")
+
+    def _end(self, ending: Ending) -> None:
+        on_end, self._on_end = self._on_end, None
+        if on_end:
+            on_end(ending)

@@ -1,0 +1,38 @@
+"""How each real driver behaves, so that the simulator can wear a cell file's presets."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from lego_sorter.cell.cell import Cell
+
+
+@dataclass(frozen=True)
+class Quirks:
+    arm_lag: float = 0.0  # time constant, in seconds, with which commands are smoothed
+    shuffled_joints: bool = False
+    nan_velocities: bool = False
+    stall_aborts: bool = True  # ros2_control's grippers, unless allow_stalling is set
+    stall_time: float = 0.04  # seconds without motion until a stall is reported
+    early_stall: bool = False  # reported while the fingers still move
+    finger_jitter: float = 0.0  # metres of noise, which keeps a stall from ever being reported
+    effort_grips: bool = False  # any goal with an effort closes the jaws
+    one_at_a_time: bool = False  # a goal during another is rejected
+    encoding: str = "rgb8"
+    reliable_camera: bool = True
+    stamp_delay: float = 0.0  # seconds by which an image's stamp trails its exposure
+
+
+DRIVER_QUIRKS: dict[str | None, dict[str, Any]] = {
+    "lbr_fri_ros2_stack": {"arm_lag": 0.04, "shuffled_joints": True},
+    "kuka_drivers": {"shuffled_joints": True, "nan_velocities": True},
+    "robotiq_2f_85": {"stall_aborts": False, "finger_jitter": 0.0001},
+    "robotiq_2f_85_parallel": {"stall_aborts": False, "early_stall": True},
+    "schunk_egk": {"effort_grips": True, "one_at_a_time": True},
+    "realsense": {"reliable_camera": False},
+    "usb_cam": {"encoding": "yuv422_yuy2", "stamp_delay": 0.15},
+}
+
+
+def quirks_of(cell: Cell) -> Quirks:
+    parts = (cell.arm, cell.gripper, cell.camera)
+    return Quirks(**{k: v for p in parts for k, v in DRIVER_QUIRKS.get(p.driver, {}).items()})

@@ -1,0 +1,71 @@
+"""Put the furniture and the pieces into a PyBullet world."""
+
+from typing import Any
+
+import numpy as np
+import pybullet
+from pybullet_utils.bullet_client import BulletClient
+from scipy.spatial.transform import Rotation
+
+from lego_sorter.cell.geometry import Array, Box
+from lego_sorter.sim.physics.meshes import brick_triangles, cylinder_triangles
+from lego_sorter.sim.scenes.scatter import Placed
+from lego_sorter.sim.scenes.scene import Brick
+
+DENSITY = 477.0  # kg/m³ of the box around a hollow brick: a 2x4 weighs 2.3 g
+LIGHTEST = 0.0003  # kg: the solver lets the fingers pass through anything much lighter
+PIECE_FRICTION = 0.5
+
+
+def add_box(bullet: BulletClient, box: Box, rgba: tuple[float, ...]) -> int:
+    """A box that nothing can move."""
+    shape = {"shapeType": pybullet.GEOM_BOX, "halfExtents": box.size / 2}
+    body = bullet.createMultiBody(
+        baseCollisionShapeIndex=bullet.createCollisionShape(**shape),
+        baseVisualShapeIndex=bullet.createVisualShape(**shape, rgbaColor=rgba),
+        basePosition=box.pose[:3, 3],
+        baseOrientation=Rotation.from_matrix(box.pose[:3, :3]).as_quat(),
+        useMaximalCoordinates=True,
+    )
+    bullet.changeDynamics(body, -1, lateralFriction=1.0)
+    return body
+
+
+def add_piece(bullet: BulletClient, placed: Placed, table_height: float) -> int:
+    piece = placed.piece
+    extent = np.array(placed.piece.extent)
+    solid = look = {"shapeType": pybullet.GEOM_BOX, "halfExtents": extent / 2}
+    if isinstance(piece, Brick):
+        look = _mesh(brick_triangles(piece))
+    elif piece.shape == "cylinder":
+        solid = {"shapeType": pybullet.GEOM_CYLINDER, "radius": extent[0] / 2, "height": extent[2]}
+        look = _mesh(cylinder_triangles(extent[0], extent[2]))
+    body = bullet.createMultiBody(
+        baseMass=max(DENSITY * extent.prod(), LIGHTEST),
+        baseCollisionShapeIndex=bullet.createCollisionShape(**solid),
+        baseVisualShapeIndex=bullet.createVisualShape(
+            **look, rgbaColor=[*np.divide(piece.rgb, 255), 1]
+        ),
+        basePosition=[*placed.position, table_height + extent[2] / 2],
+        baseOrientation=Rotation.from_euler("z", placed.yaw).as_quat(),
+        useMaximalCoordinates=True,
+    )
+    bullet.changeDynamics(
+        body,
+        -1,
+        lateralFriction=PIECE_FRICTION,
+        activationState=pybullet.ACTIVATION_STATE_ENABLE_SLEEPING,
+    )
+    return body
+
+
+def _mesh(triangles: Array) -> dict[str, Any]:
+    """A visual shape with flat faces; PyBullet's own cylinder shades like a ball."""
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    return {
+        "shapeType": pybullet.GEOM_MESH,
+        "vertices": triangles.reshape(-1, 3).tolist(),
+        "normals": normals.repeat(3, axis=0).tolist(),
+        "indices": list(range(3 * len(triangles))),
+    }

@@ -1,0 +1,1 @@
+"""The simulated camera: geometry, light, textures and sensor noise."""

@@ -1,0 +1,36 @@
+"""The calibration board in the simulator, put down or held as a person would: not quite true."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from lego_sorter.calibration.board import CARD_SIZE, board_picture
+from lego_sorter.calibration.routine import TOOL_FROM_CARD
+from lego_sorter.cell.geometry import transform
+from lego_sorter.sim.physics.world import World
+from lego_sorter.sim.rendering.camera import SimulatedCamera
+
+THICKNESS = 0.0002  # metres
+MISPLACED, MISTURNED = 0.008, np.radians(8)
+
+
+class Board:
+    def __init__(self, world: World, camera: SimulatedCamera) -> None:
+        self._world, bullet = world, world.bullet
+        half = [*np.divide(CARD_SIZE, 2), THICKNESS / 2]
+        look = bullet.createVisualShape(bullet.GEOM_BOX, halfExtents=half, rgbaColor=(1, 1, 1, 1))
+        self._body = bullet.createMultiBody(baseVisualShapeIndex=look, useMaximalCoordinates=True)
+        camera.show_picture(self._body, board_picture())
+        x, y, turn = np.random.default_rng(world.seed).uniform(-1, 1, 3)
+        rotation = Rotation.from_euler("z", turn * MISTURNED).as_matrix()
+        self.slip = transform((x * MISPLACED, y * MISPLACED, THICKNESS / 2), rotation)
+
+    def place(self) -> None:
+        cell = self._world.cell
+        if cell.camera.mount == "wrist":
+            card = transform((*cell.table.work_area.centre, cell.table.height))
+        else:
+            tool = self._world.robot.base_from_flange() @ cell.tool.flange_from_tool
+            card = tool @ TOOL_FROM_CARD
+        pose = card @ self.slip
+        turn = Rotation.from_matrix(pose[:3, :3]).as_quat()
+        self._world.bullet.resetBasePositionAndOrientation(self._body, pose[:3, 3], turn)

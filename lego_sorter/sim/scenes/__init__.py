@@ -1,0 +1,1 @@
+"""Scene files, the cell that they run in, and where their pieces are laid."""

@@ -1,0 +1,20 @@
+"""The cell that a simulation runs in."""
+
+from pathlib import Path
+
+from lego_sorter.cell.cell import Cell, load_cell
+from lego_sorter.cell.errors import BadInput
+from lego_sorter.cell.files import shipped
+from lego_sorter.sim.scenes.scene import Scene
+
+SIM_CELL = shipped("config/sim.yaml")
+
+
+def simulated_cell(scene: Scene, cell_file: Path | None = None) -> Cell:
+    """The user's whole cell, or ours with the scene's number of bins; its drivers under `sim/`."""
+    cell = load_cell(cell_file or SIM_CELL)
+    if cell_file:
+        return cell.simulated(len(cell.bins))
+    if scene.bins > len(cell.bins):
+        raise BadInput(f"the scene asks for {scene.bins} bins; the cell has 1 to {len(cell.bins)}")
+    return cell.simulated(scene.bins)

@@ -1,0 +1,108 @@
+"""Lay a scene's pieces out on the work area."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lego_sorter.cell.errors import BadInput
+from lego_sorter.cell.geometry import Array, about_z, rectangle
+from lego_sorter.cell.layout import Area
+from lego_sorter.sim.scenes.scene import Brick, Other, Scene
+
+EDGE_MARGIN = 0.01  # metres between a scattered piece and the edge of the work area
+TOUCHING = 0.0001  # the room left between pieces that touch, so that none starts inside another
+HEAPED_SHARE = 0.6  # of the pieces of a scene with no gap, slid up against an earlier one
+FLUSH_SHARE = 0.3  # of those, turned parallel to it, as pieces swept together are
+TRIES = 2000
+
+
+@dataclass(frozen=True)
+class Placed:
+    piece: Brick | Other
+    position: tuple[float, float]
+    yaw: float
+
+    @property
+    def corners(self) -> Array:
+        return rectangle(self.position, self.piece.extent, self.yaw)
+
+
+def scatter(scene: Scene, area: Area, seed: int) -> list[Placed]:
+    rng = np.random.default_rng(seed)
+    placed: list[Placed] = []
+    # Big pieces first: small ones still find room between them.
+    pieces = sorted(scene.pieces, key=lambda p: (p.at is None, -p.extent[0] * p.extent[1]))
+    for piece in pieces:
+        if piece.at is not None:
+            placed.append(_as_stated(piece, piece.at, placed, area))
+        elif spot := _find_room(piece, placed, area, scene.gap, rng):
+            placed.append(spot)
+        else:
+            size = " × ".join(f"{side * 1000:.0f}" for side in area.size)
+            raise BadInput(
+                f"only {len(placed)} of the {len(pieces)} pieces fit on the {size} mm work area "
+                f"with a gap of {scene.gap} m; use fewer or smaller pieces, or a smaller gap"
+            )
+    return placed
+
+
+def separations(corners: Array, others: Array) -> Array:
+    """How far a rectangle (4, 2) is from each of others (n, 4, 2), along the best of their axes."""
+    pairs = np.stack(np.broadcast_arrays(corners, others), axis=1)
+    axes = np.diff(pairs[:, :, :3], axis=2).reshape(-1, 4, 2)
+    axes /= np.linalg.norm(axes, axis=-1, keepdims=True)
+    along = np.einsum("nrcd,nad->nrac", pairs, axes)
+    low, high = along.min(axis=-1), along.max(axis=-1)
+    return np.maximum(low[:, 0] - high[:, 1], low[:, 1] - high[:, 0]).max(axis=-1)
+
+
+def _corners(placed: list[Placed]) -> Array:
+    return np.array([each.corners for each in placed]).reshape(-1, 4, 2)
+
+
+def _as_stated(
+    piece: Brick | Other, at: tuple[float, float], placed: list[Placed], area: Area
+) -> Placed:
+    spot = Placed(piece, at, np.radians(piece.yaw_deg or 0))
+    name = f"the {piece.colour} {piece.label} at {list(at)}"
+    if area.depth_of(spot.corners).min() < 0:
+        low, high = area.corners.min(axis=0), area.corners.max(axis=0)
+        bounds = f"x {low[0]:.3g} to {high[0]:.3g} m, y {low[1]:.3g} to {high[1]:.3g} m"
+        raise BadInput(f"{name} does not lie within the work area: {bounds}")
+    if (separations(spot.corners, _corners(placed)) < -1e-9).any():
+        raise BadInput(f"{name} overlaps an earlier piece")
+    return spot
+
+
+def _find_room(
+    piece: Brick | Other, placed: list[Placed], area: Area, gap: float, rng: np.random.Generator
+) -> Placed | None:
+    others = _corners(placed)
+    turn = about_z(np.radians(area.yaw_deg))[:2, :2]
+    target = None
+    if gap == 0 and placed and rng.random() < HEAPED_SHARE:
+        target = placed[rng.integers(len(placed))]
+    flush = target is not None and rng.random() < FLUSH_SHARE
+    for _ in range(TRIES):
+        yaw = target.yaw if target and flush else rng.uniform(-np.pi, np.pi)
+        if piece.yaw_deg is not None:
+            yaw = np.radians(piece.yaw_deg)
+        x, y = turn @ (rng.uniform(-0.5, 0.5, 2) * area.size) + area.centre
+        spot = Placed(piece, (x, y), yaw)
+        if (separations(spot.corners, others) < max(gap, TOUCHING)).any():
+            continue
+        if target:
+            spot = _slide(spot, np.array(target.position), others)
+        if area.depth_of(spot.corners).min() >= EDGE_MARGIN:
+            return spot
+    return None
+
+
+def _slide(spot: Placed, towards: Array, others: Array) -> Placed:
+    """Move a piece straight towards a point until it touches another."""
+    position, corners = np.array(spot.position), spot.corners
+    direction = (towards - position) / np.linalg.norm(towards - position)
+    while (room := separations(corners, others).min()) > 2 * TOUCHING:
+        step = direction * (room - TOUCHING)
+        position, corners = position + step, corners + step
+    return Placed(spot.piece, (position[0], position[1]), spot.yaw)

@@ -1,0 +1,111 @@
+"""Objects, groups and weights in words."""
+
+from collections.abc import Sequence
+from colorsys import rgb_to_hsv
+from itertools import compress
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lego_sorter.sorting.features import MID_GREY, By
+from lego_sorter.sorting.linkage import kinds_of
+from lego_sorter.vision.detection import Detection
+
+Unit = Literal["m", "px"]  # of the objects' lengths; metres are told as millimetres
+
+MOST_COLOURS, MOST_SIZES = 3, 2  # that are listed for one group, to keep it to a line
+SLIGHT = 0.02  # a feature with less than this share of the weight is not said to have decided
+
+
+def name_object(obj: Detection, unit: Unit = "m") -> str:
+    """Such as "green 32 × 16 mm"."""
+    return f"{_colours([obj])} {_sizes([obj], unit)}"
+
+
+def describe(objects: Sequence[Detection], unit: Unit = "m") -> str:
+    """Such as "green, 32 × 16 mm, 3 objects". The commonest colour comes first."""
+    if not objects:
+        return "no objects"
+    count = f"{len(objects)} object{'s' * (len(objects) > 1)}"
+    return f"{_colours(objects)}, {_sizes(objects, unit)}, {count}"
+
+
+def deciding_features(features: Sequence[str], weights: Sequence[float]) -> str:
+    """Such as "length 55%, green-red 41%", the heaviest first."""
+    ranked = sorted(zip(features, weights, strict=True), key=lambda pair: -pair[1])
+    return ", ".join(f"{name} {weight:.0%}" for name, weight in ranked if weight >= SLIGHT)
+
+
+def _colours(objects: Sequence[Detection]) -> str:
+    named = (
+        colour_name(*np.median([(item.rgb, item.table_rgb) for item in kind], axis=0))
+        for kind in sorted(_kinds(objects, "colour"), key=len, reverse=True)
+    )
+    *names, last = dict.fromkeys(named)
+    if len(names) >= MOST_COLOURS:
+        return f"{len(names) + 1} colours"
+    return f"{', '.join(names)} and {last}" if names else last
+
+
+def _sizes(objects: Sequence[Detection], unit: Unit) -> str:
+    factor, symbol = (1000, "mm") if unit == "m" else (1, "px")
+    sides = [
+        factor * np.median([(item.length, item.width) for item in kind], axis=0)
+        for kind in _kinds(objects, "size")
+    ]
+    sizes = ["{:.0f} × {:.0f}".format(*size) for size in sorted(sides, key=np.prod)]
+    if len(sizes) > MOST_SIZES:
+        return f"{sizes[0]} to {sizes[-1]} {symbol}"
+    return f"{' and '.join(sizes)} {symbol}"
+
+
+def _kinds(objects: Sequence[Detection], by: By) -> list[list[Detection]]:
+    kinds = kinds_of(objects, by)
+    return [list(compress(objects, kinds == kind)) for kind in range(kinds.max() + 1)]
+
+
+GAINS = (0.85, 1.9)  # the most that is put down to exposure; the rest is the table's own shade
+DARK_TABLE = 60  # levels: below this the table is dark itself, and says little about the light
+PAINTED_TABLE = 0.45  # saturation: above this its tint is its own, and not the light's
+NEUTRAL = 0.18  # saturation: below this an object is white, grey or black
+
+# Up to which hue, in degrees, and the name when vivid, when dark and when pale.
+HUES = (
+    (14, "red", "dark red", "pink"),
+    (38, "orange", "brown", "tan"),
+    (54, "yellow", "olive", "tan"),
+    (62, "yellow", "olive", "yellow"),
+    (90, "lime", "olive", "lime"),
+    (170, "green", "green", "green"),
+    (203, "azure", "teal", "azure"),
+    (250, "blue", "dark blue", "light blue"),
+    (305, "purple", "purple", "lavender"),
+    (342, "pink", "purple", "pink"),
+    (360, "red", "dark red", "pink"),
+)
+# Levels of the brightest channel, about midway between those of the bricks on either side.
+BLACK_BELOW, DARK_GREY_BELOW, DARK_BELOW, WHITE_FROM = 66, 118, 120, 175
+PALE = 0.44  # saturation
+
+
+def colour_name(rgb: ArrayLike, table_rgb: ArrayLike) -> str:
+    seen, table = np.asarray(rgb, float), np.maximum(np.asarray(table_rgb, float), 1)
+    gain = np.clip(MID_GREY / table.mean(), *GAINS) if table.mean() >= DARK_TABLE else 1.15
+    # The table's tint may be the light's or its own, so a colour is neutral if it is so either way.
+    painted = rgb_to_hsv(*table)[1] > PAINTED_TABLE or table.mean() < DARK_TABLE / 3
+    tint = np.ones(3) if painted else table / table.mean()
+    neutral = min(rgb_to_hsv(*(seen / part + 1))[1] for part in (1, tint, tint**0.5)) < NEUTRAL
+    hue, saturation, value = rgb_to_hsv(*(gain * seen / tint**0.5 + 1))
+    if value < BLACK_BELOW and (saturation < 0.7 or value < BLACK_BELOW / 2):
+        return "black"
+    if neutral:
+        return (
+            "white" if value >= WHITE_FROM else "grey" if value >= DARK_GREY_BELOW else "dark grey"
+        )
+    vivid, dark, pale = next(names for end, *names in HUES if hue * 360 <= end)
+    return dark if value < DARK_BELOW else pale if saturation < PALE else vivid
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,65 @@
+"""Find objects that look unlike only because of a shadow, glare or clipping.
+
+The table beside each object shows how its light differs from another's, but not how much of
+that is more light and how much is glare. So every mix of the two is tried.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from lego_sorter.cell.geometry import Array
+from lego_sorter.sorting.features import (
+    ALIKE,
+    By,
+    colour_features,
+    raw_features,
+    robust_features,
+    table_levels,
+)
+from lego_sorter.vision.detection import Detection
+
+LIGHT_REACH = 6 * ALIKE  # noise units: harsh light moves a colour by up to about two thirds of this
+# The share of a table's extra brightness that is more light. Glare makes up the rest; above 1,
+# it is the dimmer object that lies in the glare.
+GAIN_SHARES = np.linspace(0, 2, 21)
+READING_ERROR = 1.5  # levels: rounding, and noise clipped at 0, which matter in deep shadow
+FULL = 255  # the level at which a channel clips
+
+
+def alike_when_relit(objects: Sequence[Detection], by: By, kinds: Array, within: float) -> Array:
+    """Pairs (n, 2) of objects of different kinds that would look alike in the same light."""
+    if by == "size":
+        return np.empty((0, 2), int)
+    rows = robust_features(objects, by)
+    colours, sizes = np.hsplit(rows, [3])
+    rgb, tables = raw_features(objects, "colour"), table_levels(objects)
+    speakers = _speakers(kinds, tables.sum(axis=1))
+    pairs = speakers[KDTree(rows[speakers]).query_pairs(LIGHT_REACH, output_type="ndarray")]
+    dim, bright = pairs.T
+    same_size = np.linalg.norm(sizes[dim] - sizes[bright], axis=1) < ALIKE
+    pairs = pairs[same_size & (kinds[dim] != kinds[bright])]
+
+    dim, bright = pairs.T
+    ratio = np.maximum((tables[bright] + 1) / (tables[dim] + 1), 1).max(axis=1, keepdims=True)
+    explained = np.zeros(len(pairs), bool)
+    for share in GAIN_SHARES:
+        gain = ratio**share
+        glare = tables[bright] - tables[dim] * gain
+        if share <= 1:  # a clipped channel of the table only seems to have lost some
+            glare = np.maximum(glare, 0)
+        least, most = (
+            (rgb[dim] + error) * gain + glare for error in (-READING_ERROR, READING_ERROR)
+        )
+        relit = np.clip(np.clip(rgb[bright], least, most), 0, FULL)
+        apart = colour_features(relit, tables[bright]) - colours[bright]
+        explained |= np.linalg.norm(apart, axis=1) < within
+    return pairs[explained]
+
+
+def _speakers(kinds: Array, light: Array) -> Array:
+    """The dimmest and the brightest member of each kind, all in order of light."""
+    order = light.argsort(kind="stable")
+    firsts, lasts = (np.unique(kinds[each], return_index=True)[1] for each in (order, order[::-1]))
+    return order[np.union1d(firsts, len(order) - 1 - lasts)]

@@ -1,0 +1,151 @@
+"""Every object seen since the bins were emptied, under an id that lasts across looks."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Literal
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from lego_sorter.sorting.descriptions import name_object
+from lego_sorter.sorting.features import ALIKE, unlikeness
+from lego_sorter.sorting.groups import Item
+from lego_sorter.state.ambiguity import suspects, touching
+from lego_sorter.vision.detection import Detection
+
+# seen: on the table. left: still there when a sort ended. lost: fell from the fingers and was not
+# seen again. gone: vanished from the table before it was picked.
+State = Literal["seen", "left", "held", "placed", "lost", "gone"]
+
+SAME_PLACE = 0.003  # metres
+SAME_SIZE = 0.0015
+PUSH_REACH = 0.06  # a pushed heap ends up no farther off
+# A shape that this many pushes have moved without changing it is one rigid object, not a heap.
+RIGID_AFTER = 2
+
+
+@dataclass(eq=False)
+class Track:
+    id: int
+    measured: Detection
+    state: State = "seen"
+    bin: int | None = None  # where it was placed, else where its group goes
+    reason: str | None = None  # why it is not in a bin
+    stuck: str | None = None  # a reason that another look will not change
+    failed_picks: int = 0
+    pushes: int = 0
+    moves_as_one: int = 0
+    given_up: bool = False  # lost, and not in the look that followed
+    suspect: bool = False  # see suspicion.py
+
+    @property
+    def name(self) -> str:
+        return f"#{self.id} ({name_object(self.measured)})"
+
+    @property
+    def is_heap(self) -> bool:
+        return (self.measured.clump or self.suspect) and self.moves_as_one < RIGID_AFTER
+
+    @property
+    def is_single(self) -> bool:
+        """Whether its colour and size are those of one whole object."""
+        return self.measured.whole and not self.is_heap
+
+
+class Tracker:
+    def __init__(self) -> None:
+        self.epoch = uuid.uuid4().hex
+        self.objects: list[Track] = []
+        self._ids = count()
+        self._heaped = False  # whether this sort has seen objects that touch
+
+    def in_state(self, *states: State) -> list[Track]:
+        return [each for each in self.objects if each.state in states]
+
+    def in_bin(self, index: int) -> list[Track]:
+        return [each for each in self.in_state("placed") if each.bin == index]
+
+    def items(self) -> list[Item]:
+        """What is to be grouped."""
+        return [
+            Item(each.id, each.measured, each.bin if each.state == "placed" else None)
+            for each in self.objects
+            if each.is_single and each.state != "gone"
+        ]
+
+    def assign(self, bins: dict[int, int]) -> None:
+        for each in self.objects:
+            if each.state != "placed":
+                each.bin = bins.get(each.id)
+
+    def start_over(self) -> None:
+        """For a new sort: what earlier ones gave up on gets another chance, or is forgotten."""
+        self.objects, self._heaped = self.in_state("seen", "left", "held", "placed"), False
+        for each in self.in_state("seen", "left"):
+            each.state, each.reason, each.stuck = "seen", None, None
+            each.failed_picks = each.pushes = 0
+
+    def empty_bins(self) -> None:
+        self.epoch = uuid.uuid4().hex
+        self.objects = self.in_state("held")
+
+    def update(self, seen: Sequence[Detection]) -> list[Track]:
+        """Take in a look at the table, and return the record of each object in it."""
+        expected = [each for each in self.in_state("seen", "lost", "gone") if not each.given_up]
+        matches = _match(expected, seen)
+        for each in set(expected) - set(matches.values()):
+            if each.state == "seen" and not each.is_single:
+                self.objects.remove(each)  # its parts have records of their own now
+            elif each.state == "lost":
+                each.given_up = True  # what turns up later was hidden, or added
+            elif each.state == "seen":
+                each.state, each.reason = "gone", "it vanished from the table before its pick"
+        for index, measured in enumerate(seen):
+            if index not in matches:
+                matches[index] = Track(next(self._ids), measured)
+                self.objects.append(matches[index])
+            _refresh(matches[index], measured)
+        records = [matches[index] for index in range(len(seen))]
+        self._mark_suspects(records)
+        return records
+
+    def _mark_suspects(self, records: list[Track]) -> None:
+        touches = dict(zip(records, touching([each.measured for each in records]), strict=True))
+        self._heaped |= any(touches.values())
+        plain = [each for each in records if each.measured.whole and not each.measured.clump]
+        if self._heaped and plain:
+            placed = [each.measured for each in self.in_state("placed")]
+            found = suspects([each.measured for each in plain], [touches[o] for o in plain], placed)
+            for each, suspect in zip(plain, found, strict=True):
+                each.suspect = suspect
+
+
+def _refresh(each: Track, measured: Detection) -> None:
+    before = each.measured
+    moved = np.hypot(*np.subtract(measured.position, before.position)) > SAME_PLACE
+    change = max(abs(measured.length - before.length), abs(measured.width - before.width))
+    if change > SAME_SIZE:
+        each.moves_as_one = 0
+    elif moved and each.pushes:
+        each.moves_as_one += 1
+    each.measured, each.state, each.reason, each.suspect = measured, "seen", None, False
+
+
+def _match(expected: list[Track], seen: Sequence[Detection]) -> dict[int, Track]:
+    """Pair objects that look alike, the nearest first, and heaps with what they have become."""
+    if not expected or not seen:
+        return {}
+    before = [each.measured for each in expected]
+    apart = cdist([each.position for each in seen], [each.position for each in before])
+    clumps = np.array([[now.clump + then.clump for then in before] for now in seen], int)
+    alike = unlikeness(seen, before, "both") < ALIKE
+    same = np.where(clumps == 2, apart < PUSH_REACH, alike & (clumps == 0))
+    # What lies where a heap lay may have come out of it, so it does not stand for a dropped object.
+    reach = [0 if each.is_single else each.measured.length / 2 + PUSH_REACH for each in expected]
+    same &= ~np.outer((apart < reach).any(axis=1), [each.state == "lost" for each in expected])
+    # The root keeps an object that has not moved with its own record, whatever the others did.
+    pairs = zip(*linear_sum_assignment(np.where(same, np.sqrt(apart), 1e6)), strict=True)
+    return {int(row): expected[column] for row, column in pairs if same[row, column]}

@@ -1,0 +1,1 @@
+"""One sort: look, group, pick, place and verify. Knows nothing of ROS or PyBullet."""

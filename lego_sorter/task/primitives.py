@@ -1,0 +1,165 @@
+"""The motions that a sort is made of: reach, grip, carry, release, push and hover."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lego_sorter.cell.cell import Cell
+from lego_sorter.cell.geometry import Array, Box, pointing_down, transform
+from lego_sorter.execution.supervisor import JAWS_ARRIVED, Supervisor
+from lego_sorter.motion.body import Hand
+from lego_sorter.motion.grasps import JAW_CLEARANCES, TIP_HEIGHT, Grasp
+from lego_sorter.motion.look_pose import look_pose
+from lego_sorter.motion.pushes import PUSH_SPEED, Push
+from lego_sorter.motion.routes import RoutePlanner
+from lego_sorter.motion.trajectory import Trajectory
+from lego_sorter.state.tracker import Track
+
+EMPTY = 0.0015  # metres: jaws this near to shut hold nothing
+TOO_WIDE = 0.004  # wider by more than a plate is mismeasured, the jaws have caught a second object
+TOO_NARROW = 0.6  # of the object's width: they have caught a corner, or something else
+SLIP = 0.002  # jaws that close by this much on the way have lost the object
+UNMOVED = 0.005  # radians
+JAW_DELAY = 0.15  # seconds that a gripper may take to get going
+JAWS_READY_ABOVE = 0.015  # metres over the objects' tops
+HOVER_ABOVE = 0.01
+HOVER_TIME = 1.0  # seconds
+BACK_OFF = 0.003  # metres after a push, so that the fingers rise without dragging
+
+
+@dataclass
+class Grip:
+    """What the planner knows of the jaws. It outlasts a sort that was cut short."""
+
+    known_empty: bool = False
+    target: Track | None = None
+    grasp: Grasp | None = None
+    width: float | None = None  # at which the jaws settled on the target
+    released_at: Array | None = None  # the joints at which they were told to open over its bin
+
+    def clear(self) -> None:
+        self.known_empty = True
+        self.target = self.grasp = self.width = self.released_at = None
+
+
+class Primitives:
+    def __init__(
+        self, cell: Cell, planner: RoutePlanner, supervisor: Supervisor, grip: Grip
+    ) -> None:
+        self._cell, self._planner, self._supervisor, self._grip = cell, planner, supervisor, grip
+
+    def hand(self, opening: float = 0.0) -> Hand:
+        """The jaws as they are, or as wide as `opening`, with whatever they may hold."""
+        width, grip = self._supervisor.jaw_width(), self._grip
+        carried = grip.grasp.carried if grip.grasp else None
+        if carried is None and not grip.known_empty:
+            height = self._cell.table.object_height
+            size = np.array([self._cell.gripper.max_width, width, height])
+            carried = Box("what the jaws may hold", transform((0, 0, -height / 2)), size)
+        return Hand(max(opening, width), carried)
+
+    def move_to(self, goals: Array, opening: float = 0.0) -> None:
+        start = self._supervisor.joints()
+        self._supervisor.move_arm(self._planner.route(start, goals, self.hand(opening)))
+
+    def move_to_look_pose(self) -> None:
+        self.move_to(look_pose(self._cell)[None])
+
+    def start_descent(self, approach: Trajectory, opening: float) -> None:
+        """Set the jaws on the way down to the table if there is time, else before setting off."""
+        supervisor = self._supervisor
+        tips = self._planner.kinematics.base_from_tool(approach.positions)[:, 2, 3]
+        high = tips > self._cell.table.height + self._planner.object_top + JAWS_READY_ABOVE
+        change = abs(supervisor.jaw_width() - opening)
+        in_time = (
+            high[0] and change / self._cell.gripper.speed + JAW_DELAY < approach.times[high][-1]
+        )
+        if change > JAWS_ARRIVED / 2:
+            supervisor.start_jaws(opening)
+            if in_time:
+                supervisor.start_arm(approach, jaws_due=approach.times[high][-1])
+                return
+            supervisor.finish_jaws()
+        supervisor.start_arm(approach)
+
+    def rise(self) -> None:
+        """Lift the fingers from among the objects, where they must not change their opening."""
+        start = self._supervisor.joints()
+        height = self._planner.kinematics.base_from_tool(start)[2, 3] - self._cell.table.height
+        if height < self._planner.object_top:
+            up = np.array([0, 0, self._planner.object_top + JAWS_READY_ABOVE - height])
+            self._supervisor.move_arm(self._planner.straight(start, up, self.hand()))
+
+    def close_on(self, target: Track, grasp: Grasp) -> bool:
+        """Whether the jaws then hold the target and nothing else. If not, they open again."""
+        grip = self._grip
+        grip.known_empty, grip.target, grip.grasp, grip.width = False, target, grasp, None
+        width = self._supervisor.close_jaws()
+        least = max(self._cell.gripper.min_width + EMPTY, TOO_NARROW * grasp.width)
+        if least < width < grasp.width + TOO_WIDE:
+            grip.width = width
+            return True
+        self._supervisor.open_jaws(grasp.opening)
+        grip.clear()
+        return False
+
+    def still_holds(self) -> bool:
+        assert self._grip.width is not None
+        return abs(self._supervisor.jaw_width() - self._grip.width) < SLIP
+
+    def is_at_release(self) -> bool:
+        """Whether the jaws were told to open over the bin, and the arm has not left since."""
+        joints = self._grip.released_at
+        return joints is not None and np.abs(self._supervisor.joints() - joints).max() < UNMOVED
+
+    def has_let_go(self) -> bool:
+        opened = self._supervisor.jaw_width() > (self._grip.width or 0) + SLIP
+        return opened and self.is_at_release()
+
+    def release(self) -> None:
+        self._supervisor.open_jaws(self._loosened())
+
+    def unknown_load(self) -> float:
+        """The width of what jaws with an unknown past hold, found by closing them; 0 if nothing."""
+        if self._grip.known_empty:
+            return 0.0
+        self.rise()
+        gripper = self._cell.gripper
+        narrowest, widest = gripper.min_width + EMPTY, gripper.max_width - EMPTY
+        may_hold = narrowest < self._supervisor.jaw_width() < widest
+        if may_hold and (width := self._supervisor.close_jaws()) > narrowest:
+            return width
+        self._grip.clear()
+        return 0.0
+
+    def set_down(self, spot: Array) -> None:
+        at = (*spot, self._cell.table.height + TIP_HEIGHT)
+        poses = np.array([pointing_down(at, yaw) for yaw in np.radians(range(0, 360, 45))])
+        self.move_to(self._planner.postures(poses), self._loosened())
+        self.release()
+        self._grip.clear()
+
+    def hover(self, grasp: Grasp) -> None:
+        height = self._cell.table.height + self._planner.object_top + HOVER_ABOVE
+        self.move_to(self._planner.postures(grasp.tool_poses(height)), grasp.opening)
+        self._supervisor.open_jaws(grasp.opening)
+        self._supervisor.pause(HOVER_TIME)
+
+    def plan_push(self, push: Push) -> list[Trajectory]:
+        planner, shut = self._planner, Hand(self._cell.gripper.min_width)
+        goals = planner.postures(push.tool_poses(self._cell.table.height + TIP_HEIGHT))
+        approach = planner.route(self._supervisor.joints(), goals, self.hand())
+        stroke = np.append(push.stroke, 0)
+        forth = planner.straight(approach.end, stroke, shut, PUSH_SPEED)
+        back = planner.straight(forth.end, -BACK_OFF * stroke / np.linalg.norm(stroke), shut)
+        return [approach, forth, back]
+
+    def push(self, motions: list[Trajectory]) -> None:
+        self.start_descent(motions[0], self._cell.gripper.min_width)
+        self._supervisor.finish_arm()
+        for motion in motions[1:]:
+            self._supervisor.move_arm(motion)
+
+    def _loosened(self) -> float:
+        width = self._supervisor.jaw_width() + 2 * JAW_CLEARANCES[0]
+        return min(width, self._cell.gripper.max_width)

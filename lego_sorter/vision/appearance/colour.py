@@ -1,0 +1,25 @@
+"""The colour of an object, and of the table beside it."""
+
+import numpy as np
+
+from lego_sorter.cell.geometry import Array
+from lego_sorter.vision import masks
+from lego_sorter.vision.detection import Rgb
+
+MOST_SAMPLES = 2000  # more pixels than this make a median slower and no better
+LIT = (45, 85)  # percentiles of brightness: shaded faces lie below, highlights above
+
+
+def own_colour(image: Array, mask: Array) -> Rgb:
+    """The colour of the object's lit faces."""
+    depth = masks.depth(mask)
+    pixels = image[depth >= min(0.25 * depth.max() + 1, depth.max())]
+    pixels = pixels[:: len(pixels) // MOST_SAMPLES + 1].astype(np.float32)
+    level = pixels.sum(axis=1)
+    low, high = np.percentile(level, LIT, method="nearest")
+    return as_rgb(pixels[(level >= low) & (level <= high)].mean(axis=0))
+
+
+def as_rgb(levels: Array) -> Rgb:
+    red, green, blue = np.rint(levels).clip(0, 255).astype(int).tolist()
+    return red, green, blue

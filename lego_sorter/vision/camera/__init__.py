@@ -1,0 +1,1 @@
+"""The camera's geometry against the table: projection, orthophoto and visibility."""

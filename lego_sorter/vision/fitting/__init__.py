@@ -1,0 +1,1 @@
+"""Fit footprints, rectangles and cuboids to segmented objects."""

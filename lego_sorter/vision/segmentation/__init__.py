@@ -1,0 +1,1 @@
+"""Segmentation: background model, foreground mask, and instances."""

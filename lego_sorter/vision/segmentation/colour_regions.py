@@ -1,0 +1,188 @@
+"""Share the pixels of a cluster of objects out among the colours in it, and the table."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from lego_sorter.cell.geometry import Array
+from lego_sorter.vision import masks
+from lego_sorter.vision.appearance.studs import is_studded
+from lego_sorter.vision.segmentation.background import BLACK_OFFSET
+from lego_sorter.vision.segmentation.contrast import CLIPPED, USUAL_SHADOW, off_colour
+from lego_sorter.vision.segmentation.cues import PLAINLY_TINTED
+from lego_sorter.vision.segmentation.patch import Patch
+
+SAME_TOP = 0.17  # of the colour's size: red and dark red differ by twice this
+SHADES = (0.55, 1.05)  # the brightness of a side face, or of table in shadow, over the lit one's
+ANY_SHADE = (0.2, 3.0)  # where the edge of a big shadow crosses
+DISTINCT = 0.14  # of the table's size: a colour nearer a shade of it cannot be told by colour
+SAME_HUE, SAME_HUE_IN_SHADOW = 0.06, 0.25  # radians; a big shadow may have its own cast
+BLURS = (0.7, 2.0)  # pixels; more would round the corners off a 1x1
+GRADUAL = 0.4  # of the difference between two colours: paint changes by more across its edge
+TOP_SHADES = (0.95, 1.05)
+NEARNESS = 0.003  # of a colour's size per pixel: what decides between two shades of one colour
+RIM = 3  # pixels: the wall of a brick
+SPECK = 30  # pixels: a smaller hole is noise or a highlight
+MOST_PAINTS = 16  # in one cluster; a box of bricks has about as many colours
+
+
+@dataclass(frozen=True, eq=False)
+class ColourRegion:
+    mask: Array  # top and side faces
+    top: Array  # where it is as bright as its top is
+    distinct: bool  # if not, its side faces look like table or shadow, and `mask` may lack them
+    blur: float  # pixels by which noise made it necessary to smooth the image
+
+
+def colour_regions(patch: Patch) -> list[ColourRegion]:
+    side = patch.view.widest_side(np.vstack(masks.contours(patch.plain)))
+    smooth = cv2.medianBlur(cv2.GaussianBlur(patch.image, (0, 0), 1.0), 5)
+    if not (seeds := _seeds(smooth, patch.plain, side)):
+        return []
+    shades = ANY_SHADE if patch.uneven else SHADES
+    colours = [np.median(smooth[seed], axis=0) for seed in seeds]
+    tables = [np.median(patch.table[seed], axis=0) for seed in seeds]
+    distinct = list(map(_is_distinct, colours, tables))
+    blur = _blur_needed(patch, max(map(_margin, colours, tables)))
+    soft = cv2.GaussianBlur(patch.image, (0, 0), blur)
+    distances = np.array([masks.distance_to(seed) for seed in seeds])
+    further = distances - distances.min(axis=0)
+    misfits = [_table_misfit(soft, patch.table, shades)]
+    for colour, apart, distance in zip(colours, distinct, further, strict=True):
+        misfit = _misfit(soft, colour, shades if apart else TOP_SHADES)
+        misfits.append(misfit + NEARNESS * float(np.linalg.norm(colour)) * distance)
+    labels = np.argmin(misfits, axis=0) * (masks.grown(patch.plain, 3 + int(side)) | patch.covered)
+    _join_unparted(labels, smooth, colours, patch)
+    hollows = [
+        _hollows(own := labels == index + 1) | _hollows(own & (unlikeness(soft, colour) < SAME_TOP))
+        for index, colour in enumerate(colours)
+    ]
+    for index, hollow in enumerate(hollows):
+        labels[hollow] = index + 1
+    paints = []
+    for index, (colour, seed) in enumerate(zip(colours, seeds, strict=True)):
+        mask = masks.opened(labels == index + 1, 1)
+        if not distinct[index]:
+            mask = masks.closed(masks.opened(mask | (seed & (labels == 0)), 2), 3)
+        mask = masks.reached_from(np.any(seeds, axis=0), masks.without_holes(mask, SPECK))
+        if mask.any():
+            top = (unlikeness(smooth, colour) < SAME_TOP / 2) | masks.grown(hollows[index], RIM)
+            paints.append(ColourRegion(mask, top & mask, distinct[index], blur))
+    return paints
+
+
+def coverage(image: Array, mask: Array) -> Array:
+    """How much of each pixel the masked object fills, from the colours on each side of its edge."""
+    inner, outer = masks.shrunk(mask, 1), ~masks.grown(mask, 1)
+    inside, outside = (_mean_nearby(image, where) for where in (inner, outer))
+    step = inside - outside
+    share = _dot(image - outside, step) / (_dot(step, step) + 1)
+    return np.where(inner | outer, mask, share.clip(0, 1)).astype(np.float32)
+
+
+def _hollows(own: Array) -> Array:
+    """What a thin rim encloses: the shaded inner walls of an overturned brick, which may pass for
+    table or for another colour. A gap between bricks has thicker walls all around.
+    """
+    return masks.filled(own) & ~own & ~masks.filled(masks.opened(own, RIM))
+
+
+def _seeds(smooth: Array, body: Array, side: float) -> list[Array]:
+    """For each colour, where it covers a patch too thick to be a side face."""
+    radius = max(4, round(side / 2 + 0.5))
+    left = body.copy()
+    seeds: list[Array] = []
+    for _ in range(2 * MOST_PAINTS):
+        thick = masks.opened(left, radius if seeds else 3)
+        if not thick.any() or len(seeds) == MOST_PAINTS:
+            break
+        samples = smooth[thick][:: np.count_nonzero(thick) // 100 + 1]
+        alike = unlikeness(samples[:, None], samples[None]) < SAME_TOP / 2
+        same = (
+            unlikeness(smooth, np.median(samples[alike[alike.sum(axis=1).argmax()]], axis=0))
+            < SAME_TOP
+        )
+        seed = masks.opened(masks.closed(same & left, 1), radius if seeds else 3)
+        left &= ~same
+        if seed.any():
+            seeds.append(seed)
+    return seeds
+
+
+def _join_unparted(labels: Array, smooth: Array, colours: list[Array], patch: Patch) -> None:
+    """Glare, a shadow's edge and a tall side face each give one object a second colour."""
+    for second in range(len(colours), 1, -1):
+        for first in range(1, second):
+            pair = colours[first - 1], colours[second - 1]
+            if _is_one_object((labels == first, labels == second), pair, smooth, patch):
+                labels[labels == second] = first
+                break
+
+
+def _is_one_object(
+    parts: tuple[Array, Array], colours: tuple[Array, Array], smooth: Array, patch: Patch
+) -> bool:
+    hue = np.linalg.norm(np.subtract(*(each / (np.linalg.norm(each) + 1e-6) for each in colours)))
+    if patch.uneven and hue < SAME_HUE_IN_SHADOW:
+        return True
+    # Not at the outline, where blur with the table looks like any paler colour.
+    first, second = (masks.opened(part, 1) & masks.shrunk(parts[0] | parts[1], 2) for part in parts)
+    pairs = (first, second), (second, first)
+    sides = [one & masks.grown(other, 3) & ~masks.grown(other, 1) for one, other in pairs]
+    if min(map(np.count_nonzero, sides)) < SPECK / 3:
+        return False
+    step = np.subtract(*(np.median(smooth[where], axis=0) for where in sides))
+    if np.linalg.norm(step) < GRADUAL * np.linalg.norm(np.subtract(*colours)):
+        return True
+    darker = parts[int(colours[1].sum() < colours[0].sum())]
+    return bool(hue < SAME_HUE and not is_studded(patch.image, darker))
+
+
+def _is_distinct(colour: Array, table: Array) -> bool:
+    if (colour > CLIPPED).all():
+        return False  # its side faces are not clipped, and have the light's colour
+    size, off = np.linalg.norm(colour), off_colour(colour[None, None], table[None, None])
+    tinted = np.linalg.norm(off) > PLAINLY_TINTED * (size + BLACK_OFFSET)
+    return bool(tinted or _margin(colour, table) > DISTINCT * np.linalg.norm(table))
+
+
+def _margin(colour: Array, table: Array) -> float:
+    """The least distance, in levels, from a shade of the colour to a shade of the table."""
+    faces = np.linspace(USUAL_SHADOW, 1, 5, dtype=np.float32)[:, None, None] * colour
+    return float(_table_misfit(faces, np.broadcast_to(table, faces.shape), SHADES).min())
+
+
+def _blur_needed(patch: Patch, margin: float) -> float:
+    """A blur of s pixels leaves about 1 / (3.5 s) of the noise; a ninth of the margin may stay."""
+    noise = 1.5 * np.median(np.abs(np.diff(patch.image[::2], axis=1)))
+    return float(np.clip(9 * noise / (3.5 * max(margin, 0.1 * patch.table.mean(), 1)), *BLURS))
+
+
+def _table_misfit(image: Array, table: Array, shades: tuple[float, float]) -> Array:
+    off = off_colour(image, table)
+    share = _dot(image, table) / (_dot(table, table) + 1)
+    return np.sqrt(_dot(off, off) + (share - share.clip(*shades)) ** 2 * _dot(table, table))
+
+
+def _misfit(image: Array, colour: Array, shades: tuple[float, float]) -> Array:
+    """The distance, in levels, from each pixel to the nearest shade of a colour."""
+    share = (image @ colour / (colour @ colour + 1)).clip(*shades)
+    off = image - share[..., None] * colour
+    return np.sqrt(_dot(off, off))
+
+
+def unlikeness(image: Array, colour: Array) -> Array:
+    return np.sqrt(_dot(image - colour, image - colour)) / (
+        np.sqrt(_dot(colour, colour)) + 2 * BLACK_OFFSET
+    )
+
+
+def _mean_nearby(image: Array, where: Array) -> Array:
+    weight = where.astype(np.float32)
+    total = cv2.GaussianBlur(image * weight[..., None], (9, 9), 1.2)
+    return total / (cv2.GaussianBlur(weight, (9, 9), 1.2)[..., None] + 1e-6)
+
+
+def _dot(first: Array, second: Array) -> Array:
+    return np.einsum("...c,...c->...", first, second)

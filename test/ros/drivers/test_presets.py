@@ -1,0 +1,85 @@
+"""cell.launch.py's nodes against a simulator that wears each preset."""
+
+import json
+from dataclasses import replace
+
+import pytest
+from cells import (
+    FIXED_CAMERA,
+    bricks,
+    cell_content,
+    each_class_has_its_own_bin,
+    lego_sorter,
+    read_json,
+)
+
+from lego_sorter.cell.files import shipped, yaml_text
+from lego_sorter.ros.client.cell_client import CellClient
+from lego_sorter.ros.launch import graph
+from lego_sorter.ros.launch.node_group import NodeGroup
+from lego_sorter.task.run import Goal
+
+ROBOTIQ = {"length": 0.163, "body": [0.075, 0.15], "finger": [0.022, 0.008, 0.038]}
+WRIST = {"mount": "wrist", "pose": {"xyz": [-0.11, 0, 0.06], "rpy_deg": [0, 0, -90]}}
+SCHUNK = {"stroke": [{"position": 0, "width": 0}, {"position": 83, "width": 0.083}], "effort": 75}
+CELLS = {
+    "lbr": {
+        "arm": {"driver": "lbr_fri_ros2_stack", "model": "iiwa14", "flange": 0.126},
+        "tool": ROBOTIQ,
+        "gripper": {"driver": "robotiq_2f_85"},
+        "camera": {"driver": "realsense", **WRIST},
+    },
+    "iiwa_ros2": {
+        "arm": {"driver": "iiwa_ros2", "model": "iiwa7", "flange": 0.154},
+        "tool": ROBOTIQ,
+        "gripper": {"driver": "robotiq_2f_85_parallel"},
+        "camera": {"driver": "usb_cam", **FIXED_CAMERA},
+    },
+    "kuka": {
+        "arm": {"driver": "kuka_drivers", "model": "iiwa14", "flange": 0.152},
+        "gripper": {"driver": "schunk_egk", **SCHUNK},
+        "camera": {"driver": "usb_cam", **WRIST},
+    },
+}
+
+
+def test_every_preset_is_worn():
+    worn = {part["driver"] for cell in CELLS.values() for part in cell.values() if "driver" in part}
+    assert worn == {file.stem for file in shipped("config").glob("*/*.yaml")}
+
+
+@pytest.mark.parametrize("name", CELLS)
+def test_a_whole_sort_at_the_default_speed(tmp_path, name):
+    content = cell_content() | CELLS[name]
+    content["arm"] = content["arm"] | {"silence": 3.0}
+    (tmp_path / "real.yaml").write_text(json.dumps(content))
+    (tmp_path / "scene.yaml").write_text(yaml_text(bricks("2x4 green", "2x2 red", bins=2)))
+    simulation = graph.simulation(str(tmp_path / "scene.yaml"), 0, tmp_path, tmp_path / "real.yaml")
+    file = tmp_path / "simulated.yaml"
+    file.write_text(yaml_text(simulation.cell))
+    assert simulation.cell.arm.speed == 0.1
+
+    def sort(remote):
+        remote.await_simulation("planner/sort", lambda: False, nodes.raise_if_dead)
+        assert not list(tmp_path.glob("0*"))  # nothing happens without a goal
+        return remote.sort(Goal(), lambda *_: None, lambda: False, nodes.raise_if_dead)
+
+    with NodeGroup() as nodes:
+        sorting = graph.cell_nodes(file, str(tmp_path))
+        nodes.start_simulation(replace(simulation, sorting=sorting))
+        result = CellClient.do("/", sort)
+        if name == "lbr":
+            check_passes_and_names_each_mistake(tmp_path, file)
+    assert result.outcome == "done", result.message
+    assert each_class_has_its_own_bin(read_json(tmp_path / "truth.json"))
+
+
+def check_passes_and_names_each_mistake(tmp_path, file):
+    checked = lego_sorter("check", file, "--out", tmp_path)
+    assert checked.returncode == 0, checked.stdout
+    assert (tmp_path / "check.png").stat().st_size > 100_000
+    text = file.read_text().replace("lbr_A7", "A7").replace("gripper_cmd", "command")
+    file.write_text(text.replace("0.55, -0.32", "1.55, -0.32"))
+    checked = lego_sorter("check", file, "--out", tmp_path)
+    failed = [line.split("│")[1].strip() for line in checked.stdout.splitlines() if "FAIL" in line]
+    assert (checked.returncode, failed) == (1, ["bin 1", "arm joints", "gripper action"])

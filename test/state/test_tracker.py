@@ -1,0 +1,42 @@
+from cells import brick
+
+from lego_sorter.state.tracker import Tracker
+
+
+def ids(tracker, *seen):
+    return [each.id for each in tracker.update(seen)]
+
+
+def test_ids_last_across_looks_whatever_the_order_and_though_one_has_moved():
+    tracker = Tracker()
+    first, second = brick("red", at=(0.5, 0)), brick("red", at=(0.55, 0))
+    assert ids(tracker, first, second, brick("green", at=(0.6, 0))) == [0, 1, 2]
+    moved = brick("red", at=(0.65, 0))
+    assert ids(tracker, second, brick("blue", at=(0.6, 0)), moved) == [1, 3, 0]
+    assert [each.id for each in tracker.in_state("gone")] == [2]
+
+
+def test_a_heap_is_never_grouped_and_leaves_no_record_once_it_has_come_apart():
+    tracker = Tracker()
+    ids(tracker, brick("red", (6, 3), clump=True))
+    assert not tracker.items()
+    assert ids(tracker, brick("red", at=(0.54, 0)), brick("red", at=(0.58, 0))) == [1, 2]
+    assert [each.id for each in tracker.objects] == [1, 2]
+
+
+def test_an_odd_shape_that_pushes_move_but_never_change_is_one_object():
+    tracker = Tracker()
+    for push in range(3):
+        assert not tracker.items()
+        (odd,) = tracker.update([brick("red", (6, 3), at=(0.5 + 0.02 * push, 0), clump=True)])
+        odd.pushes += 1
+    assert len(tracker.items()) == 1
+
+
+def test_a_dropped_brick_is_not_mistaken_for_one_that_came_out_of_a_heap_or_was_added_later():
+    tracker = Tracker()
+    dropped, _ = tracker.update([brick("red", at=(0.5, -0.2)), brick("red", (6, 3), clump=True)])
+    dropped.state = "lost"
+    ids(tracker, brick("red", at=(0.54, 0)), brick("red", at=(0.58, 0)))
+    ids(tracker, brick("red", at=(0.5, -0.2)))
+    assert dropped.state == "lost"

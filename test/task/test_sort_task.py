@@ -1,0 +1,353 @@
+"""Whole sorts in-process, judged by the physics."""
+
+import numpy as np
+import pytest
+from cells import (
+    FIXED_CAMERA,
+    bins_by_class,
+    bricks,
+    cell_with,
+    each_class_has_its_own_bin,
+    local_cell,
+)
+
+from lego_sorter.execution.ports import Request
+from lego_sorter.sim.local_cell import LocalCell, NoJournal
+from lego_sorter.sim.scenes.scatter import Placed
+from lego_sorter.sim.scenes.scene import Brick, load_scene
+from lego_sorter.task.run import Goal
+
+THREE = bricks("2x4 green 2", "2x2 red", bins=2)
+
+
+class When(NoJournal):
+    """Does something once, at the nth event of a kind."""
+
+    def __init__(self, kind, action, nth=1):
+        self.kind, self.action, self.left = kind, action, nth
+
+    def happened(self, event, run):
+        self.left -= event.kind == self.kind
+        if event.kind == self.kind and self.left == 0:
+            self.action(event)
+
+
+def once(cell, condition, action):
+    """Does something at the first tick at which a condition holds."""
+
+    def watch():
+        if condition():
+            cell.drivers.on_tick.remove(watch)
+            action()
+
+    cell.drivers.on_tick.append(watch)
+
+
+def height_of(cell, body):
+    return cell.world.bullet.getBasePositionAndOrientation(body)[0][2]
+
+
+def lifted(cell):
+    return next((body for body in cell.world.pieces if height_of(cell, body) > 0.03), None)
+
+
+def move(cell, body, x, y):
+    cell.world.bullet.resetBasePositionAndOrientation(body, (x, y, 0.0048), (0, 0, 0, 1))
+    cell.world.bullet.resetBaseVelocity(body, (0, 0, 0), (0, 0, 0))
+
+
+def kinds(run):
+    return [event.kind for event in run.events]
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [
+        load_scene("paper"),
+        load_scene("foreign-object"),
+        bricks("2x4 red 2", "2x4 blue 2", "2x4 yellow 2"),
+        bricks("1x2 blue 2", "2x3 blue 2", "2x6 blue 2"),
+        bricks("2x2 white", "1x4 black", "2x2 lime", "2x6 tan", "1x2 red", "2x4 azure", bins=6),
+        bricks("2x4 green 3", bins=3),
+        bricks("2x4 green", "2x2 red", bins=5),
+    ],
+    ids=["paper", "foreign", "colour only", "size only", "six bins", "all alike", "too few"],
+)
+def test_every_class_ends_in_a_bin_of_its_own(scene):
+    with local_cell(scene, seed=1) as cell:
+        run = cell.sort()
+        assert run.outcome == "done"
+        assert each_class_has_its_own_bin(cell.world.truth())
+        assert sorted(o.bin for o in run.objects) == sorted(p["bin"] for p in cell.world.truth())
+        assert kinds(run).count("look") == 2
+
+
+def test_with_four_classes_in_three_bins_none_is_split():
+    with local_cell(load_scene("four-classes")) as cell:
+        assert cell.sort().outcome == "done"
+        bins = list(bins_by_class(cell.world.truth()).values())
+    assert [len(each) for each in bins] == [1] * 4
+    assert set().union(*bins) == {0, 1, 2}
+
+
+def test_an_empty_table_is_done():
+    with local_cell(bricks()) as cell:
+        assert cell.sort().outcome == "done"
+
+
+@pytest.mark.parametrize("level", [0, 120])
+def test_a_black_or_covered_image_is_a_fault_not_an_empty_table(monkeypatch, level):
+    with local_cell(bricks()) as cell:
+        stamp, frame = cell.drivers.expose()
+        frame.image[:] = level + np.random.default_rng(0).integers(0, 5, frame.image.shape)
+        monkeypatch.setattr(cell.drivers, "expose", lambda: (stamp, frame))
+        assert cell.sort().outcome == "fault"
+
+
+def test_without_friction_nothing_is_placed_and_nothing_is_claimed():
+    with local_cell(bricks("2x4 green", "2x2 red", finger_friction=0)) as cell:
+        run = cell.sort()
+        assert (run.outcome, run.placed) == ("incomplete", 0)
+        assert all(piece["bin"] is None for piece in cell.world.truth())
+        assert [each.reason for each in run.objects] == ["it slipped or was missed 3 times"] * 2
+
+
+@pytest.mark.parametrize("goal", [Goal(look_only=True), Goal(hover=True)])
+def test_looking_and_hovering_touch_nothing(goal):
+    with local_cell(THREE) as cell:
+        before, lowest = cell.world.snapshot()["pieces"], []
+        cell.drivers.on_tick.append(
+            lambda: lowest.append(cell.world.robot.base_from_flange()[2, 3])
+        )
+        run = cell.sort(goal)
+        assert (run.outcome, kinds(run).count("hover")) == ("looked", 3 * goal.hover)
+        assert sorted(each.bin for each in run.objects) in ([0, 0, 1], [0, 1, 1])
+        assert min(lowest) - cell.cell.tool.length > 0.02
+        for (then, _), (now, _) in zip(before, cell.world.snapshot()["pieces"], strict=True):
+            assert np.allclose(then, now, atol=1e-4)
+
+
+def test_a_fresh_planner_opens_the_jaws_to_hover():
+    with local_cell(bricks("2x4 red")) as cell:
+        cell.world.robot.put_jaws(0.0)
+        cell.idle()
+        cell.sort(Goal(hover=True))
+        assert cell.world.robot.jaw_width() == pytest.approx(0.026, abs=0.001)
+
+
+def test_the_arm_keeps_away_while_something_covers_part_of_the_table():
+    slab = {"shape": "box", "extent": [0.2, 0.06, 0.012], "colour": "tan", "at": [0.57, 0.1]}
+    with local_cell(bricks("2x4 red", others=[slab])) as cell:
+        run = cell.sort()
+    assert (run.outcome, "covers" in run.message, "pick" in kinds(run)) == (
+        "incomplete",
+        True,
+        False,
+    )
+
+
+def test_the_fingers_keep_clear_of_a_brick_just_outside_the_work_area():
+    inside = {"size": "2x4", "colour": "red", "at": [0.69, 0], "yaw_deg": 90}
+    with local_cell(bricks(inside)) as cell:
+        cell.world.add(Placed(Brick(size="2x4", colour="blue"), (0.7105, 0), np.pi / 2))
+        assert cell.sort().outcome == "done"
+        assert [piece["bin"] for piece in cell.world.truth()] == [0, None]
+
+
+def test_a_blocked_spot_over_a_bin_gives_way_to_another():
+    post = {"name": "post", "centre": [0.55, 0.42, 0.07], "size": [0.3, 0.02, 0.14]}
+    cell = cell_with(keep_out=[post], tool={"body": [0.13, 0.15]})
+    with local_cell(bricks("2x2 red 4", bins=1), cell=cell) as local:
+        run = local.sort()
+    assert (run.outcome, kinds(run).count("look")) == ("done", 2)
+
+
+def test_a_release_counts_only_while_the_arm_is_still_over_the_bin():
+    with local_cell(bricks("2x4 red")) as cell:
+
+        def stop_at_release(width, gripping):
+            if cell.sorter.grip.released_at is not None:
+                cell.task.stop("asked")
+                return Request()
+            return LocalCell.move_jaws(cell, width, gripping)
+
+        cell.move_jaws = stop_at_release
+        cell.sort()
+        del cell.move_jaws
+        cell.sort(Goal(look_only=True))
+        cell.world.robot.put_jaws(0.05)
+        move(cell, lifted(cell), 0.3, -0.6)
+        cell.idle()
+        run = cell.sort()
+    assert (run.outcome, run.placed) == ("incomplete", 0)
+
+
+def test_schunks_driver_gets_one_goal_at_a_time():
+    stroke = [{"position": 10, "width": 0}, {"position": 83, "width": 0.073}]
+    gripper = {"driver": "schunk_egk", "stroke": stroke, "speed": 0.02}
+    with local_cell(THREE, cell=cell_with(gripper=gripper)) as cell:
+        assert cell.cell.gripper.command(0, gripping=True)[0] == 0
+        assert cell.sort().outcome == "done"
+
+
+def test_a_goal_of_two_picks_stops_after_two_and_the_next_goes_on():
+    with local_cell(THREE) as cell:
+        run = cell.sort(Goal(picks=2))
+        assert (run.outcome, run.placed) == ("incomplete", 2)
+        assert (cell.sort().placed, each_class_has_its_own_bin(cell.world.truth())) == (1, True)
+
+
+def test_a_recluster_during_a_sort_takes_effect_from_the_next_pick():
+    with local_cell(load_scene("paper")) as cell:
+        run = cell.sort(journal=When("placed", lambda _: cell.assigner.recluster(n_clusters=1), 3))
+        by_id = {each.id: each for each in run.objects}
+        order = [by_id[event.object].bin for event in run.events if event.kind == "placed"]
+    assert run.outcome == "done"
+    assert len(set(order[3:])) == 1
+
+
+def test_a_stop_keeps_the_grip_and_the_next_goal_deals_with_that_brick_first():
+    with local_cell(THREE) as cell:
+        once(cell, lambda: lifted(cell), lambda: cell.task.stop("asked"))
+        run = cell.sort()
+        held = lifted(cell)
+        for _ in range(200):
+            cell.idle()
+        assert (run.outcome, lifted(cell)) == ("stopped", held)
+        assert sorted(each.state for each in run.objects) == ["held", "left", "left"]
+        again = cell.sort()
+        assert kinds(again).index("placed") < kinds(again).index("look")
+        assert (again.outcome, each_class_has_its_own_bin(cell.world.truth())) == ("done", True)
+
+
+def test_a_dropped_brick_is_noticed_and_picked_again():
+    with local_cell(bricks({"size": "2x4", "colour": "green", "at": [0.6, 0.1]})) as cell:
+        once(cell, lambda: lifted(cell), lambda: move(cell, lifted(cell), 0.5, -0.1))
+        run = cell.sort()
+        assert (run.outcome, kinds(run).count("dropped"), len(run.objects)) == ("done", 1, 1)
+        assert cell.world.truth()[0]["bin"] == 0
+
+
+def test_a_brick_that_falls_out_of_sight_is_never_called_done():
+    with local_cell(THREE) as cell:
+        once(cell, lambda: lifted(cell), lambda: move(cell, lifted(cell), 0.3, -0.6))
+        run = cell.sort()
+        assert (run.outcome, run.placed) == ("incomplete", 2)
+        assert [each.state for each in run.objects].count("lost") == 1
+
+
+def test_a_brick_that_someone_moves_is_missed_and_found_and_one_that_is_added_is_sorted():
+    scene = bricks({"size": "2x4", "colour": "green", "at": [0.5, 0.1]}, bins=2)
+    with local_cell(scene) as cell:
+
+        def meddle(_):
+            move(cell, next(iter(cell.world.pieces)), 0.6, -0.1)
+            cell.world.add(Placed(Brick(size="2x2", colour="red"), (0.65, 0.15), 0.3))
+
+        run = cell.sort(journal=When("pick", meddle))
+        assert (run.outcome, kinds(run).count("missed"), len(run.objects)) == ("done", 1, 2)
+        assert each_class_has_its_own_bin(cell.world.truth())
+
+
+def test_bins_keep_their_meaning_for_a_second_batch_of_one_class():
+    with local_cell(THREE) as cell:
+        for colour, size in (("red", "2x2"), ("green", "2x4")):
+            cell.sort()
+            cell.world.add(Placed(Brick(size=size, colour=colour), (0.6, 0.05), 1.0))
+        assert cell.sort().placed == 1
+        assert each_class_has_its_own_bin(cell.world.truth())
+
+
+def test_what_is_too_big_or_overflows_stays_with_its_reason():
+    small = [
+        {"centre": [0.55, side * 0.3], "size": [0.08, 0.08], "height": 0.012} for side in (1, -1)
+    ]
+    slab = {"shape": "box", "extent": [0.1, 0.09, 0.01], "colour": "yellow"}
+    with local_cell(bricks("2x4 red 3", bins=2, others=[slab]), cell=cell_with(bins=small)) as cell:
+        run = cell.sort()
+    assert (run.outcome, run.placed) == ("incomplete", 2)
+    reasons = sorted(each.reason for each in run.objects if each.state == "left")
+    assert reasons[0].endswith("is full")
+    assert reasons[1] == "it is too big for the gripper"
+
+
+def test_a_brick_under_a_keep_out_box_is_left_and_the_rest_is_sorted():
+    box = {"name": "lamp", "centre": [0.74, 0.2, 0.15], "size": [0.08, 0.1, 0.1]}
+    scene = bricks(
+        *({"size": "2x2", "colour": "red", "at": [0.68, y]} for y in (0.19, -0.1)), bins=2
+    )
+    with local_cell(scene, cell=cell_with(keep_out=[box])) as cell:
+        run = cell.sort()
+    assert (run.outcome, run.placed) == ("incomplete", 1)
+    assert any("keep-out box 'lamp'" in (each.reason or "") for each in run.objects)
+
+
+def test_bricks_that_hem_each_other_in_are_pushed_apart():
+    block = [
+        {"size": "2x2", "colour": colour, "at": [0.55 + 0.016 * x, 0.016 * y]}
+        for colour, x, y in (("red", 0, 0), ("blue", 0, 1), ("blue", 1, 0), ("red", 1, 1))
+    ]
+    with local_cell(bricks(*block, bins=2)) as cell:
+        run = cell.sort()
+        assert (run.outcome, "push" in kinds(run)) == ("done", True)
+        assert each_class_has_its_own_bin(cell.world.truth())
+
+
+@pytest.mark.parametrize(("size", "offset"), [("2x2", [0.0158, 0]), ("1x4", [0, 0.0078])])
+def test_two_flush_bricks_are_not_taken_for_a_bigger_one(size, offset):
+    flush = [[0.55, 0], np.add([0.55, 0], offset).tolist()]
+    alone = [[0.5, 0.15], [0.6, 0.15]]
+    against = [
+        {"size": "2x4", "colour": c, "at": [0.5, y]}
+        for c, y in (("red", -0.15), ("red", -0.1), ("blue", -0.134), ("blue", -0.18))
+    ]
+    listed = [{"size": size, "colour": "green", "at": at} for at in flush + alone]
+    with local_cell(bricks(*listed, *against, bins=4)) as cell:
+        run = cell.sort()
+        assert (run.outcome, run.placed, len(run.grouping.groups)) == ("done", 8, 3)
+        assert each_class_has_its_own_bin(cell.world.truth())
+
+
+def test_a_heap_is_cleared():
+    with local_cell(load_scene("heap")) as cell:
+        assert cell.sort().outcome == "done"
+        assert each_class_has_its_own_bin(cell.world.truth())
+
+
+@pytest.mark.parametrize(("gap", "looks_between"), [(0, 1), (0.03, 0)])
+def test_a_brick_that_a_pick_may_have_nudged_is_looked_at_again(gap, looks_between):
+    pair = [
+        {"size": "2x4", "colour": "red", "at": [0.55, 0]},
+        {"size": "2x4", "colour": "blue", "at": [0.582 + gap, 0]},
+    ]
+    alike = [each | {"at": [0.5, y]} for each, y in zip(pair, (-0.15, 0.15), strict=True)]
+    with local_cell(bricks(*pair, *alike, bins=2)) as cell:
+        run = cell.sort()
+    assert run.outcome == "done"
+    assert kinds(run).count("look") == 2 + looks_between
+
+
+@pytest.mark.parametrize(
+    "odd", [{"kind": "plate"}, {"lying": "on_side"}, {"lying": "upside_down"}], ids=str
+)
+def test_a_heap_of_plates_or_overturned_bricks_is_cleared_without_a_collision(odd):
+    classes = (("2x6", "white"), ("2x4", "orange"), ("1x4", "blue"))
+    listed = [{"size": size, "colour": colour, "count": 4} | odd for size, colour in classes]
+    with local_cell(bricks(*listed, gap=0)) as cell:
+        assert (cell.sort().outcome, cell.crash) == ("done", None)
+        assert each_class_has_its_own_bin(cell.world.truth())
+
+
+def test_a_fixed_camera_sorts_and_looks_without_moving_the_arm():
+    with local_cell(THREE, cell=cell_with(camera=FIXED_CAMERA)) as cell:
+        assert cell.sort(Goal(look_only=True)).spent["arm"] == 0
+        assert cell.sort().outcome == "done"
+        assert each_class_has_its_own_bin(cell.world.truth())
+
+
+def test_a_cell_that_fails_a_check_does_not_move():
+    far = {"work_area": {"centre": [0.9, 0], "size": [0.2, 0.2]}}
+    with local_cell(bricks(), cell=cell_with(table=far)) as cell:
+        run = cell.sort()
+    assert (run.outcome, run.spent["arm"]) == ("fault", 0)
+    assert "check failed" in run.message
