@@ -63,5 +63,5 @@ def _save_picture(cell: "Cell", shot: "Shot", out: Path | None) -> str:
         view = View((), str(fault))
     file = unused((make_folder(out) if out else new_folder("check")) / "check.png")
     Image.fromarray(approval_picture(cell, shot.frame, view.objects)).save(file)
-    note = f"; from where the arm stands now, {view.hidden}" * bool(view.hidden)
+    note = f"; from where the arm stands now, {view.hidden}" if view.hidden else ""
     return f"{file}, with {counted(len(view.objects), 'object')}{note}"

@@ -63,7 +63,7 @@ def sim(
             cell,
             gui=gui,
             time_scale=time_scale or 0.0,
-            film=film.name * bool(video),
+            film=film.name if video else "",
         )
         if drivers_only:
             simulation, wait = replace(simulation, sorting=[]), True

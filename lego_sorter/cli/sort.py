@@ -11,7 +11,7 @@ from lego_sorter.cli.options import Namespace
 from lego_sorter.ros.signals import catch_signals
 
 if TYPE_CHECKING:
-    from lego_sorter.ros.client.cell_client import CellClient, SortResult
+    from lego_sorter.ros.client.cell_client import CellClient, Feedback, SortResult
     from lego_sorter.task.run import Goal
 
 
@@ -44,10 +44,10 @@ def follow(
 ) -> "SortResult":
     with progress("placed") as show:
 
-        def on_feedback(message: str, placed: int, total: int) -> None:
-            show(placed, total)
-            if not message.startswith("picking"):
-                say(f"[{placed}/{total}] {message}")
+        def on_feedback(feedback: "Feedback") -> None:
+            show(feedback.placed, feedback.total)
+            if feedback.kind != "pick":  # its end gets a line
+                say(f"[{feedback.placed}/{feedback.total}] {feedback.message}")
 
         return remote.sort(goal, on_feedback, cancel, interrupt)
 

@@ -19,7 +19,7 @@ class Reading:
 
 
 class JointStates:
-    """One thread may add while others read."""
+    """The newest position of each joint, by name. One thread may add while others read."""
 
     def __init__(self) -> None:
         self._joints: dict[str, tuple[float, float, float]] = {}
@@ -43,7 +43,7 @@ class JointStates:
         return set(names) <= self._joints.keys()
 
     def read(self, names: Sequence[str]) -> Reading:
-        """Its times are those of the joint that was heard of longest ago."""
+        """The named joints, in that order, with the times of the one heard of longest ago."""
         joints = self._joints
         positions, stamps, received = zip(*(joints[name] for name in names), strict=True)
         return Reading(np.array(positions), min(stamps), min(received))
@@ -58,6 +58,7 @@ class Stillness:
         self.since = 0.0
 
     def seconds(self, value: Array | float, stamp: float) -> float:
+        """Take in a reading, and return for how long the value has been still."""
         if self._anchor is None or np.abs(value - self._anchor).max() > self._band:
             self._anchor, self.since = value, stamp
         return stamp - self.since

@@ -35,11 +35,15 @@ class Request(Generic[Answer]):
 
 @dataclass(frozen=True)
 class Observation:
+    """The answer to a look: the frame, and what was measured in it."""
+
     frame: Frame
     view: View | None  # None if the frame was too poor to measure
 
 
 class MotionPorts(Protocol):
+    """The arm, the gripper and the two clocks."""
+
     joint_states: JointStates
 
     def now(self) -> float:
@@ -61,6 +65,8 @@ class MotionPorts(Protocol):
 
 
 class Ports(MotionPorts, Protocol):
+    """Those, the feature extractor and the clusterer."""
+
     def look(self) -> Request[Observation]:
         """Measure a frame taken after this call."""
 

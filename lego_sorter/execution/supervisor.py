@@ -1,15 +1,15 @@
 """The only way from the task to the drivers: every motion is watched, and every wait ends."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import Array
+from lego_sorter.execution import faults
 from lego_sorter.execution.joint_states import Stillness
 from lego_sorter.execution.ports import Answer, MotionPorts, Request
 from lego_sorter.motion.timing import Limits
@@ -30,10 +30,6 @@ JAW_JITTER = 0.0004
 # Seconds for which closing jaws must stand still: with the driver's word that they have stalled,
 # and without it, since jitter can keep its action from ever ending.
 JAWS_STILL, JAWS_STILL_UNCONFIRMED = 0.08, 0.5
-
-
-class Stopped(Exception):
-    """Someone asked for the sort to end."""
 
 
 @dataclass(eq=False)
@@ -63,9 +59,11 @@ class Supervisor:
         self.watching = False  # set once the joint states are known to arrive
 
     def joints(self) -> Array:
+        """The arm's newest joint positions, in radians, A1 first."""
         return self._ports.joint_states.read(self._cell.arm.joints).positions
 
     def jaw_width(self) -> float:
+        """The newest distance between the fingers, in metres."""
         gripper = self._cell.gripper
         return gripper.width_at(self._ports.joint_states.read([gripper.joint]).positions[0])
 
@@ -80,39 +78,41 @@ class Supervisor:
     def check(self) -> None:
         """Halt if the joint states, the arm or a driver say that something is wrong."""
         with self._lock:
-            if self.watching and self._halted is None and (problem := self._problem()):
-                self.halt(Fault(problem))
+            if self.watching and self._halted is None and (fault := self._fault()):
+                self.halt(fault)
 
     def raise_if_halted(self) -> None:
         self.check()
         if self._halted:
             raise self._halted
 
-    def give_up(self, cause: Exception) -> tuple[Literal["stopped", "fault"], str]:
-        """Halt, wait for the drivers to confirm it, and return the outcome and its message."""
+    def give_up(self, cause: Exception) -> Exception:
+        """Halt, and wait for the drivers to confirm it. Returns `cause`, or a graver one."""
         self.halt(cause)
         deadline = self._ports.steady() + CONFIRM_TIME
         while self._moving() and self._ports.steady() < deadline:
             self._ports.idle()
         if self._motion and not self._motion.request.done:
-            return "fault", f"{cause}; the arm's driver did not confirm the cancel, so it may move"
-        return "stopped" if isinstance(cause, Stopped) else "fault", str(cause)
+            return faults.CancelUnconfirmed(cause)
+        return cause
 
-    def ask(self, request: Request[Answer], who: str, activity: str) -> Answer:
-        late = f"{who} did not answer within {ANSWER_TIME:.0f} s"
+    def ask(self, request: Request[Answer], node: str, activity: str) -> Answer:
+        """Wait for a node's answer. The time is booked under `activity`."""
+        late = faults.NoAnswer(node, ANSWER_TIME)
         self._wait(lambda: request.done, activity, ANSWER_TIME, late, self._ports.steady)
         if request.error:
-            raise Fault(request.error)
+            raise faults.RequestFailed(request.error)
         return request.answer
 
     def pause(self, seconds: float) -> None:
         until = self._ports.now() + seconds
-        self._wait(lambda: self._ports.now() >= until, "pauses", np.inf, "", self._ports.now)
+        self._wait(lambda: self._ports.now() >= until, "pauses", np.inf, Fault(), self._ports.now)
 
     def start_arm(self, trajectory: Trajectory, jaws_due: float = np.inf) -> None:
+        """Send a trajectory. The jaws must have their width `jaws_due` seconds into it."""
         measured = self.joints()
         if np.abs(measured - trajectory.positions[0]).max() > START_TOLERANCE:
-            raise Fault("the arm moved while it had no goal; is something else commanding it?")
+            raise faults.UncommandedMotion
         trajectory = self._limits.enforced(trajectory.starting_at(measured))
         times = np.linspace(0, trajectory.duration, 2 + int(trajectory.duration / 0.01))
         with self._lock:
@@ -121,10 +121,11 @@ class Supervisor:
             self._motion = _Motion(request, times, trajectory.spline(times), jaws_due)
 
     def finish_arm(self) -> None:
+        """Wait until the driver has ended the trajectory, and the arm is really there."""
         motion = self._motion
         assert motion is not None
         self._await_acceptance(motion.request, "arm")
-        late = "the arm's driver never reported the end of a trajectory"
+        late = faults.GoalNeverEnded("arm")
         allowed = motion.times[-1] + SETTLE_TIME
         self._wait(lambda: motion.request.done, "arm", allowed, late, self._ports.now)
 
@@ -132,8 +133,7 @@ class Supervisor:
         def arrived() -> bool:
             return bool(np.abs(self.joints() - motion.path[-1]).max() < ARRIVED)
 
-        late = "the arm did not arrive where its driver said that it had"
-        self._wait(arrived, "arm", SETTLE_TIME, late, self._ports.now)
+        self._wait(arrived, "arm", SETTLE_TIME, faults.ArmNotArrived(), self._ports.now)
         self._motion = None
 
     def move_arm(self, trajectory: Trajectory) -> None:
@@ -141,8 +141,9 @@ class Supervisor:
         self.finish_arm()
 
     def start_jaws(self, width: float, gripping: bool = False) -> Request[None]:
+        """Send the jaws towards `width`, in metres, once their last goal has ended."""
         if earlier := self._jaws:  # some drivers take a goal during another for an emergency
-            late = "the gripper's driver never reported the end of a goal"
+            late = faults.GoalNeverEnded("gripper")
             self._wait(
                 lambda: earlier.done, "gripper", self._cell.gripper.timeout, late, self._ports.now
             )
@@ -154,7 +155,7 @@ class Supervisor:
         return request
 
     def finish_jaws(self) -> None:
-        late = f"the gripper did not open to {self._jaw_target * 1000:.0f} mm"
+        late = faults.JawsNotOpened(self._jaw_target)
         self._wait(self._jaws_there, "gripper", self._cell.gripper.timeout, late, self._ports.now)
 
     def open_jaws(self, width: float) -> None:
@@ -170,17 +171,17 @@ class Supervisor:
         def settled() -> bool:
             width = self.jaw_width()
             still = stillness.seconds(width, self._ports.joint_states.read([gripper.joint]).stamp)
-            signs = request.done + (before - width > 2 * JAW_JITTER)
-            return still >= (np.inf, JAWS_STILL_UNCONFIRMED, JAWS_STILL)[signs]
+            moved = before - width > 2 * JAW_JITTER
+            if request.done and moved:
+                return still >= JAWS_STILL
+            return (request.done or moved) and still >= JAWS_STILL_UNCONFIRMED
 
-        self._wait(
-            settled, "gripper", gripper.timeout, "the gripper did not close", self._ports.now
-        )
+        self._wait(settled, "gripper", gripper.timeout, faults.JawsNotClosed(), self._ports.now)
         self._jaws = None  # cancelling a goal that is still open would loosen the grip
         return self.jaw_width()
 
-    def _await_acceptance(self, request: Request[None], part: str) -> None:
-        late = f"the {part}'s driver did not answer a goal within {ACCEPT_TIME:.0f} s"
+    def _await_acceptance(self, request: Request[None], part: faults.Part) -> None:
+        late = faults.GoalNotAccepted(part, ACCEPT_TIME)
         self._wait(lambda: request.accepted, part, ACCEPT_TIME, late, self._ports.steady)
 
     def _wait(
@@ -188,9 +189,10 @@ class Supervisor:
         ready: Callable[[], bool],
         activity: str,
         seconds: float,
-        late: str,
+        late: Fault,
         clock: Callable[[], float],
     ) -> None:
+        """Poll `ready` while watching the cell. Raises `late` after `seconds` on `clock`."""
         deadline, began = clock() + seconds, self._ports.now()
         while True:
             overdue, is_ready = clock() > deadline, ready()
@@ -199,7 +201,7 @@ class Supervisor:
                 self._spent[activity] += self._ports.now() - began
                 return
             if overdue:
-                raise Fault(late)
+                raise late
             self._ports.idle()
 
     def _moving(self) -> list[Request[None]]:
@@ -209,19 +211,24 @@ class Supervisor:
     def _jaws_there(self) -> bool:
         return abs(self.jaw_width() - self._jaw_target) < JAWS_ARRIVED
 
-    def _problem(self) -> str | None:
-        arm, log = self._cell.arm, self._ports.joint_states
-        for part, names in (("arm", arm.joints), ("gripper", [self._cell.gripper.joint])):
-            if self._ports.steady() - log.read(names).received > arm.silence:
-                return f"the {part}'s joint states have been stale for {arm.silence} s"
+    def _fault(self) -> Fault | None:
+        arm, states = self._cell.arm, self._ports.joint_states
+        joints: dict[faults.Part, Sequence[str]] = {
+            "arm": arm.joints,
+            "gripper": [self._cell.gripper.joint],
+        }
+        for part, names in joints.items():
+            if self._ports.steady() - states.read(names).received > arm.silence:
+                return faults.StaleJointStates(part, arm.silence)
         motion, jaws = self._motion, self._jaws
         if jaws and jaws.error:
-            return jaws.error
-        if motion is None:
-            return None
-        return motion.request.error or self._tracking_problem(motion)
+            return faults.RequestFailed(jaws.error)
+        if motion and motion.request.error:
+            return faults.RequestFailed(motion.request.error)
+        return self._tracking_fault(motion) if motion else None
 
-    def _tracking_problem(self, motion: _Motion) -> str | None:
+    def _tracking_fault(self, motion: _Motion) -> Fault | None:
+        """Compare the newest joints with the part of the path that the arm should be on by now."""
         reading = self._ports.joint_states.read(self._cell.arm.joints)
         if motion.accepted is None and motion.request.accepted:
             motion.accepted = reading.stamp
@@ -236,8 +243,7 @@ class Supervisor:
         errors = np.abs(motion.path[due] - reading.positions)
         nearest = errors.max(axis=1).argmin()
         if errors[nearest].max() > OFF_PATH:
-            joint, off = errors[nearest].argmax() + 1, np.degrees(errors[nearest].max())
-            return f"tracking error: joint A{joint} is {off:.1f}° from where it should be"
+            return faults.TrackingError(int(errors[nearest].argmax()), errors[nearest].max())
         if motion.times[due][nearest] > motion.jaws_due and not self._jaws_there():
-            return "the jaws were not ready as the arm came down; is gripper.speed too high?"
+            return faults.JawsNotReady()
         return None

@@ -9,5 +9,5 @@ DRIVER_LAG = 0.08  # seconds: twice the smoothing of the slowest driver
 
 
 def on_path(trajectory: Trajectory) -> list[float]:
-    """For each joint."""
+    """The path tolerance of each joint, in radians."""
     return (ON_PATH + DRIVER_LAG * trajectory.peaks()[0]).tolist()

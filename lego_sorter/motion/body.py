@@ -1,4 +1,4 @@
-"""The room that the robot takes up: spheres along its links, and boxes on its flange."""
+"""The robot's collision model: spheres along its links, and boxes on its flange."""
 
 from dataclasses import dataclass
 
@@ -31,6 +31,7 @@ class Hand:
 
 
 def sphere_centres(skeleton: Array) -> Array:
+    """The links' spheres (..., n, 3) in the base frame, for `Kinematics.skeleton`'s points."""
     points = np.concatenate([np.zeros_like(skeleton[..., :1, :]), skeleton], axis=-2)
     return points[..., _LINK_OF, :] * (1 - _SHARES) + points[..., _LINK_OF + 1, :] * _SHARES
 

@@ -8,6 +8,7 @@ from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
 from lego_sorter.motion.body import SPHERE_NAMES, SPHERE_RADII, Hand, hand_boxes, sphere_centres
 from lego_sorter.motion.distances import box_to_box, point_to_box
+from lego_sorter.motion.failures import Clash
 from lego_sorter.motion.kinematics import Kinematics
 
 MARGIN = 0.004  # metres kept from everything but the table
@@ -34,14 +35,14 @@ class CollisionChecker:
         corners = np.array([box.corners for box in obstacles])
         self._low, self._high = corners.min(axis=1), corners.max(axis=1)
 
-    def clash(self, samples: Array, hand: Hand) -> str | None:
+    def clash(self, samples: Array, hand: Hand) -> Clash | None:
         """What would hit what along a motion's samples (n, 7), or None. The last must be clear."""
         for parts, things, gaps, margin in self._gaps(samples, hand):
             allowed = np.clip(gaps[0] - GIVE, -MAX_START_DEPTH, margin)
             hit = (gaps < allowed).any(axis=0) | (gaps[-1] < margin)
             if hit.any():
                 part, thing = np.argwhere(hit)[0]
-                return f"{parts[part]} would hit {things[thing]}"
+                return Clash(str(parts[part]), str(things[thing]))
         return None
 
     def heights(self, samples: Array, hand: Hand) -> Array:

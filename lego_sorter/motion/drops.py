@@ -15,7 +15,7 @@ SPREAD_STEP = np.array([0.7548776662, 0.5698402910])
 
 
 def capacity(container: Bin) -> float:
-    """In m³ of objects' bounding boxes."""
+    """What a bin holds, in m³ of objects' bounding boxes."""
     inside = np.subtract(container.size, 2 * BIN_WALL)
     return float(PACKING * inside.prod() * (container.height - BIN_WALL))
 

@@ -1,4 +1,4 @@
-"""Where the fingers fit around an object, among its neighbours."""
+"""Parallel-jaw grasp candidates, and their clearance. Metres and radians, in the base frame."""
 
 from dataclasses import dataclass
 
@@ -51,6 +51,7 @@ def outline_points(polygon: Array) -> Array:
 
 
 def fits_jaws(shape: Shape, cell: Cell) -> bool:
+    """Whether either side of the object fits between the open jaws, with clearance."""
     gripper = cell.gripper
     return any(
         gripper.min_width < side <= gripper.max_width - 2 * JAW_CLEARANCES[-1]

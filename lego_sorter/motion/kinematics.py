@@ -67,6 +67,7 @@ class Kinematics:
         return self.skeleton(joints)[1]
 
     def base_from_tool(self, joints: Array) -> Array:
+        """The pose (..., 4, 4) of the point between the fingertips."""
         return self.base_from_flange(joints) @ self._flange_from_tool
 
     def solve(self, base_from_tool: Array, arm_angle: Array | float = 0.0) -> Array:

@@ -12,6 +12,7 @@ PARKED = np.radians([0, -35, 0, -100, 0, 90, 0])
 
 
 def look_pose(cell: Cell) -> Array:
+    """Its joints, in radians. Raises Fault if the arm cannot hold the camera there."""
     if cell.look_pose.joints_deg is not None:
         return np.radians(cell.look_pose.joints_deg)
     if cell.camera.mount == "fixed":

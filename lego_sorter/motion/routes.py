@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from lego_sorter.cell.cell import Cell
-from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.iiwa import JOINT_RANGE
 from lego_sorter.motion.blending import Column, blend
 from lego_sorter.motion.body import Hand
 from lego_sorter.motion.collision import MARGIN, SAMPLE_STEP, CollisionChecker
 from lego_sorter.motion.drops import DROP_HEIGHT
+from lego_sorter.motion.failures import LowSweep, NoPosture, NoRoute, Obstruction, StartPastLimit
 from lego_sorter.motion.kinematics import USABLE_RANGE, Kinematics
 from lego_sorter.motion.timing import Limits, Path
 from lego_sorter.motion.trajectory import Trajectory
@@ -30,11 +30,9 @@ DETOUR_CENTRE = np.radians([0, -10, 0, -60, 0, 70, 0])  # drawn in and upright
 DETOUR_SPREAD = np.radians([60, 30, 30, 30, 20, 30, 20])
 
 
-class NoRoute(Fault):
-    """No safe motion was found. The message says what was in the way."""
-
-
 class RoutePlanner:
+    """Collision-free, time-optimal motions. Joints are radians, and poses in the base frame."""
+
     def __init__(self, cell: Cell) -> None:
         self.kinematics = Kinematics(cell)
         self.limits = Limits.of(cell)
@@ -64,11 +62,13 @@ class RoutePlanner:
         """To whichever of the goals (n, 7) is quickest, counting the way on to one of `onward`."""
         beyond = np.abs(start) > JOINT_RANGE
         if beyond.any():
-            raise NoRoute(f"joint A{beyond.argmax() + 1} is past its limit")
+            raise NoRoute(StartPastLimit(int(beyond.argmax())))
         costs = self.travel_times(start[None], goals)[0]
         if onward is not None and len(onward):
             costs += self.travel_times(goals, onward).min(axis=1)
-        problem, clear = "it is out of reach", []
+        problem: Obstruction = NoPosture()
+        clash: Obstruction | None
+        clear = []
         for goal in goals[np.argsort(costs)]:
             if clash := self.checker.clash(goal[None], hand):
                 problem = clash
@@ -97,20 +97,21 @@ class RoutePlanner:
         steps = np.linspace(0, 1, 4 + int(np.linalg.norm(offset) / 0.02))[1:, None]
         corners = np.vstack([start, self.kinematics.shifted(start, steps * offset)])
         if not (np.abs(corners) <= USABLE_RANGE).all():
-            raise NoRoute("it is out of reach")
+            raise NoRoute(NoPosture())
         path = Path(corners, self._cell.arm.spec.max_velocity)
         if clash := self.checker.clash(self._samples(path), hand):
             raise NoRoute(clash)
         slower = min(tool_speed, self.limits.tool_speed)
         return replace(self.limits, tool_speed=slower).fastest(path)
 
-    def clash(self, path: Path, hand: Hand) -> str | None:
+    def clash(self, path: Path, hand: Hand) -> Obstruction | None:
+        """What obstructs a path, if anything: a collision, or a sweep among the objects."""
         samples = self._samples(path)
         tips = self.kinematics.base_from_tool(samples)[:, :2, 3]
         off_column = np.linalg.norm(tips[:, None] - tips[[0, -1]], axis=-1).min(axis=1)
         low = self.checker.heights(samples, hand) < self.object_top
         if (low & (off_column > COLUMN_RADIUS)).any():
-            return "the fingers would sweep through the objects on the table"
+            return LowSweep()
         return self.checker.clash(samples, hand)
 
     def _samples(self, path: Path) -> Array:
@@ -135,6 +136,7 @@ class RoutePlanner:
         return Column(np.vstack([joints, above[usable]]), np.append(0, rises[usable]), clear)
 
     def _crossings(self, start: Array, goal: Array) -> Iterator[Array]:
+        """Corners of blended lift, transfer and descent paths, the lowest and quickest first."""
         for height in CRUISE_HEIGHTS:
             cruise = max(self._rim, self.object_top) + height
             up, down = self._column(start, cruise), self._column(goal, cruise)

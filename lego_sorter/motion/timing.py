@@ -8,9 +8,9 @@ import toppra
 from scipy.interpolate import BSpline
 
 from lego_sorter.cell.cell import Cell
-from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.iiwa import MAX_ACCELERATION
+from lego_sorter.motion.failures import UntimedPath
 from lego_sorter.motion.kinematics import Kinematics
 from lego_sorter.motion.trajectory import Trajectory
 
@@ -71,6 +71,8 @@ class _PaceLimit(toppra.constraint.LinearConstraint):
 
 @dataclass(frozen=True, eq=False)
 class Limits:
+    """What a motion may use: rad/s and rad/s² of each joint, and m/s at the fingertips."""
+
     velocity: Array
     acceleration: Array
     tool_speed: float
@@ -96,7 +98,7 @@ class Limits:
         solver = toppra.algorithm.TOPPRA(constraints, path, path.grid, solver_wrapper="seidel")
         pace = solver.compute_parameterization(0, 0)[1]
         if pace is None or not np.isfinite(pace).all():
-            raise Fault("a path could not be timed within the joints' limits")
+            raise UntimedPath
         pace[[0, -1]] = 0
         times = np.append(0, np.cumsum(2 * np.diff(path.grid) / (pace[1:] + pace[:-1])))
         return self.enforced(Trajectory(times, positions, tangents * pace[:, None]))

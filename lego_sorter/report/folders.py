@@ -19,7 +19,7 @@ def make_folder(path: Path) -> Path:
 def new_folder(kind: str) -> Path:
     """A folder in runs/ that did not exist, such as runs/sim-20270131-094500."""
     name = f"{kind}-{datetime.now():%Y%m%d-%H%M%S}"
-    return _first_new(Path("runs"), (name + f"-{n}" * (n > 1) for n in count(1)))
+    return _first_new(Path("runs"), _numbered(name))
 
 
 def numbered_folders(out: Path) -> list[Path]:
@@ -34,7 +34,7 @@ def next_numbered(out: Path) -> Path:
 
 def unused(path: Path) -> Path:
     """`path`, or the first of name-2, name-3 and so on that does not exist."""
-    names = (path.with_stem(path.stem + f"-{n}" * (n > 1)) for n in count(1))
+    names = (path.with_stem(stem) for stem in _numbered(path.stem))
     return next(name for name in names if not name.exists())
 
 
@@ -43,6 +43,11 @@ def write_whole(path: Path, text: str) -> None:
     draft = path.with_name(f".{path.name}.new")
     draft.write_text(text, encoding="utf-8")
     draft.replace(path)
+
+
+def _numbered(name: str) -> Iterator[str]:
+    yield name
+    yield from (f"{name}-{n}" for n in count(2))
 
 
 def _first_new(parent: Path, names: Iterator[str]) -> Path:

@@ -51,8 +51,12 @@ class SortedPhoto:
     @property
     def warnings(self) -> list[str]:
         cut, total = sum(not item.whole for item in self.objects), len(self.objects)
-        by_edge = f"Cut by the picture's edge, so bigger than measured: {cut} of {total}."
-        return [DOUBTFUL] * bool(self.grouping.doubtful) + [by_edge] * bool(cut)
+        warnings = [DOUBTFUL] if self.grouping.doubtful else []
+        if cut:
+            warnings.append(
+                f"Cut by the picture's edge, so bigger than measured: {cut} of {total}."
+            )
+        return warnings
 
     def record(self, annotated: Path | None) -> dict[str, Any]:
         unit, factor = ("mm", 1000) if self.unit == "m" else ("px", 1)

@@ -11,11 +11,12 @@ DOUBTFUL = "This grouping is doubtful: another would fit nearly as well."
 
 
 def report_of(run: Run) -> dict[str, Any]:
+    """The content of report.json. Here a run's typed values become words."""
     grouping = run.grouping
     return {
         "format": FORMAT,
         "outcome": run.outcome,
-        "message": run.message,
+        "message": str(run.ending),
         "seconds": round(run.seconds, 2),
         "objects": [_object(each) for each in run.objects],
         "groups": [{"bin": b, "description": text} for b, text in grouping.groups.items()]
@@ -35,6 +36,7 @@ def report_of(run: Run) -> dict[str, Any]:
 
 
 def features_of(measured: Detection) -> dict[str, Any]:
+    """What grouping needs of a detection, as JSON values. Lengths are metres."""
     return {
         "rgb": [int(level) for level in measured.rgb],
         "table_rgb": [int(level) for level in measured.table_rgb],
@@ -59,5 +61,5 @@ def _object(each: Track) -> dict[str, Any]:
         "yaw": round(float(measured.yaw), 3),
         "bin": each.bin,
         "state": each.state,
-        "reason": each.reason,
+        "reason": str(each.reason) if each.reason else None,
     }

@@ -19,7 +19,8 @@ from lego_sorter.report.run_page import write_run_page
 from lego_sorter.report.stored_run import open_run
 from lego_sorter.sorting.groups import Grouping, Item
 from lego_sorter.state.tracker import Track
-from lego_sorter.task.run import Event, Goal, Run
+from lego_sorter.task.events import Event, PickStarted
+from lego_sorter.task.run import Goal, Run
 from lego_sorter.vision.annotate import annotate
 
 
@@ -40,11 +41,11 @@ class RunFolder:
         self._write_report(Run(Goal()))
 
     def looked(
-        self, sight: Observation, objects: list[Track], joints: Array, opening: float
+        self, observation: Observation, objects: list[Track], joints: Array, opening: float
     ) -> None:
-        frame, name = sight.frame, f"frames/{self._looks:03}.png"
+        frame, name = observation.frame, f"frames/{self._looks:03}.png"
         self._looks += 1
-        self._first = self._first or (sight, objects)
+        self._first = self._first or (observation, objects)
         self._logged |= {each.id for each in objects}
         self._save(frame.image, name)
         self._log(
@@ -82,7 +83,7 @@ class RunFolder:
 
     def happened(self, event: Event, run: Run) -> None:
         self._write_report(run)
-        if event.kind == "pick" and self._drawn is None:  # while the arm is under way
+        if isinstance(event, PickStarted) and self._drawn is None:  # while the arm is under way
             self._draw()
         self._listener(event, run)
 
@@ -96,13 +97,15 @@ class RunFolder:
 
     def _draw(self) -> None:
         if self._first:
-            sight, objects = self._first
+            observation, objects = self._first
             bins = [each.bin for each in objects]
             if bins != self._drawn:
                 self._drawn = bins
-                labels = [f"#{o.id}" + f" bin {o.bin}" * (o.bin is not None) for o in objects]
-                measured = sight.view.objects if sight.view else ()
-                self._save(annotate(sight.frame.image, measured, bins, labels), "annotated.png")
+                labels = [f"#{o.id}" if o.bin is None else f"#{o.id} bin {o.bin}" for o in objects]
+                measured = observation.view.objects if observation.view else ()
+                self._save(
+                    annotate(observation.frame.image, measured, bins, labels), "annotated.png"
+                )
 
     def _write_report(self, run: Run) -> str:
         text = json.dumps(report_of(run), indent=1, ensure_ascii=False) + "\n"

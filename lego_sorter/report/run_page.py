@@ -22,7 +22,8 @@ def write_run_page(run: StoredRun) -> None:
         )
         for each in report["objects"]
     ]
-    warnings = [DOUBTFUL] * report["doubtful"] + report["notes"]
+    warnings = [DOUBTFUL] if report["doubtful"] else []
+    warnings += report["notes"]
     if report["outliers"]:
         warnings.append("Outliers: " + ", ".join(f"#{id}" for id in report["outliers"]))
     first = next(

@@ -17,15 +17,16 @@ from lego_sorter.sim.drivers.driver_set import Drivers
 from lego_sorter.sorting.bin_assignment import BinAssigner
 from lego_sorter.sorting.groups import Grouping, Item
 from lego_sorter.state.tracker import Track
+from lego_sorter.task.events import Event
 from lego_sorter.task.perception import camera_pose, measure
-from lego_sorter.task.run import Event, Goal, Journal, Run
+from lego_sorter.task.run import Goal, Journal, Run
 from lego_sorter.task.sort_task import SortTask
 from lego_sorter.task.sorter import Sorter
 
 
 class NoJournal:
     def looked(
-        self, sight: Observation, objects: list[Track], joints: Array, opening: float
+        self, observation: Observation, objects: list[Track], joints: Array, opening: float
     ) -> None:
         pass
 

@@ -1,4 +1,4 @@
-"""In a heap, which of the objects that look whole may not be what they seem.
+"""Detections in a heap that may be two objects, or only part of one.
 
 Two bricks of one colour that lie flush look like one bigger brick, and a brick that is half hidden
 by its neighbours looks like a smaller one. Either would take a bin as a class of its own.

@@ -1,4 +1,4 @@
-"""Every object seen since the bins were emptied, under an id that lasts across looks."""
+"""Object tracking: every object since the bins were emptied keeps one id across looks."""
 
 import uuid
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from lego_sorter.sorting.descriptions import name_object
 from lego_sorter.sorting.features import ALIKE, unlikeness
 from lego_sorter.sorting.groups import Item
 from lego_sorter.state.ambiguity import suspects, touching
+from lego_sorter.state.reasons import Plain, Reason
 from lego_sorter.vision.detection import Detection
 
 # seen: on the table. left: still there when a sort ended. lost: fell from the fingers and was not
@@ -29,17 +30,19 @@ RIGID_AFTER = 2
 
 @dataclass(eq=False)
 class Track:
+    """One object over time: its latest detection, its state and its bin."""
+
     id: int
     measured: Detection
     state: State = "seen"
     bin: int | None = None  # where it was placed, else where its group goes
-    reason: str | None = None  # why it is not in a bin
-    stuck: str | None = None  # a reason that another look will not change
+    reason: Reason | None = None  # why it is not in a bin
+    stuck: Reason | None = None  # a reason that another look will not change
     failed_picks: int = 0
     pushes: int = 0
     moves_as_one: int = 0
     given_up: bool = False  # lost, and not in the look that followed
-    suspect: bool = False  # see suspicion.py
+    suspect: bool = False  # it may be two objects, or part of one: see ambiguity.py
 
     @property
     def name(self) -> str:
@@ -56,6 +59,8 @@ class Track:
 
 
 class Tracker:
+    """The tracks of one epoch, which lasts until the bins are emptied."""
+
     def __init__(self) -> None:
         self.epoch = uuid.uuid4().hex
         self.objects: list[Track] = []
@@ -69,7 +74,7 @@ class Tracker:
         return [each for each in self.in_state("placed") if each.bin == index]
 
     def items(self) -> list[Item]:
-        """What is to be grouped."""
+        """What the clusterer is to group: the whole, single objects, placed or not."""
         return [
             Item(each.id, each.measured, each.bin if each.state == "placed" else None)
             for each in self.objects
@@ -77,6 +82,7 @@ class Tracker:
         ]
 
     def assign(self, bins: dict[int, int]) -> None:
+        """Take each unplaced object's bin from the clusterer's answer, which is by id."""
         for each in self.objects:
             if each.state != "placed":
                 each.bin = bins.get(each.id)
@@ -93,7 +99,7 @@ class Tracker:
         self.objects = self.in_state("held")
 
     def update(self, seen: Sequence[Detection]) -> list[Track]:
-        """Take in a look at the table, and return the record of each object in it."""
+        """Associate a look's detections with the tracks. Returns the track of each, in order."""
         expected = [each for each in self.in_state("seen", "lost", "gone") if not each.given_up]
         matches = _match(expected, seen)
         for each in set(expected) - set(matches.values()):
@@ -102,7 +108,7 @@ class Tracker:
             elif each.state == "lost":
                 each.given_up = True  # what turns up later was hidden, or added
             elif each.state == "seen":
-                each.state, each.reason = "gone", "it vanished from the table before its pick"
+                each.state, each.reason = "gone", Plain.VANISHED
         for index, measured in enumerate(seen):
             if index not in matches:
                 matches[index] = Track(next(self._ids), measured)
@@ -124,6 +130,7 @@ class Tracker:
 
 
 def _refresh(each: Track, measured: Detection) -> None:
+    """Give a track its new detection, and count whether a push moved it as one rigid body."""
     before = each.measured
     moved = np.hypot(*np.subtract(measured.position, before.position)) > SAME_PLACE
     change = max(abs(measured.length - before.length), abs(measured.width - before.width))
@@ -135,7 +142,7 @@ def _refresh(each: Track, measured: Detection) -> None:
 
 
 def _match(expected: list[Track], seen: Sequence[Detection]) -> dict[int, Track]:
-    """Pair objects that look alike, the nearest first, and heaps with what they have become."""
+    """The track for each index of `seen`: alike and nearest, or the heap that it has become."""
     if not expected or not seen:
         return {}
     before = [each.measured for each in expected]

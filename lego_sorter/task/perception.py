@@ -10,8 +10,10 @@ from lego_sorter.vision.table import measure_table
 
 
 def camera_pose(cell: Cell, joints: Array) -> Array:
+    """`base_from_camera`, the optical frame's pose, with the arm at `joints` (radians)."""
     return cell.camera.base_from_camera(Kinematics(cell).base_from_flange(joints))
 
 
 def measure(cell: Cell, frame: Frame, joints: Array, opening: float) -> View:
+    """Measure the table, with the robot masked out. `opening` is the jaws' width in metres."""
     return measure_table(frame, cell, occluders(cell, joints, opening))

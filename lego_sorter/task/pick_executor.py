@@ -1,18 +1,23 @@
-"""Carry out an agenda. Each motion is planned while the one before it runs."""
+"""Carry out the selected picks and pushes. Each motion is planned while the one before it runs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import Array
+from lego_sorter.execution.supervisor import Supervisor
 from lego_sorter.motion.body import Hand
+from lego_sorter.motion.failures import NoRoute
 from lego_sorter.motion.grasps import JAW_CLEARANCES, Grasp
-from lego_sorter.motion.routes import NoRoute
 from lego_sorter.motion.trajectory import Trajectory
+from lego_sorter.state.reasons import NoApproach, NoCarry, Plain, Reason, TooBigForBin
 from lego_sorter.state.tracker import Track
-from lego_sorter.task.context import Context
+from lego_sorter.task import events
+from lego_sorter.task.faults import HeldObjectStuck
 from lego_sorter.task.pick_selection import Pick, PickSelector
+from lego_sorter.task.primitives import Primitives
+from lego_sorter.task.sorter import Sorter
 
 
 @dataclass(frozen=True)
@@ -22,10 +27,20 @@ class Approach:
 
 
 class PickExecutor:
-    def __init__(self, context: Context, agenda: PickSelector) -> None:
-        self._context, self._agenda = context, agenda
-        self._planner, self._grip = context.sorter.planner, context.sorter.grip
-        self._supervisor, self._handling = context.supervisor, context.handling
+    """Runs the picks of one look. `regroup` asks the clusterer again for every object's bin."""
+
+    def __init__(
+        self,
+        sorter: Sorter,
+        selector: PickSelector,
+        supervisor: Supervisor,
+        primitives: Primitives,
+        record: Callable[[events.Event], None],
+        regroup: Callable[[], None],
+    ) -> None:
+        self._planner, self._grip, self._tracker = sorter.planner, sorter.grip, sorter.tracker
+        self._selector, self._supervisor, self._primitives = selector, supervisor, primitives
+        self._record, self._regroup = record, regroup
         self._next: Approach | None = None
         self._mishap = False
 
@@ -40,32 +55,34 @@ class PickExecutor:
 
     @property
     def table_is_as_seen(self) -> bool:
-        """But for what was picked."""
-        return not (self._mishap or self._agenda.nudged())
+        """Whether the last look still holds, apart from what was picked."""
+        return not (self._mishap or self._selector.nudged())
 
     def push_apart(self) -> bool:
-        for target, push in self._agenda.pushes():
+        """Make the best push that has a route. Returns whether there was one."""
+        for target, push in self._selector.pushes():
             try:
-                motions = self._handling.plan_push(push)
+                motions = self._primitives.plan_push(push)
             except NoRoute:
                 continue
             target.pushes += 1
-            self._context.tell("push", f"pushing {target.name} apart", target, self._at(motions[0]))
-            self._handling.push(motions)
+            self._record(events.PushStarted(target, base_from_tool=self._end_pose(motions[0])))
+            self._primitives.push(motions)
             return True
         return False
 
     def hover_over_all(self, limit: float) -> int:
+        """Pause above each object that could be picked. Returns how many were visited."""
         count = 0
-        while count < limit and (pick := self._agenda.next_pick(self._supervisor.joints()[None])):
+        while count < limit and (pick := self._selector.next_pick(self._supervisor.joints()[None])):
             target, pose = pick.target, pick.grasp.tool_poses(pick.height)[0]
-            self._context.tell("hover", f"hovering over {target.name}", target, pose)
+            self._record(events.Hovering(target, base_from_tool=pose))
             try:
-                self._handling.hover(pick.grasp)
-                target.reason = "it was only hovered over"
+                self._primitives.hover(pick.grasp)
+                target.reason = Plain.ONLY_HOVERED
                 count += 1
             except NoRoute as problem:
-                target.reason = f"it cannot be reached: {problem}"
+                target.reason = NoApproach(problem.obstruction)
         return count
 
     def finish_interrupted_pick(self) -> None:
@@ -73,50 +90,51 @@ class PickExecutor:
         grip = self._grip
         target, grasp = grip.target, grip.grasp
         assert target and grasp
-        self._context.tell("note", f"first finishing the pick of {target.name}", target)
-        if self._handling.has_let_go():
+        self._record(events.PickResumed(target))
+        if self._primitives.has_let_go():
             return self.placed(target)
         if grip.width is None or grip.released_at is not None:
             # The jaws were stopped on their way, in or out: see what they close on.
-            over_bin, grip.released_at = self._handling.is_at_release(), None
-            if not self._handling.close_on(target, grasp):
+            over_bin, grip.released_at = self._primitives.is_at_release(), None
+            if not self._primitives.close_on(target, grasp):
                 if over_bin:
                     return self.placed(target)
                 return self._dropped(target) if target.state == "held" else None
         target.state = "held"
-        if not self._handling.still_holds():
+        if not self._primitives.still_holds():
             return self._dropped(target)
-        if target not in self._context.sorter.tracker.objects:
-            self._context.sorter.tracker.objects.append(target)
-        self._context.group()
+        if target not in self._tracker.objects:
+            self._tracker.objects.append(target)
+        self._regroup()
         carry = self._plan_carry(target, grasp, self._supervisor.joints())
         if carry is None:
-            raise Fault(f"{target.name} cannot go to its bin: {target.reason}")
+            raise HeldObjectStuck(target)
         self._supervisor.move_arm(carry)
         self._let_go(target)
         return None
 
     def placed(self, target: Track) -> None:
+        """Count an object as released over its bin."""
         self._grip.clear()
         target.state, target.reason = "placed", None
-        self._context.tell("placed", f"{target.name} → bin {target.bin}", target)
+        self._record(events.Placed(target))
 
     def _pick_and_place(self, approach: Approach) -> bool:
         """False if the table may no longer be as it was seen."""
         target, grasp = approach.pick.target, approach.pick.grasp
-        self._handling.start_descent(approach.motion, grasp.opening)
-        self._context.tell("pick", f"picking {target.name}", target, self._at(approach.motion))
-        self._context.group()
+        self._primitives.start_descent(approach.motion, grasp.opening)
+        self._record(events.PickStarted(target, base_from_tool=self._end_pose(approach.motion)))
+        self._regroup()
         carry = self._plan_carry(target, grasp, approach.motion.end)
         self._supervisor.finish_arm()
         if carry is None:
-            self._handling.rise()
+            self._primitives.rise()
             self._next = self._plan_approach(self._supervisor.joints(), grasp.opening)
             return True
 
-        if not self._handling.close_on(target, grasp):
+        if not self._primitives.close_on(target, grasp):
             target.failed_picks += 1
-            self._context.tell("missed", f"missed {target.name}", target)
+            self._record(events.Missed(target))
             return False
         target.state = "held"
 
@@ -126,48 +144,50 @@ class PickExecutor:
         return self._let_go(target)
 
     def _let_go(self, target: Track) -> bool:
-        if not self._handling.still_holds():
+        if not self._primitives.still_holds():
             self._dropped(target)
             return False
         self._grip.released_at = self._supervisor.joints()
-        self._handling.release()
+        self._primitives.release()
         self.placed(target)
         return True
 
     def _dropped(self, target: Track) -> None:
         self._grip.clear()
-        target.state, target.reason = "lost", "it fell from the fingers and was not seen again"
+        target.state, target.reason = "lost", Plain.DROPPED
         target.failed_picks += 1
-        self._context.tell("dropped", f"dropped {target.name}", target)
+        self._record(events.Dropped(target))
 
     def _plan_approach(self, start: Array, opening: float) -> Approach | None:
-        while pick := self._agenda.next_pick(start[None]):
-            drops = next(self._agenda.drop_postures(pick.target, pick.grasp), None)
+        """The best pick that has a route from the joints `start`, with jaws `opening` m wide."""
+        while pick := self._selector.next_pick(start[None]):
+            drops = next(self._selector.drop_postures(pick.target, pick.grasp), None)
             if drops is None:
-                pick.target.reason = f"it is too big for bin {pick.target.bin}"
+                pick.target.reason = TooBigForBin(pick.target.bin)
                 continue
             hand = Hand(max(opening, pick.grasp.opening))
             try:
                 return Approach(pick, self._planner.route(start, pick.postures, hand, drops))
             except NoRoute as problem:
-                self._agenda.strike(pick, f"it cannot be reached: {problem}")
+                self._selector.strike(pick, NoApproach(problem.obstruction))
         return None
 
     def _plan_carry(self, target: Track, grasp: Grasp, start: Array) -> Trajectory | None:
-        target.reason = self._agenda.why_not(target)
+        """The motion from the grasp to the bin; None, with the target's reason set, if none."""
+        target.reason = self._selector.why_not(target)
         if target.reason:
             return None
         hand = Hand(grasp.width + 2 * JAW_CLEARANCES[0], grasp.carried)
-        why = f"it is too big for bin {target.bin}"
-        for drops in self._agenda.drop_postures(target, grasp):
-            following = self._agenda.next_pick(drops[:: max(1, len(drops) // 8)], taken=target)
+        why: Reason = TooBigForBin(target.bin)
+        for drops in self._selector.drop_postures(target, grasp):
+            following = self._selector.next_pick(drops[:: max(1, len(drops) // 8)], taken=target)
             try:
                 onward = following.postures if following else None
                 return self._planner.route(start, drops, hand, onward)
             except NoRoute as problem:
-                why = f"it cannot be carried to bin {target.bin}: {problem}"
+                why = NoCarry(target.bin, problem.obstruction)
         target.stuck = target.reason = why
         return None
 
-    def _at(self, motion: Trajectory) -> Array:
+    def _end_pose(self, motion: Trajectory) -> Array:
         return self._planner.kinematics.base_from_tool(np.asarray(motion.end))

@@ -1,4 +1,4 @@
-"""Decide, from one look, what to pick next, what to push, and why the rest must stay."""
+"""Pick selection: from one look, what to pick next, what to push, and why the rest must stay."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from lego_sorter.motion.drops import capacity, drop_poses
 from lego_sorter.motion.grasps import FINGER_CLEARANCE, JAW_CLEARANCES, Grasp, Shape
 from lego_sorter.motion.pushes import Push, push_options
 from lego_sorter.motion.routes import RoutePlanner
+from lego_sorter.state.reasons import BinFull, PicksFailed, Plain, Reason
 from lego_sorter.state.tracker import Track, Tracker
 from lego_sorter.vision.detection import Detection
 
@@ -26,12 +27,14 @@ IN_CONTACT, NUDGE = 0.004, 0.012  # metres
 
 @dataclass(eq=False)
 class Pick:
+    """One way to grasp a target, and the objects that must be gone first."""
+
     target: Track
     grasp: Grasp
     blockers: set[Track]
     nearby: set[Track]  # these too are in the way, once they may have been nudged
     planner: RoutePlanner
-    height: float  # of the fingertips
+    height: float  # of the fingertips, in metres in the base frame
 
     @cached_property
     def postures(self) -> Array:
@@ -39,7 +42,10 @@ class Pick:
 
 
 class PickSelector:
-    """Valid for as long as nothing on the table moves but what is picked, and what touches that."""
+    """Ranks the grasps and pushes of one look.
+
+    Valid for as long as nothing on the table moves but what is picked, and what touches that.
+    """
 
     def __init__(
         self,
@@ -66,12 +72,13 @@ class PickSelector:
         free = {
             each: self._free_picks(each, on_table, nudged) for each in waiting if each not in nudged
         }
-        keys = {each for blocked in free if not free[blocked] for each in self._around(blocked)}
+        blocked = [each for each, picks in free.items() if not picks]
+        unblockers = {other for each in blocked for other in self._around(each)}
 
         def rank(pick: Pick) -> tuple[float, ...]:
             tightness = round(pick.grasp.width - pick.grasp.opening, 4)
             seconds = self._planner.travel_times(starts, pick.postures).min()
-            return pick.target.failed_picks, tightness, pick.target not in keys, seconds
+            return pick.target.failed_picks, tightness, pick.target not in unblockers, seconds
 
         return min((pick for picks in free.values() for pick in picks), key=rank, default=None)
 
@@ -86,7 +93,7 @@ class PickSelector:
         }
         return touched - gone
 
-    def strike(self, pick: Pick, reason: str) -> None:
+    def strike(self, pick: Pick, reason: Reason) -> None:
         """Rule out gripping an object this way round; `reason` holds if no other way is left."""
         options = self._options[pick.target]
         options[:] = [other for other in options if other.grasp.yaw != pick.grasp.yaw]
@@ -96,27 +103,24 @@ class PickSelector:
     def pushes(self) -> list[tuple[Track, Push]]:
         """Strokes for what no pick can free: heaps, and objects that are hemmed in."""
         on_table = self._tracker.in_state("seen")
-        found = []
         for each in sorted(on_table, key=lambda each: each.pushes):
-            if each.measured.whole and (each.is_heap or self._may_go(each)):
-                if each.pushes < MAX_PUSHES:
-                    others = [
-                        self._outlines[other]
-                        for other in on_table + self._beyond
-                        if other is not each
-                    ]
-                    # Parts that lie end to end come apart one way, and side by side the other.
-                    turn, lengthwise = divmod(each.pushes, 2)
-                    own = self._outlines[each]
-                    options = push_options(_shape(each), own, others, self._cell, bool(lengthwise))
-                    found += [(each, push) for push in options[turn:][:3] or options[:1]]
-                each.reason = "it could not be freed from its neighbours"
-            if found:
-                break
-        return found
+            if not (each.measured.whole and (each.is_heap or self._may_go(each))):
+                continue
+            each.reason = Plain.HEMMED_IN
+            if each.pushes < MAX_PUSHES and (found := self._pushes_of(each, on_table)):
+                return [(each, push) for push in found]
+        return []
+
+    def _pushes_of(self, each: Track, on_table: list[Track]) -> list[Push]:
+        others = [self._outlines[other] for other in on_table + self._beyond if other is not each]
+        # Parts that lie end to end come apart one way, and side by side the other.
+        turn, lengthwise = divmod(each.pushes, 2)
+        own = self._outlines[each]
+        options = push_options(_shape(each), own, others, self._cell, bool(lengthwise))
+        return options[turn : turn + 3] or options[:1]
 
     def drop_postures(self, target: Track, grasp: Grasp) -> Iterator[Array]:
-        """For the spot over its bin whose turn it is; failing that, the middle and a few others."""
+        """Joints (n, 7) for each drop spot: the next in turn, then the middle, then two more."""
         assert target.bin is not None
         turn = len(self._tracker.in_bin(target.bin))
         for spot in dict.fromkeys((turn, 0, turn + 1, turn + 2)):
@@ -137,22 +141,22 @@ class PickSelector:
             room = np.minimum(room, np.linalg.norm(spots - centre, axis=1) - radius)
         return spots[room.argmax()], float(room.max())
 
-    def why_not(self, each: Track) -> str | None:
+    def why_not(self, each: Track) -> Reason | None:
         """Why an object cannot go to its bin, however it is gripped."""
         measured = each.measured
         if not measured.whole:
-            return "it lies partly outside the work area"
+            return Plain.OUTSIDE_WORK_AREA
         if not grasps.fits_jaws(_shape(each), self._cell):
-            return "it is too big for the gripper"
+            return Plain.TOO_BIG_FOR_GRIPPER
         if each.stuck:
             return each.stuck
         if each.failed_picks >= MAX_FAILED_PICKS:
-            return f"it slipped or was missed {each.failed_picks} times"
+            return PicksFailed(each.failed_picks)
         assert each.bin is not None
         contents = [each, *self._tracker.in_bin(each.bin)]
         area = sum(other.measured.length * other.measured.width for other in contents)
         if area * self._cell.table.object_height > capacity(self._cell.bins[each.bin]):
-            return f"bin {each.bin} is full"
+            return BinFull(each.bin)
         return None
 
     def _may_go(self, each: Track) -> bool:
@@ -197,7 +201,7 @@ class PickSelector:
         ]
         first = next((pick for pick in free if len(pick.postures)), None)
         if first is None:
-            each.reason = "it is out of reach" if free else None
+            each.reason = Plain.OUT_OF_REACH if free else None
             return []
         twins = [pick for pick in free[1:2] if pick.grasp.yaw != first.grasp.yaw]
         square = each.measured.length < NEARLY_SQUARE * each.measured.width

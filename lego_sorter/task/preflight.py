@@ -1,4 +1,4 @@
-"""The checks that come before any motion, and those of them that need only the cell file."""
+"""The checks before any motion that need only the cell file: reach and field of view."""
 
 from functools import partial
 
@@ -11,14 +11,16 @@ from lego_sorter.cell.lens import Frame, Lens
 from lego_sorter.execution.checks import Check, checked
 from lego_sorter.motion.body import Hand
 from lego_sorter.motion.drops import drop_poses
+from lego_sorter.motion.failures import NoRoute
 from lego_sorter.motion.grasps import TIP_HEIGHT
 from lego_sorter.motion.kinematics import USABLE_RANGE
 from lego_sorter.motion.look_pose import look_pose
-from lego_sorter.motion.routes import NoRoute, RoutePlanner
+from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.task.perception import camera_pose
 
 
 def check_reach(cell: Cell) -> list[Check]:
+    """Whether the arm can take its look pose, and reach the work area and every bin."""
     planner = RoutePlanner(cell)
     looking = checked("look pose", partial(_look_pose, cell, planner))
     checks = [looking, checked("work area", partial(_work_area, cell, planner))]
@@ -29,6 +31,7 @@ def check_reach(cell: Cell) -> list[Check]:
 
 
 def view_of_work_area(cell: Cell, lens: Lens) -> str:
+    """What the lens sees from the look pose. Raises Fault unless that is the whole work area."""
     looking = Frame(np.empty(0), lens, camera_pose(cell, look_pose(cell)))
     if not looking.pixels_of(cell.table.work_area.edge(cell.table.height, 8))[1].all():
         raise Fault(

@@ -1,4 +1,4 @@
-"""The motions that a sort is made of: reach, grip, carry, release, push and hover."""
+"""Motion primitives: reach, grip, carry, release, push and hover."""
 
 from dataclasses import dataclass
 
@@ -43,6 +43,8 @@ class Grip:
 
 
 class Primitives:
+    """Plans each primitive, and runs it through the supervisor. Lengths are metres."""
+
     def __init__(
         self, cell: Cell, planner: RoutePlanner, supervisor: Supervisor, grip: Grip
     ) -> None:
@@ -59,6 +61,7 @@ class Primitives:
         return Hand(max(opening, width), carried)
 
     def move_to(self, goals: Array, opening: float = 0.0) -> None:
+        """Go to the quickest of the joint vectors `goals` (n, 7), with room for `opening`."""
         start = self._supervisor.joints()
         self._supervisor.move_arm(self._planner.route(start, goals, self.hand(opening)))
 
@@ -71,9 +74,8 @@ class Primitives:
         tips = self._planner.kinematics.base_from_tool(approach.positions)[:, 2, 3]
         high = tips > self._cell.table.height + self._planner.object_top + JAWS_READY_ABOVE
         change = abs(supervisor.jaw_width() - opening)
-        in_time = (
-            high[0] and change / self._cell.gripper.speed + JAW_DELAY < approach.times[high][-1]
-        )
+        jaw_seconds = change / self._cell.gripper.speed + JAW_DELAY
+        in_time = high[0] and jaw_seconds < approach.times[high][-1]
         if change > JAWS_ARRIVED / 2:
             supervisor.start_jaws(opening)
             if in_time:
@@ -104,6 +106,7 @@ class Primitives:
         return False
 
     def still_holds(self) -> bool:
+        """Whether the jaws are still at the width at which they settled on the object."""
         assert self._grip.width is not None
         return abs(self._supervisor.jaw_width() - self._grip.width) < SLIP
 
@@ -113,6 +116,7 @@ class Primitives:
         return joints is not None and np.abs(self._supervisor.joints() - joints).max() < UNMOVED
 
     def has_let_go(self) -> bool:
+        """Whether the jaws have opened, over the bin."""
         opened = self._supervisor.jaw_width() > (self._grip.width or 0) + SLIP
         return opened and self.is_at_release()
 
@@ -133,6 +137,7 @@ class Primitives:
         return 0.0
 
     def set_down(self, spot: Array) -> None:
+        """Release the load on the table at `spot`, x and y in the base frame."""
         at = (*spot, self._cell.table.height + TIP_HEIGHT)
         poses = np.array([pointing_down(at, yaw) for yaw in np.radians(range(0, 360, 45))])
         self.move_to(self._planner.postures(poses), self._loosened())
@@ -146,6 +151,7 @@ class Primitives:
         self._supervisor.pause(HOVER_TIME)
 
     def plan_push(self, push: Push) -> list[Trajectory]:
+        """The approach, the stroke, and the short way back. Raises NoRoute."""
         planner, shut = self._planner, Hand(self._cell.gripper.min_width)
         goals = planner.postures(push.tool_poses(self._cell.table.height + TIP_HEIGHT))
         approach = planner.route(self._supervisor.joints(), goals, self.hand())
@@ -161,5 +167,6 @@ class Primitives:
             self._supervisor.move_arm(motion)
 
     def _loosened(self) -> float:
+        """The opening at which what is held falls out."""
         width = self._supervisor.jaw_width() + 2 * JAW_CLEARANCES[0]
         return min(width, self._cell.gripper.max_width)

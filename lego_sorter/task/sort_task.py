@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from lego_sorter.cell.errors import Fault
-from lego_sorter.execution.supervisor import Stopped
-from lego_sorter.sorting.descriptions import counted
-from lego_sorter.task.context import Context
+from lego_sorter.execution.faults import Stopped
+from lego_sorter.execution.supervisor import Supervisor
+from lego_sorter.state.reasons import NoProgress, PickLimit, Plain, Reason
+from lego_sorter.task import endings, events, faults
 from lego_sorter.task.pick_executor import PickExecutor
 from lego_sorter.task.pick_selection import PickSelector
-from lego_sorter.task.run import Goal, Journal, Outcome, Run
+from lego_sorter.task.primitives import Primitives
+from lego_sorter.task.run import Goal, Journal, Run, RunRecorder
 from lego_sorter.task.sorter import Sorter
 from lego_sorter.vision.detection import Detection
 
@@ -20,10 +22,14 @@ MAX_REMEMBERED = 2000  # objects since the bins were emptied
 
 
 class SortTask:
+    """Serves one goal: checks the cell, then looks, groups and picks until nothing is left."""
+
     def __init__(self, sorter: Sorter, goal: Goal, journal: Journal) -> None:
-        self._context = Context(sorter, goal, journal)
         self._sorter, self._goal, self._tracker = sorter, goal, sorter.tracker
-        self.supervisor, self._handling = self._context.supervisor, self._context.handling
+        self._recorder = RunRecorder(goal, sorter.tracker, sorter.ports.now, journal)
+        self._run = self._recorder.run
+        self.supervisor = Supervisor(sorter.cell, sorter.ports, self._run.spent)
+        self._primitives = Primitives(sorter.cell, sorter.planner, self.supervisor, sorter.grip)
         self._hidden = ""
 
     def stop(self, why: str) -> None:
@@ -31,122 +37,136 @@ class SortTask:
         self.supervisor.halt(Stopped(why))
 
     def run(self) -> Run:
-        run = self._context.run
         try:
-            self._context.bring_up_to_date()
+            self._recorder.refresh()
             self._preflight()
-            run.outcome, run.message = self._pursue_goal()
+            self._run.ending = self._pursue_goal()
         except (Stopped, Fault) as cause:
-            run.outcome, run.message = self.supervisor.give_up(cause)
+            self._run.ending = endings.CutShort(self.supervisor.give_up(cause))
             self._account_for_interruption()
         finally:
-            self.supervisor.halt(Fault("the sort has ended"))
-        self._context.bring_up_to_date()
-        return run
+            self.supervisor.halt(Stopped("the sort has ended"))
+        self._recorder.refresh()
+        return self._run
 
     def _preflight(self) -> None:
         self._tracker.start_over()
         drivers = self._sorter.ports.check_drivers(self.supervisor.raise_if_halted)
         for check in self._sorter.reach + drivers:
             if not check.passed:
-                raise Fault(f"check failed: {check.name}: {check.detail}")
+                raise faults.CheckFailed(check)
         self.supervisor.watching = True
 
-    def _pursue_goal(self) -> tuple[Outcome, str]:
+    def _pursue_goal(self) -> endings.Ending:
         limit = self._goal.picks or np.inf
         if self._goal.look_only:
             self._look(move=self._sorter.cell.camera.mount == "wrist")
-            return "looked", f"saw {counted(len(self._tracker.in_state('seen')), 'object')}"
+            return endings.OnlyLooked(len(self._tracker.in_state("seen")))
         if self._goal.hover:
             return self._hover(limit)
         self._empty_the_jaws()
-        return self._verdict(self._sort_table(limit))
+        self._leave_the_rest(self._sort_table(limit))
+        left, lost = self._tracker.in_state("left"), self._tracker.in_state("lost")
+        return endings.Finished(self._run.placed, len(left), len(lost), self._hidden)
 
-    def _hover(self, limit: float) -> tuple[Outcome, str]:
-        if self._sorter.grip.target or self._handling.unknown_load():
-            raise Fault("the jaws hold something; sort first, or take it out")
-        picking = PickExecutor(self._context, self._look())
+    def _hover(self, limit: float) -> endings.Ending:
+        if self._sorter.grip.target or self._primitives.unknown_load():
+            raise faults.JawsOccupied
+        executor = self._executor(self._look())
         if self._hidden:
-            return "incomplete", self._hidden
-        count = picking.hover_over_all(limit)
-        self._handling.move_to_look_pose()
-        return "looked", f"hovered over {counted(count, 'object')}"
+            return endings.HoverRefused(self._hidden)
+        count = executor.hover_over_all(limit)
+        self._primitives.move_to_look_pose()
+        return endings.OnlyHovered(count)
 
-    def _sort_table(self, limit: float) -> str:
+    def _sort_table(self, limit: float) -> Reason:
         """Returns why it ended, for the objects that have no reason of their own."""
-        run, tried, fruitless = self._context.run, 0, 0
+        tried = fruitless = 0
         while True:
-            picking, placed = PickExecutor(self._context, self._look()), run.placed
+            executor = self._executor(self._look())
+            placed = self._run.placed
             if self._hidden:  # it may be a hand, and its height is unknown
-                return "the arm keeps away while part of the work area is hidden"
+                return Plain.VIEW_BLOCKED
             if tried >= limit:
-                return f"the goal asked for only {counted(tried, 'pick')}"
+                return PickLimit(tried)
             if fruitless >= MAX_FRUITLESS_LOOKS:
-                return f"the sort gave up after {fruitless} tries in a row had placed nothing"
-            picks = picking.pick_all(limit - tried)
+                return NoProgress(fruitless)
+            picks = executor.pick_all(limit - tried)
             tried += picks
-            pushed = tried < limit and picking.table_is_as_seen and picking.push_apart()
+            pushed = tried < limit and executor.table_is_as_seen and executor.push_apart()
             if not picks and not pushed:
-                return "it could not be freed from its neighbours"
-            fruitless = 0 if run.placed > placed else fruitless + 1
+                return Plain.HEMMED_IN
+            fruitless = 0 if self._run.placed > placed else fruitless + 1
 
     def _look(self, move: bool = True) -> PickSelector:
-        context, supervisor = self._context, self.supervisor
+        """Measure the table, bring the tracks up to date, and group them."""
+        journal, supervisor = self._recorder.journal, self.supervisor
         if move:
-            self._handling.move_to_look_pose()
+            self._primitives.move_to_look_pose()
         request = self._sorter.ports.look()
         try:
             view = supervisor.ask(request, "the feature extractor", "looking").view
         except Fault:
             if request.accepted and request.error:  # keep the poor frame: it shows what went wrong
-                context.journal.looked(request.answer, [], supervisor.joints(), 0)
+                journal.looked(request.answer, [], supervisor.joints(), 0)
             raise
         assert view is not None
         if len(self._tracker.in_state("placed")) + len(view.objects) > MAX_REMEMBERED:
-            raise Fault(f"over {MAX_REMEMBERED} objects since the bins were emptied; empty them")
-        objects, self._hidden = self._tracker.update(view.objects), view.hidden
-        context.journal.looked(request.answer, objects, supervisor.joints(), supervisor.jaw_width())
-        unseen = f"; {view.hidden}" if view.hidden else ""
-        context.tell("look", f"{counted(len(objects), 'object')} on the table{unseen}")
-        context.group()
-        return self._agenda(view.beyond)
+            raise faults.TooManyRemembered(MAX_REMEMBERED)
+        tracks = self._tracker.update(view.objects)
+        self._hidden = view.hidden
+        journal.looked(request.answer, tracks, supervisor.joints(), supervisor.jaw_width())
+        self._recorder.record(events.Looked(len(tracks), view.hidden))
+        self._group()
+        return self._selector(view.beyond)
 
-    def _agenda(self, beyond: Sequence[Detection] = ()) -> PickSelector:
+    def _group(self) -> None:
+        """Ask the clusterer, which may have been given new settings, for every object's bin."""
+        items = self._tracker.items()
+        request = self._sorter.ports.group(self._tracker.epoch, items)
+        grouping = self.supervisor.ask(request, "the clusterer", "grouping")
+        if max(grouping.groups, default=0) >= len(self._sorter.cell.bins):
+            raise faults.BinsDisagree
+        self._recorder.journal.grouped(items, grouping)
+        self._tracker.assign(grouping.bins)
+        self._recorder.record_grouping(grouping)
+
+    def _selector(self, beyond: Sequence[Detection] = ()) -> PickSelector:
         return PickSelector(self._sorter.cell, self._sorter.planner, self._tracker, beyond)
 
+    def _executor(self, selector: PickSelector) -> PickExecutor:
+        return PickExecutor(
+            self._sorter,
+            selector,
+            self.supervisor,
+            self._primitives,
+            record=self._recorder.record,
+            regroup=self._group,
+        )
+
     def _empty_the_jaws(self) -> None:
-        grip = self._sorter.grip
-        if grip.target:
-            PickExecutor(self._context, self._agenda()).finish_interrupted_pick()
-        if width := self._handling.unknown_load():
+        """Deal with whatever an earlier sort, or an earlier planner, left in them."""
+        if self._sorter.grip.target:
+            self._executor(self._selector()).finish_interrupted_pick()
+        if width := self._primitives.unknown_load():
             # Anything thinner is no brick, and may reach far past the fingers: a calibration card.
             if width < THINNEST_BRICK:
-                raise Fault(f"the jaws hold something {width * 1000:.0f} mm thin; take it out")
-            self._context.tell("note", "the jaws hold something unknown; setting it on the table")
+                raise faults.ThinLoad(width)
+            self._recorder.record(events.SettingDownLoad())
             spot, room = self._look().free_spot()
             if self._hidden or room < self._sorter.cell.gripper.max_width / 2:
-                raise Fault("the jaws hold something, and the table has no room; take it out")
-            self._handling.set_down(spot)
-
-    def _verdict(self, why_left: str) -> tuple[Outcome, str]:
-        self._leave_the_rest(why_left)
-        problems = [self._hidden] if self._hidden else []
-        for state, words in (("left", "left on the table"), ("lost", "dropped and not found")):
-            if objects := self._tracker.in_state(state):  # type: ignore[arg-type]
-                problems.append(f"{counted(len(objects), 'object')} {words}")
-        placed = f"{counted(self._context.run.placed, 'object')} placed"
-        if problems:
-            return "incomplete", "; ".join([placed, *problems])
-        return "done", f"{placed}; the table is empty"
+                raise faults.NoRoomForLoad
+            self._primitives.set_down(spot)
 
     def _account_for_interruption(self) -> None:
         target = self._sorter.grip.target
-        if target and self.supervisor.watching and self._handling.has_let_go():
-            PickExecutor(self._context, self._agenda()).placed(target)
-        self._leave_the_rest("the sort ended before its turn")
+        if target and self.supervisor.watching and self._primitives.has_let_go():
+            self._executor(self._selector()).placed(target)
+        self._leave_the_rest(Plain.SORT_ENDED)
         for each in self._tracker.in_state("held"):
-            each.reason = "it is still in the jaws; the next sort takes it to its bin first"
+            each.reason = Plain.STILL_HELD
 
-    def _leave_the_rest(self, why: str) -> None:
+    def _leave_the_rest(self, why: Reason) -> None:
         for each in self._tracker.in_state("seen"):
-            each.state, each.reason = "left", each.reason or why
+            each.state = "left"
+            each.reason = each.reason or why

@@ -9,9 +9,10 @@ from lego_sorter.cell.geometry import pointing_down
 from lego_sorter.cell.iiwa import JOINT_RANGE, MAX_ACCELERATION
 from lego_sorter.motion.body import Hand
 from lego_sorter.motion.drops import drop_poses
+from lego_sorter.motion.failures import NoRoute
 from lego_sorter.motion.grasps import Shape, grasp_options
 from lego_sorter.motion.look_pose import look_pose
-from lego_sorter.motion.routes import NoRoute, RoutePlanner
+from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.sim.physics.world import World
 
 FAST, SLOW = cell_with(), cell_with(arm={"model": "iiwa7", "speed": 0.1, "tool_speed": 0.1})

@@ -15,6 +15,8 @@ from lego_sorter.execution.ports import Request
 from lego_sorter.sim.local_cell import LocalCell, NoJournal
 from lego_sorter.sim.scenes.scatter import Placed
 from lego_sorter.sim.scenes.scene import Brick, load_scene
+from lego_sorter.state.reasons import PicksFailed
+from lego_sorter.task.faults import CheckFailed
 from lego_sorter.task.run import Goal
 
 THREE = bricks("2x4 green 2", "2x2 red", bins=2)
@@ -109,7 +111,7 @@ def test_without_friction_nothing_is_placed_and_nothing_is_claimed():
         run = cell.sort()
         assert (run.outcome, run.placed) == ("incomplete", 0)
         assert all(piece["bin"] is None for piece in cell.world.truth())
-        assert [each.reason for each in run.objects] == ["it slipped or was missed 3 times"] * 2
+        assert [each.reason for each in run.objects] == [PicksFailed(3)] * 2
 
 
 @pytest.mark.parametrize("goal", [Goal(look_only=True), Goal(hover=True)])
@@ -139,7 +141,7 @@ def test_the_arm_keeps_away_while_something_covers_part_of_the_table():
     slab = {"shape": "box", "extent": [0.2, 0.06, 0.012], "colour": "tan", "at": [0.57, 0.1]}
     with local_cell(bricks("2x4 red", others=[slab])) as cell:
         run = cell.sort()
-    assert (run.outcome, "covers" in run.message, "pick" in kinds(run)) == (
+    assert (run.outcome, "covers" in str(run.ending), "pick" in kinds(run)) == (
         "incomplete",
         True,
         False,
@@ -266,7 +268,7 @@ def test_what_is_too_big_or_overflows_stays_with_its_reason():
     with local_cell(bricks("2x4 red 3", bins=2, others=[slab]), cell=cell_with(bins=small)) as cell:
         run = cell.sort()
     assert (run.outcome, run.placed) == ("incomplete", 2)
-    reasons = sorted(each.reason for each in run.objects if each.state == "left")
+    reasons = sorted(str(each.reason) for each in run.objects if each.state == "left")
     assert reasons[0].endswith("is full")
     assert reasons[1] == "it is too big for the gripper"
 
@@ -279,7 +281,7 @@ def test_a_brick_under_a_keep_out_box_is_left_and_the_rest_is_sorted():
     with local_cell(scene, cell=cell_with(keep_out=[box])) as cell:
         run = cell.sort()
     assert (run.outcome, run.placed) == ("incomplete", 1)
-    assert any("keep-out box 'lamp'" in (each.reason or "") for each in run.objects)
+    assert any("keep-out box 'lamp'" in str(each.reason) for each in run.objects)
 
 
 def test_bricks_that_hem_each_other_in_are_pushed_apart():
@@ -350,4 +352,4 @@ def test_a_cell_that_fails_a_check_does_not_move():
     with local_cell(bricks(), cell=cell_with(table=far)) as cell:
         run = cell.sort()
     assert (run.outcome, run.spent["arm"]) == ("fault", 0)
-    assert "check failed" in run.message
+    assert isinstance(run.ending.cause, CheckFailed)

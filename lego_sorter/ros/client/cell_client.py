@@ -20,10 +20,19 @@ from lego_sorter.ros.launch.node_group import START_TIME
 from lego_sorter.ros.process import CENSUS_TIME, DISCOVERY_TIME, LINGER, wait_until
 from lego_sorter.sorting.groups import Grouping
 from lego_sorter.srv import Recluster
+from lego_sorter.task.events import Kind
 from lego_sorter.task.run import Goal
 
 FEEDBACK_DELAY = 0.05
 CANCEL_TIME = 4.0  # for a cancelled sort to end and write its report
+
+
+@dataclass(frozen=True)
+class Feedback:
+    kind: Kind
+    message: str
+    placed: int
+    total: int
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,8 @@ class SortResult:
 
 
 class CellClient(ServiceClient):
+    """A client of the planner's sort action, and of the cell's services."""
+
     def __init__(self, namespace: str) -> None:
         super().__init__(namespace)
         self._action, self._census_ends = "planner/sort", time.monotonic() + CENSUS_TIME
@@ -68,7 +79,7 @@ class CellClient(ServiceClient):
     def sort(
         self,
         goal: Goal,
-        on_feedback: Callable[[str, int, int], None],
+        on_feedback: Callable[[Feedback], None],
         cancel: Callable[[], Any],
         interrupt: Callable[[], None] = lambda: None,
     ) -> SortResult:
@@ -86,7 +97,9 @@ class CellClient(ServiceClient):
         def watch() -> None:
             while heard:
                 feedback = heard.popleft().feedback
-                on_feedback(feedback.message, feedback.placed, feedback.total)
+                on_feedback(
+                    Feedback(feedback.kind, feedback.message, feedback.placed, feedback.total)
+                )
             interrupt()
             if not self._sort.server_is_ready():
                 raise Fault("the planner has gone; a motion that it had begun runs to its end")

@@ -12,7 +12,8 @@ from lego_sorter.calibration.routine import collect_and_fit
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import Fault
 from lego_sorter.execution.checks import Check
-from lego_sorter.execution.supervisor import WATCH_PERIOD, Stopped, Supervisor
+from lego_sorter.execution.faults import Stopped
+from lego_sorter.execution.supervisor import WATCH_PERIOD, Supervisor
 from lego_sorter.ros.drivers.camera import CameraClient, Shot
 from lego_sorter.ros.drivers.controllers import DriverClients
 from lego_sorter.ros.names import REMAPPINGS, checked_namespace, simulation_environment
@@ -60,7 +61,7 @@ class CommissioningNode(CellNode):
         try:
             return collect_and_fit(self._cell, self._supervisor, lambda: self.shoot().frame, tell)
         except (Stopped, Fault) as cause:
-            raise Fault(self._supervisor.give_up(cause)[1]) from None
+            raise Fault(str(self._supervisor.give_up(cause))) from None
         finally:
             self._supervisor.halt(Fault("the calibration has ended"))
 

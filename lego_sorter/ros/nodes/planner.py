@@ -18,7 +18,8 @@ from lego_sorter.ros.nodes.cell_parameter import read_cell
 from lego_sorter.ros.nodes.planner_ports import PlannerPorts
 from lego_sorter.ros.nodes.visualisation import Visualisation
 from lego_sorter.ros.process import STEADY, CellNode, wait_until
-from lego_sorter.task.run import Event, Goal, Run
+from lego_sorter.task.events import Event
+from lego_sorter.task.run import Goal, Run
 from lego_sorter.task.sort_task import SortTask
 from lego_sorter.task.sorter import Sorter
 
@@ -130,7 +131,10 @@ class Planner(CellNode):
         def hear(event: Event, run: Run) -> None:
             self.get_logger().info(event.text)
             total = sum(each.state != "gone" for each in run.objects)
-            self.soon(feed_back, Sort.Feedback(message=event.text, placed=run.placed, total=total))
+            feedback = Sort.Feedback(
+                kind=event.kind, message=event.text, placed=run.placed, total=total
+            )
+            self.soon(feed_back, feedback)
             self._shown.show_event(event, run)
 
         result = Sort.Result(outcome="fault")
@@ -143,7 +147,7 @@ class Planner(CellNode):
                 task.stop(self._stop_reason)
             self._shown.show_state("sorting", "")
             run, result.report = await self.in_worker(lambda: self._work(task, folder))
-            result.outcome, result.message = run.outcome, run.message
+            result.outcome, result.message = run.outcome, str(run.ending)
         except (BadInput, Fault) as error:
             result.message = str(error)
         except Exception as error:

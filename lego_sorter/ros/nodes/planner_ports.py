@@ -42,7 +42,7 @@ class PlannerPorts(DriverClients):
         return checks + list(map(Check, reply.names, reply.passed, reply.details))
 
     def look(self) -> Request[Observation]:
-        return self._call(self._detect, Detect.Request(), _read_sight)
+        return self._call(self._detect, Detect.Request(), _read_observation)
 
     def group(self, epoch: str, items: Sequence[Item]) -> Request[Grouping]:
         question = GroupObjects.Request(
@@ -74,7 +74,7 @@ class PlannerPorts(DriverClients):
         return request
 
 
-def _read_sight(request: Request[Observation], reply: Any) -> None:
+def _read_observation(request: Request[Observation], reply: Any) -> None:
     if not reply.frame.data:
         request.fail(reply.message)
         return
@@ -86,9 +86,10 @@ def _read_sight(request: Request[Observation], reply: Any) -> None:
     seen = reply.objects
     inside, beyond = (tuple(map(conversions.object_from, o)) for o in (seen.objects, seen.beyond))
     view = View(inside, seen.hidden, beyond)
-    request.finish(
-        Observation(frame, view if reply.success else None), reply.message * (not reply.success)
-    )
+    if reply.success:
+        request.finish(Observation(frame, view))
+    else:
+        request.finish(Observation(frame, None), reply.message)
 
 
 def _read_grouping(request: Request[Grouping], reply: Any) -> None:

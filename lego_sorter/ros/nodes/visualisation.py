@@ -16,8 +16,9 @@ from lego_sorter.execution.joint_states import JointStates
 from lego_sorter.ros.conversions import header_msg, pose_msg, transform_msg
 from lego_sorter.ros.process import LATCHED, STEADY, CellNode
 from lego_sorter.state.tracker import Track
+from lego_sorter.task.events import Event
 from lego_sorter.task.perception import camera_pose
-from lego_sorter.task.run import Event, Run
+from lego_sorter.task.run import Run
 from lego_sorter.vision.annotate import bin_colour
 
 GREY, RED, WHITE = (150, 150, 150), (230, 70, 50), (255, 255, 255)
@@ -42,7 +43,7 @@ class Visualisation:
         self._state = (state, message)
 
     def show_event(self, event: Event, run: Run) -> None:
-        self.show_objects(run.objects, event.target)
+        self.show_objects(run.objects, event.base_from_tool)
 
     def show_objects(self, objects: list[Track], grasp: Array | None = None) -> None:
         markers, table = [Marker(action=Marker.DELETEALL), *self._furniture], self._cell.table

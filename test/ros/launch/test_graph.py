@@ -30,8 +30,8 @@ def sort(remote, goal=None, at_first_pick=lambda: None, cancel=lambda: False):
     """`at_first_pick` runs while the arm is on its way."""
     picking, done = threading.Event(), []
 
-    def on_feedback(message, placed, total):
-        if message.startswith("picking"):
+    def on_feedback(feedback):
+        if feedback.kind == "pick":
             picking.set()
 
     def interrupt():

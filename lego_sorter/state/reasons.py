@@ -1,0 +1,87 @@
+"""Why an object is not in its bin. `str()` gives the words that people read."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from lego_sorter.motion.failures import Obstruction
+from lego_sorter.sorting.descriptions import counted
+
+
+class Plain(Enum):
+    """The reasons that need no detail."""
+
+    OUTSIDE_WORK_AREA = "it lies partly outside the work area"
+    TOO_BIG_FOR_GRIPPER = "it is too big for the gripper"
+    OUT_OF_REACH = "it is out of reach"
+    HEMMED_IN = "it could not be freed from its neighbours"
+    VIEW_BLOCKED = "the arm keeps away while part of the work area is hidden"
+    ONLY_HOVERED = "it was only hovered over"
+    VANISHED = "it vanished from the table before its pick"
+    DROPPED = "it fell from the fingers and was not seen again"
+    SORT_ENDED = "the sort ended before its turn"
+    STILL_HELD = "it is still in the jaws; the next sort takes it to its bin first"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+@dataclass(frozen=True)
+class PicksFailed:
+    count: int
+
+    def __str__(self) -> str:
+        return f"it slipped or was missed {self.count} times"
+
+
+@dataclass(frozen=True)
+class BinFull:
+    bin: int
+
+    def __str__(self) -> str:
+        return f"bin {self.bin} is full"
+
+
+@dataclass(frozen=True)
+class TooBigForBin:
+    bin: int | None
+
+    def __str__(self) -> str:
+        return f"it is too big for bin {self.bin}"
+
+
+@dataclass(frozen=True)
+class NoApproach:
+    obstruction: Obstruction
+
+    def __str__(self) -> str:
+        return f"it cannot be reached: {self.obstruction}"
+
+
+@dataclass(frozen=True)
+class NoCarry:
+    bin: int | None
+    obstruction: Obstruction
+
+    def __str__(self) -> str:
+        return f"it cannot be carried to bin {self.bin}: {self.obstruction}"
+
+
+@dataclass(frozen=True)
+class PickLimit:
+    picks: int
+
+    def __str__(self) -> str:
+        return f"the goal asked for only {counted(self.picks, 'pick')}"
+
+
+@dataclass(frozen=True)
+class NoProgress:
+    tries: int
+
+    def __str__(self) -> str:
+        return f"the sort gave up after {self.tries} tries in a row had placed nothing"
+
+
+Reason = (
+    Plain | PicksFailed | BinFull | TooBigForBin | NoApproach | NoCarry | PickLimit | NoProgress
+)
