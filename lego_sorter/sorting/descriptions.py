@@ -1,4 +1,4 @@
-"""Objects, groups and weights in words."""
+"""Text for people: the names of colours, and descriptions of objects, groups and weights."""
 
 from collections.abc import Sequence
 from colorsys import rgb_to_hsv
@@ -17,56 +17,9 @@ Unit = Literal["m", "px"]  # of the objects' lengths; metres are told as millime
 MOST_COLOURS, MOST_SIZES = 3, 2  # that are listed for one group, to keep it to a line
 SLIGHT = 0.02  # a feature with less than this share of the weight is not said to have decided
 
-
-def name_object(obj: Detection, unit: Unit = "m") -> str:
-    """Such as "green 32 × 16 mm"."""
-    return f"{_colours([obj])} {_sizes([obj], unit)}"
-
-
-def describe(objects: Sequence[Detection], unit: Unit = "m") -> str:
-    """Such as "green, 32 × 16 mm, 3 objects". The commonest colour comes first."""
-    if not objects:
-        return "no objects"
-    count = f"{len(objects)} object{'s' * (len(objects) > 1)}"
-    return f"{_colours(objects)}, {_sizes(objects, unit)}, {count}"
-
-
-def deciding_features(features: Sequence[str], weights: Sequence[float]) -> str:
-    """Such as "length 55%, green-red 41%", the heaviest first."""
-    ranked = sorted(zip(features, weights, strict=True), key=lambda pair: -pair[1])
-    return ", ".join(f"{name} {weight:.0%}" for name, weight in ranked if weight >= SLIGHT)
-
-
-def _colours(objects: Sequence[Detection]) -> str:
-    named = (
-        colour_name(*np.median([(item.rgb, item.table_rgb) for item in kind], axis=0))
-        for kind in sorted(_kinds(objects, "colour"), key=len, reverse=True)
-    )
-    *names, last = dict.fromkeys(named)
-    if len(names) >= MOST_COLOURS:
-        return f"{len(names) + 1} colours"
-    return f"{', '.join(names)} and {last}" if names else last
-
-
-def _sizes(objects: Sequence[Detection], unit: Unit) -> str:
-    factor, symbol = (1000, "mm") if unit == "m" else (1, "px")
-    sides = [
-        factor * np.median([(item.length, item.width) for item in kind], axis=0)
-        for kind in _kinds(objects, "size")
-    ]
-    sizes = ["{:.0f} × {:.0f}".format(*size) for size in sorted(sides, key=np.prod)]
-    if len(sizes) > MOST_SIZES:
-        return f"{sizes[0]} to {sizes[-1]} {symbol}"
-    return f"{' and '.join(sizes)} {symbol}"
-
-
-def _kinds(objects: Sequence[Detection], by: By) -> list[list[Detection]]:
-    kinds = kinds_of(objects, by)
-    return [list(compress(objects, kinds == kind)) for kind in range(kinds.max() + 1)]
-
-
 GAINS = (0.85, 1.9)  # the most that is put down to exposure; the rest is the table's own shade
 DARK_TABLE = 60  # levels: below this the table is dark itself, and says little about the light
+DARK_TABLE_GAIN = 1.15  # assumed on such a table
 PAINTED_TABLE = 0.45  # saturation: above this its tint is its own, and not the light's
 NEUTRAL = 0.18  # saturation: below this an object is white, grey or black
 
@@ -89,9 +42,35 @@ BLACK_BELOW, DARK_GREY_BELOW, DARK_BELOW, WHITE_FROM = 66, 118, 120, 175
 PALE = 0.44  # saturation
 
 
+def name_object(obj: Detection, unit: Unit = "m") -> str:
+    """Such as "green 32 × 16 mm"."""
+    return f"{_colours([obj])} {_sizes([obj], unit)}"
+
+
+def describe(objects: Sequence[Detection], unit: Unit = "m") -> str:
+    """Such as "green, 32 × 16 mm, 3 objects". The commonest colour comes first."""
+    if not objects:
+        return "no objects"
+    return f"{_colours(objects)}, {_sizes(objects, unit)}, {counted(len(objects), 'object')}"
+
+
+def deciding_features(features: Sequence[str], weights: Sequence[float]) -> str:
+    """Such as "length 55%, green-red 41%", the heaviest first."""
+    ranked = sorted(zip(features, weights, strict=True), key=lambda pair: -pair[1])
+    return ", ".join(f"{name} {weight:.0%}" for name, weight in ranked if weight >= SLIGHT)
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 object" or "3 objects"."""
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
 def colour_name(rgb: ArrayLike, table_rgb: ArrayLike) -> str:
+    """The everyday name of a colour, given the table's beside it. Both are 8-bit RGB."""
     seen, table = np.asarray(rgb, float), np.maximum(np.asarray(table_rgb, float), 1)
-    gain = np.clip(MID_GREY / table.mean(), *GAINS) if table.mean() >= DARK_TABLE else 1.15
+    gain = DARK_TABLE_GAIN
+    if table.mean() >= DARK_TABLE:
+        gain = np.clip(MID_GREY / table.mean(), *GAINS)
     # The table's tint may be the light's or its own, so a colour is neutral if it is so either way.
     painted = rgb_to_hsv(*table)[1] > PAINTED_TABLE or table.mean() < DARK_TABLE / 3
     tint = np.ones(3) if painted else table / table.mean()
@@ -100,12 +79,40 @@ def colour_name(rgb: ArrayLike, table_rgb: ArrayLike) -> str:
     if value < BLACK_BELOW and (saturation < 0.7 or value < BLACK_BELOW / 2):
         return "black"
     if neutral:
-        return (
-            "white" if value >= WHITE_FROM else "grey" if value >= DARK_GREY_BELOW else "dark grey"
-        )
+        if value >= WHITE_FROM:
+            return "white"
+        return "grey" if value >= DARK_GREY_BELOW else "dark grey"
     vivid, dark, pale = next(names for end, *names in HUES if hue * 360 <= end)
-    return dark if value < DARK_BELOW else pale if saturation < PALE else vivid
+    if value < DARK_BELOW:
+        return dark
+    return pale if saturation < PALE else vivid
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+def _colours(objects: Sequence[Detection]) -> str:
+    kinds = sorted(_kinds(objects, "colour"), key=len, reverse=True)
+    *names, last = dict.fromkeys(map(_median_colour_name, kinds))
+    if len(names) >= MOST_COLOURS:
+        return f"{len(names) + 1} colours"
+    return f"{', '.join(names)} and {last}" if names else last
+
+
+def _median_colour_name(objects: Sequence[Detection]) -> str:
+    rgb, table_rgb = np.median([(item.rgb, item.table_rgb) for item in objects], axis=0)
+    return colour_name(rgb, table_rgb)
+
+
+def _sizes(objects: Sequence[Detection], unit: Unit) -> str:
+    factor, symbol = (1000, "mm") if unit == "m" else (1, "px")
+    sides = [
+        factor * np.median([(item.length, item.width) for item in kind], axis=0)
+        for kind in _kinds(objects, "size")
+    ]
+    sizes = ["{:.0f} × {:.0f}".format(*size) for size in sorted(sides, key=np.prod)]
+    if len(sizes) > MOST_SIZES:
+        return f"{sizes[0]} to {sizes[-1]} {symbol}"
+    return f"{' and '.join(sizes)} {symbol}"
+
+
+def _kinds(objects: Sequence[Detection], by: By) -> list[list[Detection]]:
+    kinds = kinds_of(objects, by)
+    return [list(compress(objects, kinds == kind)) for kind in range(kinds.max() + 1)]

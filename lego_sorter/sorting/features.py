@@ -47,21 +47,23 @@ def feature_names(settings: GroupingSettings) -> tuple[str, ...]:
 
 
 def raw_features(objects: Sequence[Detection], by: By) -> Array:
-    """The paper's features, as measured."""
+    """The paper's features, a row per object: RGB in 8-bit levels, then length and width."""
     rows = np.array([(*item.rgb, item.length, item.width) for item in objects], float)
     return rows.reshape(-1, len(RAW_FEATURES))[:, COLUMNS[by]]
 
 
 def raw_noise(objects: Sequence[Detection], by: By) -> Array:
-    """About how much each raw feature varies within a class."""
+    """The typical spread of each raw feature within a class, in that feature's unit."""
     sizes = RAW_SIZE_NOISE * np.median(raw_features(objects, "size"), axis=0)
-    return np.array([*[RAW_LEVEL_NOISE] * 3, *np.where(sizes > 0, sizes, 1)])[COLUMNS[by]]
+    sizes = np.where(sizes > 0, sizes, 1)
+    return np.append(np.full(3, RAW_LEVEL_NOISE), sizes)[COLUMNS[by]]
 
 
 def robust_features(objects: Sequence[Detection], by: By) -> Array:
-    """One row per object, in which 1 is the noise of every column."""
+    """Lightness, two chromas and log sizes, a row per object, each divided by its noise."""
     colours = colour_features(raw_features(objects, "colour"), table_levels(objects))
-    return np.hstack([colours, _sizes(objects) / FLOORS[COLUMNS["size"]]])[:, COLUMNS[by]]
+    sizes = _log_sizes(objects) / FLOORS[COLUMNS["size"]]
+    return np.hstack([colours, sizes])[:, COLUMNS[by]]
 
 
 def unlikeness(first: Sequence[Detection], second: Sequence[Detection], by: By) -> Array:
@@ -71,11 +73,15 @@ def unlikeness(first: Sequence[Detection], second: Sequence[Detection], by: By) 
 
 
 def table_levels(objects: Sequence[Detection]) -> Array:
+    """The table's RGB (n, 3) beside each object, in 8-bit levels."""
     return np.array([item.table_rgb for item in objects], float).reshape(-1, 3)
 
 
 def colour_features(rgb: Array, table_rgb: Array) -> Array:
-    """Lightness and two opponent chromas in noise units, with most of the light divided out."""
+    """Lightness and two opponent chromas in noise units, corrected for illumination.
+
+    `rgb` and `table_rgb` are (n, 3), in 8-bit levels: each object, and the table beside it.
+    """
     # One factor for all three channels: a coloured table has a channel too dark to divide by,
     # and a cast that all objects share moves them all alike.
     tables = table_rgb.mean(axis=1, keepdims=True)
@@ -90,7 +96,7 @@ def colour_features(rgb: Array, table_rgb: Array) -> Array:
     return np.column_stack([np.log(lightness), chroma]) / FLOORS[COLUMNS["colour"]]
 
 
-def _sizes(objects: Sequence[Detection]) -> Array:
+def _log_sizes(objects: Sequence[Detection]) -> Array:
     sides = raw_features(objects, "size")
     # Nothing that is sorted is a metre long, and nothing that is seen is under a pixel.
     in_metres = len(sides) > 0 and np.median(sides[:, 0]) < 1

@@ -1,4 +1,4 @@
-"""Find objects that look unlike only because of a shadow, glare or clipping.
+"""Illumination: find objects that differ only by shadow, glare or clipping.
 
 The table beside each object shows how its light differs from another's, but not how much of
 that is more light and how much is glare. So every mix of the two is tried.
@@ -28,15 +28,20 @@ READING_ERROR = 1.5  # levels: rounding, and noise clipped at 0, which matter in
 FULL = 255  # the level at which a channel clips
 
 
-def alike_when_relit(objects: Sequence[Detection], by: By, kinds: Array, within: float) -> Array:
-    """Pairs (n, 2) of objects of different kinds that would look alike in the same light."""
+def alike_when_relit(objects: Sequence[Detection], by: By, kinds: Array, tolerance: float) -> Array:
+    """Index pairs (n, 2) of objects of different kinds that match under equal illumination.
+
+    The dimmer object comes first. `tolerance` is the colour difference, in noise units, that may
+    remain once it is given the brighter one's light.
+    """
     if by == "size":
         return np.empty((0, 2), int)
     rows = robust_features(objects, by)
     colours, sizes = np.hsplit(rows, [3])
     rgb, tables = raw_features(objects, "colour"), table_levels(objects)
-    speakers = _speakers(kinds, tables.sum(axis=1))
-    pairs = speakers[KDTree(rows[speakers]).query_pairs(LIGHT_REACH, output_type="ndarray")]
+    representatives = _representatives(kinds, tables.sum(axis=1))
+    near = KDTree(rows[representatives]).query_pairs(LIGHT_REACH, output_type="ndarray")
+    pairs = representatives[near]
     dim, bright = pairs.T
     same_size = np.linalg.norm(sizes[dim] - sizes[bright], axis=1) < ALIKE
     pairs = pairs[same_size & (kinds[dim] != kinds[bright])]
@@ -49,17 +54,17 @@ def alike_when_relit(objects: Sequence[Detection], by: By, kinds: Array, within:
         glare = tables[bright] - tables[dim] * gain
         if share <= 1:  # a clipped channel of the table only seems to have lost some
             glare = np.maximum(glare, 0)
-        least, most = (
-            (rgb[dim] + error) * gain + glare for error in (-READING_ERROR, READING_ERROR)
-        )
+        least = (rgb[dim] - READING_ERROR) * gain + glare
+        most = (rgb[dim] + READING_ERROR) * gain + glare
         relit = np.clip(np.clip(rgb[bright], least, most), 0, FULL)
-        apart = colour_features(relit, tables[bright]) - colours[bright]
-        explained |= np.linalg.norm(apart, axis=1) < within
+        difference = colour_features(relit, tables[bright]) - colours[bright]
+        explained |= np.linalg.norm(difference, axis=1) < tolerance
     return pairs[explained]
 
 
-def _speakers(kinds: Array, light: Array) -> Array:
+def _representatives(kinds: Array, light: Array) -> Array:
     """The dimmest and the brightest member of each kind, all in order of light."""
     order = light.argsort(kind="stable")
-    firsts, lasts = (np.unique(kinds[each], return_index=True)[1] for each in (order, order[::-1]))
+    _, firsts = np.unique(kinds[order], return_index=True)
+    _, lasts = np.unique(kinds[order[::-1]], return_index=True)
     return order[np.union1d(firsts, len(order) - 1 - lasts)]

@@ -1,4 +1,4 @@
-"""Kinds: sets of objects that differ by no more than noise and light, and so are never split."""
+"""Average-linkage clustering into kinds: objects that differ only by noise and illumination."""
 
 from collections.abc import Sequence
 
@@ -19,9 +19,11 @@ def kinds_of(objects: Sequence[Detection], by: By) -> Array:
         return np.zeros(len(objects), int)
     # Sets are joined while their members are alike on average. Joining by the nearest pair would
     # let a few stray measurements among hundreds chain two classes together.
-    kinds = fcluster(linkage(robust_features(objects, by), "average"), ALIKE, "distance")
+    tree = linkage(robust_features(objects, by), "average")
+    kinds = fcluster(tree, ALIKE, "distance")
     joined = DisjointSet(kinds.tolist())
-    for first, second in kinds[alike_when_relit(objects, by, kinds, EXPLAINED)].tolist():
+    pairs = alike_when_relit(objects, by, kinds, EXPLAINED)
+    for first, second in kinds[pairs].tolist():
         joined.merge(first, second)
     return in_order(np.array([joined[kind] for kind in kinds.tolist()]))
 

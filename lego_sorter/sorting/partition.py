@@ -29,6 +29,8 @@ LIGHTEST = 1e-3
 
 @dataclass(frozen=True)
 class Partition:
+    """The groups of a set of objects, and the features that decided them."""
+
     labels: tuple[int, ...]  # one per object; groups count from 0 in order of first member
     features: tuple[str, ...]
     weights: tuple[float, ...]  # each feature's share of the variance that K-means saw
@@ -37,7 +39,10 @@ class Partition:
 
 
 def partition(objects: Sequence[Detection], settings: GroupingSettings, n_groups: int) -> Partition:
-    """At most `n_groups` groups. The same objects in the same order give the same answer."""
+    """Cluster objects into at most `n_groups` groups, by the method that `settings` names.
+
+    The same objects in the same order give the same answer.
+    """
     if n_groups < 1:
         raise BadInput(f"the number of groups should be at least 1, not {n_groups}")
     robust = settings.method == "robust"
@@ -46,7 +51,7 @@ def partition(objects: Sequence[Detection], settings: GroupingSettings, n_groups
         return Partition((0,) * len(objects), names, _shares(np.zeros(len(names))))
 
     kinds = kinds_of(objects, settings.by)
-    rows = (robust_features if robust else raw_features)(objects, settings.by)
+    rows = robust_features(objects, settings.by) if robust else raw_features(objects, settings.by)
     outliers = np.zeros(len(rows), bool)
     if settings.d_impact:
         rows, outliers = _d_impact(rows, 1.0 if robust else raw_noise(objects, settings.by))
@@ -77,16 +82,18 @@ def _robust(
         return kinds, variances
     at_centres = centres(rows * scale, kinds)[kinds]
     plain = WeightedKMeans(count, weighting="uniform", standardize=False, random_state=0)
-    return plain.fit(_voters(at_centres, outliers, count)).predict(at_centres), variances
+    plain.fit(_training_rows(at_centres, outliers, count))
+    return plain.predict(at_centres), variances
 
 
 def _published(
     rows: Array, names: Sequence[str], outliers: Array, settings: GroupingSettings, n_groups: int
 ) -> tuple[Array, Array]:
+    """The paper's weighted K-means on raw features: labels, and the weighted variances."""
     count = min(n_groups, len(np.unique(rows, axis=0)))
-    voters = _voters(rows, outliers, count)
+    training = _training_rows(rows, outliers, count)
     if settings.weighting == "cv" and count > 1:
-        for name, mean in zip(names, voters.mean(axis=0), strict=True):
+        for name, mean in zip(names, training.mean(axis=0), strict=True):
             if mean <= 0:
                 raise BadInput(
                     f"cv weights divide by the mean, and that of {name} is 0; use gap_ratio"
@@ -94,10 +101,10 @@ def _published(
     if count == 1:
         return np.zeros(len(rows), int), np.zeros(len(names))
     try:
-        model = _model(settings, count).fit(voters)
+        model = _model(settings, count).fit(training)
     except ValueError as error:
         raise BadInput(f"the published method cannot group these objects: {error}") from None
-    return model.predict(rows), model.weigh(voters).var(axis=0)
+    return model.predict(rows), model.weigh(training).var(axis=0)
 
 
 def _model(settings: GroupingSettings, count: int) -> WeightedKMeans:
@@ -118,12 +125,13 @@ def _d_impact(rows: Array, noise: Array | float) -> tuple[Array, Array]:
     return model.fit_transform(points) * noise, model.outlier_mask_
 
 
-def _voters(rows: Array, outliers: Array, count: int) -> Array:
+def _training_rows(rows: Array, outliers: Array, count: int) -> Array:
     """The rows that place the centres: outliers do so only if a group would be left empty."""
     kept = rows[~outliers]
     return kept if len(np.unique(kept, axis=0)) >= count else rows
 
 
 def _shares(variances: Array) -> tuple[float, ...]:
+    """Each variance as a share of their sum; equal shares if all are zero."""
     parts = variances if variances.any() else np.ones_like(variances)
     return tuple((parts / parts.sum()).tolist())
