@@ -1,1 +1,1 @@
-"""Hand-eye calibration: the board, the fit, the arm's tour, and imported results."""
+"""Hand-eye calibration: the board, the fit, the arm's routine, and imported results."""

@@ -29,6 +29,7 @@ def board_picture() -> Array:
 
 
 def write_board(path: Path) -> None:
+    """Write the board as a one-page PDF, to be printed at 100%."""
     page = Image.new("L", [round(side * PIXELS_PER_METRE) for side in PAGE_SIZE], 255)
     card = Image.fromarray(board_picture())
     left, top = (page.width - card.width) // 2, (page.height - card.height) // 2
@@ -43,7 +44,10 @@ def write_board(path: Path) -> None:
 
 
 def find_corners(image: Array) -> tuple[Array, Array] | None:
-    """The corners that an RGB image shows: points (n, 3) from the card's middle, and pixels."""
+    """Detect the board's corners in an RGB image; None if there are fewer than MIN_CORNERS.
+
+    Returns points (n, 3), in metres from the card's middle, and their pixels (n, 2).
+    """
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
     if _OLD_API:
         markers, ids, _ = cv2.aruco.detectMarkers(grey, _DICTIONARY)
@@ -57,7 +61,8 @@ def find_corners(image: Array) -> tuple[Array, Array] | None:
     converged = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 0.01)
     pixels = cv2.cornerSubPix(grey, pixels.reshape(-1, 1, 2), (3, 3), (-1, -1), converged)
     rows, columns = np.divmod(ids.ravel(), SQUARES[0] - 1)
-    x, y = (columns + 1 - SQUARES[0] / 2) * SQUARE, (SQUARES[1] / 2 - rows - 1) * SQUARE
+    x = (columns + 1 - SQUARES[0] / 2) * SQUARE
+    y = (SQUARES[1] / 2 - rows - 1) * SQUARE
     return np.column_stack([x, y, np.zeros(len(x))]), pixels.reshape(-1, 2).astype(float)
 
 

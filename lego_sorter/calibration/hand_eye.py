@@ -20,7 +20,12 @@ MIN_TURN = np.radians(4)  # the views' spread about their second axis; about one
 
 @dataclass(frozen=True, eq=False)
 class BoardView:
-    # The board's carrier in the frame of the camera's: base and flange, whichever way round.
+    """The board's corners in one image: points (n, 3) in metres on the board, and their pixels.
+
+    The mount carries the camera and the holder carries the board. For a wrist camera they are the
+    flange and the base; for a fixed one, the base and the flange.
+    """
+
     mount_from_holder: Array
     points: Array
     pixels: Array
@@ -28,6 +33,8 @@ class BoardView:
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
+    """The fitted poses of the camera and the board, and the reprojection error that is left."""
+
     mount_from_camera: Array
     holder_from_board: Array
     scale: float  # of the printed board
@@ -37,7 +44,10 @@ class Calibration:
 
 
 def calibrate(views: Sequence[BoardView], lens: Lens) -> Calibration:
-    """Raises Fault if the views do not settle the pose well enough to pick by."""
+    """Fit the camera's pose, the board's pose and the print's scale by reprojection error.
+
+    Raises Fault if the views do not settle the pose well enough to pick by.
+    """
     if len(views) < MIN_VIEWS:
         raise Fault(
             f"the board was found in {len(views)} views, and {MIN_VIEWS} are needed; check where "
@@ -50,13 +60,15 @@ def calibrate(views: Sequence[BoardView], lens: Lens) -> Calibration:
     camera, board = _closed_form(views, lens)
 
     def optical(values: Array) -> Array:
-        to_camera, from_board = (
-            np.linalg.inv(camera @ _nudge(values[:6])),
-            board @ _nudge(values[6:12]),
-        )
-        chains = [to_camera @ view.mount_from_holder @ from_board for view in views]
-        scaled = [view.points * (1 + values[12]) for view in views]
-        return np.vstack(list(map(apply, chains, scaled)))
+        """Every corner in the optical frame, given corrections to the two poses and the scale."""
+        camera_from_mount = np.linalg.inv(camera @ _small_transform(values[:6]))
+        holder_from_board = board @ _small_transform(values[6:12])
+        scale = 1 + values[12]
+        corners = []
+        for view in views:
+            camera_from_board = camera_from_mount @ view.mount_from_holder @ holder_from_board
+            corners.append(apply(camera_from_board, view.points * scale))
+        return np.vstack(corners)
 
     pixels = np.vstack([view.pixels for view in views])
     fit = least_squares(
@@ -65,8 +77,8 @@ def calibrate(views: Sequence[BoardView], lens: Lens) -> Calibration:
     errors = np.linalg.norm(fit.fun.reshape(-1, 2), axis=1)
     metres = errors * optical(fit.x)[:, 2] / lens.matrix[0, 0]
     result = Calibration(
-        camera @ _nudge(fit.x[:6]),
-        board @ _nudge(fit.x[6:12]),
+        camera @ _small_transform(fit.x[:6]),
+        board @ _small_transform(fit.x[6:12]),
         1 + fit.x[12],
         float(np.sqrt(np.mean(metres**2))),
         float(np.sqrt(np.mean(errors**2))),
@@ -82,23 +94,26 @@ def calibrate(views: Sequence[BoardView], lens: Lens) -> Calibration:
 
 
 def _closed_form(views: Sequence[BoardView], lens: Lens) -> tuple[Array, Array]:
+    """First estimates of `mount_from_camera` and `holder_from_board`, by Park's method."""
     seen = []
     for view in views:
         flat = np.ascontiguousarray(lens.rays(view.pixels)[:, :2])
         _, turn, shift = cv2.solvePnP(view.points, flat, np.eye(3), None)
         seen.append(transform(shift.ravel(), cv2.Rodrigues(turn)[0]))
     mounts = [np.linalg.inv(view.mount_from_holder) for view in views]
-    parts = [
-        [pose[:3, columns] for pose in poses]
-        for poses in (mounts, seen)
-        for columns in (slice(3), 3)
-    ]
-    turn, shift = cv2.calibrateHandEye(*parts, method=cv2.CALIB_HAND_EYE_PARK)
+    turn, shift = cv2.calibrateHandEye(
+        [pose[:3, :3] for pose in mounts],
+        [pose[:3, 3] for pose in mounts],
+        [pose[:3, :3] for pose in seen],
+        [pose[:3, 3] for pose in seen],
+        method=cv2.CALIB_HAND_EYE_PARK,
+    )
     if not np.isfinite(turn).all() or np.linalg.det(turn) < 0:
         raise Fault("the fit is poor: the views contradict each other; did the board move?")
     camera = transform(shift.ravel(), turn)
     return camera, mounts[0] @ camera @ seen[0]
 
 
-def _nudge(values: Array) -> Array:
+def _small_transform(values: Array) -> Array:
+    """The transform of six values: a translation in metres, then a rotation vector."""
     return transform(values[:3], Rotation.from_rotvec(values[3:]).as_matrix())

@@ -45,7 +45,11 @@ class _File(BaseModel):
 
 
 def read_handeye(path: Path, arm: Arm, mount: str, trust_frames: bool) -> Array:
-    """The pose for `camera.pose`. Frames that may not be ours are refused unless trusted."""
+    """The 4 × 4 transform for `camera.pose` from an easy_handeye2 file.
+
+    `mount` is "wrist" or "fixed". A file whose frames may not be the cell's is refused, unless
+    `trust_frames` is set.
+    """
     file = validated(_File, read_yaml(path), path)
     stated = file.parameters
     if (stated.calibration_type == "eye_in_hand") != (mount == "wrist"):

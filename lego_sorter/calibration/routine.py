@@ -1,4 +1,4 @@
-"""Show the board to the camera, or the camera to the board, from many sides."""
+"""The calibration routine: move the arm through views of the board, then fit the camera."""
 
 from collections.abc import Callable, Iterator
 from itertools import product
@@ -35,6 +35,10 @@ def collect_and_fit(
     shoot: Callable[[], Frame],
     tell: Callable[[str], None],
 ) -> Calibration:
+    """Visit each reachable view, detect the board in it, and solve the hand-eye calibration.
+
+    `shoot` takes a frame with the arm at rest, and `tell` gets a line of progress for each view.
+    """
     planner = RoutePlanner(cell)
     on_wrist = cell.camera.mount == "wrist"
     hand = Hand(cell.gripper.max_width, None if on_wrist else HELD_CARD)
@@ -45,9 +49,13 @@ def collect_and_fit(
         frame = shoot()
         flange = planner.kinematics.base_from_flange(supervisor.joints())
         found = find_corners(frame.image)
-        return frame, found and BoardView(np.linalg.inv(flange) if on_wrist else flange, *found)
+        if found is None:
+            return frame, None
+        mount_from_holder = np.linalg.inv(flange) if on_wrist else flange
+        return frame, BoardView(mount_from_holder, *found)
 
-    for poses in _wrist_tours(cell, planner) if on_wrist else _card_tours(cell, planner):
+    tours = _wrist_tours(cell, planner) if on_wrist else _card_tours(cell, planner)
+    for poses in tours:
         views = []
         for index, pose in enumerate(poses):
             try:
@@ -74,7 +82,8 @@ def _wrist_tours(cell: Cell, planner: RoutePlanner) -> list[list[Array]]:
     """Swing the look pose about the middle of the work area, where the board lies."""
     centre = np.array([*cell.table.work_area.centre, cell.table.height])
     looking = planner.kinematics.base_from_tool(look_pose(cell))
-    camera = (looking @ np.linalg.inv(cell.tool.flange_from_tool) @ cell.camera.pose.matrix)[:3, 3]
+    base_from_flange = looking @ np.linalg.inv(cell.tool.flange_from_tool)
+    camera = (base_from_flange @ cell.camera.pose.matrix)[:3, 3]
     tour = [
         transform(centre, turn) @ transform((share - 1) * (camera - centre) - centre) @ looking
         for turn, share in _turns()
@@ -83,7 +92,10 @@ def _wrist_tours(cell: Cell, planner: RoutePlanner) -> list[list[Array]]:
 
 
 def _card_tours(cell: Cell, planner: RoutePlanner) -> list[list[Array]]:
-    """The tour that the arm can make most of, once for each side that the print may be on."""
+    """Tool poses that show a held board to a fixed camera.
+
+    There is one tour, the most reachable, for each side that the print may face.
+    """
     lens_at = np.array(cell.camera.pose.xyz)
     middle = np.array([*cell.table.work_area.centre, cell.table.height])
     towards = (lens_at - middle) / np.linalg.norm(lens_at - middle)
@@ -102,4 +114,8 @@ def _card_tours(cell: Cell, planner: RoutePlanner) -> list[list[Array]]:
         return sum(min(count, 3) for count in counts) if counts[0] else 0
 
     choices = list(product(CARD_HEIGHTS, np.radians(range(0, 360, 30))))
-    return [max((tour(*choice, flip) for choice in choices), key=reachable) for flip in (0, np.pi)]
+    best = []
+    for flip in (0, np.pi):
+        candidates = [tour(height, yaw, flip) for height, yaw in choices]
+        best.append(max(candidates, key=reachable))
+    return best

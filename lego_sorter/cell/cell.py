@@ -46,6 +46,8 @@ class LookPose(Section):
 
 
 class Cell(Section):
+    """A validated cell file. Lengths are in metres, and angles in degrees where a key says so."""
+
     format: Annotated[Count, AfterValidator(_known_format)] = FORMAT
     arm: Arm
     tool: Tool
@@ -78,7 +80,7 @@ class Cell(Section):
         return f"{self.arm.base_frame}_sorter_camera"
 
     def digest(self) -> str:
-        """Of what the copies of the planner and the feature extractor must agree on."""
+        """A hash of the settings on which the planner and the feature extractor must agree."""
         own: Any = {"grouping": True, "arm": {"speed", "tool_speed", "silence"}}
         return sha256(self.model_dump_json(exclude=own).encode()).hexdigest()
 
@@ -94,7 +96,7 @@ class Cell(Section):
         return Cell.model_validate(content)
 
     def obstacles(self) -> list[Box]:
-        """Everything but the table that the arm must not touch."""
+        """Everything but the table that the arm must not touch, in the base frame."""
         boxes = [zone.box for zone in self.keep_out]
         for index, container in enumerate(self.bins):
             boxes += container.boxes(f"bin {index}", self.table.height)
@@ -113,6 +115,7 @@ def load_cell(path: Path) -> Cell:
 
 
 def cell_from(content: dict[str, Any], path: Path) -> Cell:
+    """Validate a cell file's content, with driver presets filled in. `path` is for messages."""
     content = dict(content)
     for part in ("arm", "gripper", "camera"):
         section = content.get(part)
@@ -127,7 +130,10 @@ def cell_from(content: dict[str, Any], path: Path) -> Cell:
 
 
 def with_camera_pose(path: Path, pose: Array) -> str:
-    """The text of a cell file with another camera pose, and the owner's comments kept."""
+    """The text of a cell file with `camera.pose` replaced, and the owner's comments kept.
+
+    `pose` is the optical frame in the flange's frame for a wrist camera, else in the base's.
+    """
     editor, text = YAML(), io.StringIO()
     content = read_yaml(path, "rt")
     angles = Rotation.from_matrix(pose[:3, :3]).as_euler("xyz", degrees=True)
@@ -149,5 +155,6 @@ def _with_preset(part: str, section: dict[str, Any], path: Path) -> dict[str, An
 
 
 def _overlap(first: Area, second: Area) -> bool:
+    """Whether two areas share more than a square millimetre."""
     shared, _ = cv2.intersectConvexConvex(np.float32(first.corners), np.float32(second.corners))
     return shared > 1e-6

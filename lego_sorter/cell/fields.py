@@ -1,4 +1,4 @@
-"""The building blocks of the files that users type."""
+"""Field types shared by the cell file and the scene file."""
 
 from typing import Annotated, Any
 

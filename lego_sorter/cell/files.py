@@ -19,16 +19,17 @@ Model = TypeVar("Model", bound=BaseModel)
 
 def shipped(relative: str) -> Path:
     """A file or folder that comes with the package, in a checkout or under an install prefix."""
-    return next(
-        root / relative
-        for parent in Path(__file__).resolve().parents
-        for root in (parent, parent / "share" / "lego_sorter")
-        if (root / "package.xml").is_file()
-    )
+    return next(root / relative for root in _package_roots() if (root / "package.xml").is_file())
+
+
+def _package_roots() -> Iterator[Path]:
+    for parent in Path(__file__).resolve().parents:
+        yield parent
+        yield parent / "share" / "lego_sorter"
 
 
 def read_yaml(path: Path, kind: str = "safe") -> dict[str, Any]:
-    """Of the `kind` "rt", the content remembers its comments."""
+    """The mapping in a YAML file, or BadInput. With `kind` "rt" it keeps its comments."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -51,6 +52,7 @@ def read_yaml(path: Path, kind: str = "safe") -> dict[str, Any]:
 
 
 def yaml_text(model: BaseModel) -> str:
+    """A model as YAML, in the order of its fields and without those that are None."""
     text = io.StringIO()
     writer = YAML(typ="safe", pure=True)
     writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
@@ -59,7 +61,7 @@ def yaml_text(model: BaseModel) -> str:
 
 
 def validated(model: type[Model], content: dict[str, Any], source: object) -> Model:
-    """`content` as a `model`. `source` starts the message if it is not one."""
+    """Validate `content` as a `model`, or raise BadInput that starts with `source`."""
     try:
         return model.model_validate(content)
     except ValidationError as error:
@@ -67,6 +69,7 @@ def validated(model: type[Model], content: dict[str, Any], source: object) -> Mo
 
 
 def _explain(model: type[BaseModel], errors: list[ErrorDetails]) -> str:
+    """One line on the error that is most likely the cause of the rest."""
     # A misspelt key also leaves the right one missing, and the misspelling is the cause.
     unknown = [error for error in errors if error["type"] in ("extra_forbidden", "invalid_key")]
     if unknown:

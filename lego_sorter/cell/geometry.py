@@ -14,6 +14,7 @@ Array = NDArray[Any]
 
 
 def transform(xyz: ArrayLike = (0, 0, 0), rotation: ArrayLike | None = None) -> Array:
+    """A 4 × 4 transform from a translation in metres and a 3 × 3 rotation."""
     matrix = np.eye(4)
     matrix[:3, 3] = xyz
     if rotation is not None:
@@ -22,6 +23,7 @@ def transform(xyz: ArrayLike = (0, 0, 0), rotation: ArrayLike | None = None) -> 
 
 
 def about_z(angle: float) -> Array:
+    """The 3 × 3 rotation by `angle` radians about z."""
     cos, sin = np.cos(angle), np.sin(angle)
     return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
 
@@ -33,16 +35,17 @@ def z_along(direction: Array) -> Array:
 
 
 def pointing_down(xyz: ArrayLike, yaw: float) -> Array:
-    """A frame whose z points at the table and whose x lies at `yaw` from the base's x."""
+    """A pose in the base frame with z pointing down, and x at `yaw` radians from the base's x."""
     return transform(xyz, about_z(yaw) @ np.diag([1, -1, -1]))
 
 
 def apply(a_from_b: Array, points: ArrayLike) -> Array:
+    """Transform points (..., 3) from frame b into frame a."""
     return np.asarray(points) @ a_from_b[:3, :3].T + a_from_b[:3, 3]
 
 
 def rectangle(centre: ArrayLike, size: ArrayLike, yaw: float) -> Array:
-    """The four corners, anticlockwise, of a rectangle whose first side lies at `yaw`."""
+    """The corners (4, 2), anticlockwise, of a rectangle whose first side is at `yaw` radians."""
     corners = np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]]) * np.asarray(size)[:2] / 2
     return corners @ about_z(yaw)[:2, :2].T + np.asarray(centre)[:2]
 
@@ -61,6 +64,8 @@ class Pose(Section):
 
 @dataclass(frozen=True, eq=False)
 class Box:
+    """An oriented box, with sides in metres. Its `name` appears in collision messages."""
+
     name: str
     pose: Array  # of its centre
     size: Array

@@ -10,6 +10,8 @@ from lego_sorter.cell.files import validated
 
 
 class GroupingSettings(Section):
+    """The `grouping` section of a cell file; docs/grouping.md explains the methods."""
+
     n_clusters: Annotated[Count, Field(ge=1)] | None = None  # None: as many as there are bins
     by: Annotated[Literal["colour", "size", "both"], AnySpelling] = "both"
     method: Annotated[Literal["robust", "published"], AnySpelling] = "robust"

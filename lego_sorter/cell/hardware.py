@@ -24,6 +24,8 @@ Small = Annotated[Number, Field(gt=0, le=0.6)]  # metres, on the flange
 
 
 class Arm(Section):
+    """The arm's model, its driver's ROS names, and its speed limits."""
+
     driver: str | None = None  # the preset that filled in the names
     model: Annotated[Literal["iiwa7", "iiwa14"], AnySpelling]
     flange: Annotated[Number, Field(ge=0.1, le=0.2)]  # wrist centre to the flange's face
@@ -67,18 +69,22 @@ class Tool(Section):
 
     @property
     def body_box(self) -> Box:
-        """In the flange's frame."""
+        """The collision box of all but the fingers, in the flange's frame."""
         height = self.length - self.finger[2]
         pose = transform((0, 0, height / 2), self.flange_from_tool[:3, :3])
         return Box("the gripper", pose, np.array([*self.body, height]))
 
 
 class StrokePoint(Section):
+    """One sample of the map from the driver's position to the jaw width in metres."""
+
     position: Number  # in the driver's own unit
     width: Annotated[Number, Field(ge=0, le=0.3)]  # between the fingers
 
 
 class Gripper(Section):
+    """The gripper's driver: its ROS names, and how its positions map to jaw widths."""
+
     driver: str | None = None
     interface: Annotated[Literal["gripper_command", "parallel_gripper_command"], AnySpelling]
     action: RosName
@@ -111,21 +117,28 @@ class Gripper(Section):
         return max(point.width for point in self.stroke)
 
     def command(self, width: float, gripping: bool) -> tuple[float, float]:
-        """The position and the effort to send."""
+        """The position and effort to send, in the driver's units, for a jaw width in metres."""
         position = self.position_at(width)
         if gripping:
-            return position if self.grip_position is None else self.grip_position, self.effort
-        return position, self.effort if self.moving_effort is None else self.moving_effort
+            if self.grip_position is not None:
+                position = self.grip_position
+            return position, self.effort
+        effort = self.effort if self.moving_effort is None else self.moving_effort
+        return position, effort
 
     def position_at(self, width: float) -> float:
+        """The driver's position for a jaw width in metres, clamped to the stroke."""
         return float(np.interp(width, *self._by_width()))
 
     def width_at(self, position: float) -> float:
+        """The jaw width in metres at a position of the driver, clamped to the stroke."""
         positions, widths = np.array(sorted((p.position, p.width) for p in self.stroke)).T
         return float(np.interp(position, positions, widths))
 
 
 class Camera(Section):
+    """The camera's mount, its hand-eye pose, and its driver's topics."""
+
     driver: str | None = None
     mount: Annotated[Literal["wrist", "fixed"], AnySpelling]
     pose: Pose  # of the optical frame: in the flange's frame on the wrist, else in the base's
@@ -135,10 +148,11 @@ class Camera(Section):
     housing: tuple[Extent, Extent, Extent] = (0.09, 0.03, 0.03)  # a box behind the lens
 
     def base_from_camera(self, base_from_flange: Array) -> Array:
+        """The optical frame's pose in the base frame. A fixed camera ignores the flange."""
         return base_from_flange @ self.pose.matrix if self.mount == "wrist" else self.pose.matrix
 
     @property
     def housing_box(self) -> Box:
-        """In the frame that `pose` is given in."""
+        """The housing's collision box, in the frame that `pose` is given in."""
         pose = self.pose.matrix @ transform((0, 0, -self.housing[2] / 2))
         return Box("the camera", pose, np.array(self.housing))

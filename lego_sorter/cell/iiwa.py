@@ -1,4 +1,4 @@
-"""The two arms, from KUKA's data sheets."""
+"""Dimensions and limits of the LBR iiwa 7 and 14, from KUKA's data sheets."""
 
 from dataclasses import dataclass
 
@@ -13,6 +13,8 @@ MAX_ACCELERATION = np.array([8.57, 8.57, 8.74, 11.36, 12.23, 15.72, 15.72])
 
 @dataclass(frozen=True, eq=False)
 class ArmModel:
+    """Link lengths in metres, and each joint's limits in rad/s and N·m."""
+
     shoulder_height: float
     upper_arm: float
     forearm: float

@@ -12,6 +12,8 @@ BIN_WALL = 0.004  # metres, for walls and floor alike
 
 
 class Area(Section):
+    """A rectangle on the table, in metres in the base frame."""
+
     centre: tuple[Coordinate, Coordinate]
     size: tuple[Extent, Extent]
     yaw_deg: Number = 0
@@ -21,18 +23,20 @@ class Area(Section):
         return rectangle(self.centre, self.size, np.radians(self.yaw_deg))
 
     def edge(self, height: float, per_side: int) -> Array:
-        """Points (n, 3) along its outline, at a height."""
+        """`per_side` points along each side, as (n, 3) in the base frame with z = `height`."""
         shares = np.linspace(0, 1, per_side, endpoint=False)[:, None, None]
         points = (1 - shares) * self.corners + shares * np.roll(self.corners, -1, axis=0)
         return np.column_stack([points.reshape(-1, 2), np.full(4 * per_side, height)])
 
     def depth_of(self, points: Array) -> Array:
-        """How far inside the nearest side each point (n, 2) lies; negative outside."""
+        """Metres from each point (n, 2) of the base frame to the nearest side; negative outside."""
         local = (np.asarray(points) - self.centre) @ about_z(np.radians(self.yaw_deg))[:2, :2]
         return (np.array(self.size) / 2 - np.abs(local)).min(axis=-1)
 
 
 class Table(Section):
+    """The table's top, and the work area on it from which objects are picked."""
+
     height: Annotated[Number, Field(ge=-1, le=1)]  # of its top, above the arm's base
     work_area: Area
     object_height: Annotated[Number, Field(ge=0.002, le=0.1)] = 0.0096  # a brick, less its studs
@@ -45,7 +49,7 @@ class Bin(Area):
     height: Annotated[Extent, Field(ge=0.01, le=0.5)]
 
     def boxes(self, name: str, table_height: float) -> list[Box]:
-        """Its floor and four walls."""
+        """Collision boxes for its floor and four walls, in the base frame."""
         pose = transform((*self.centre, table_height), about_z(np.radians(self.yaw_deg)))
         x, y, z = *self.size, self.height
         parts = [((0.0, 0.0, BIN_WALL / 2), (x, y, BIN_WALL))]
@@ -56,6 +60,8 @@ class Bin(Area):
 
 
 class KeepOut(Section):
+    """A box that the arm must stay out of, in metres in the base frame."""
+
     name: str
     centre: tuple[Coordinate, Coordinate, Coordinate]
     size: tuple[Extent, Extent, Extent]

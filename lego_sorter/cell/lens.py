@@ -15,7 +15,7 @@ _CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-9)
 
 @dataclass(frozen=True, eq=False)
 class Lens:
-    """What sensor_msgs/CameraInfo says. Pixel centres have whole coordinates."""
+    """Intrinsics and distortion, as in sensor_msgs/CameraInfo. Pixel centres are whole numbers."""
 
     width: int
     height: int
@@ -51,7 +51,7 @@ class Lens:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """One picture, with all that is needed to measure in it."""
+    """An image, with the camera's intrinsics and its pose at the exposure."""
 
     image: Array  # height × width × 3, RGB, uint8
     lens: Lens
@@ -64,5 +64,5 @@ class Frame:
         inside = ((pixels >= 0) & (pixels < (self.lens.width, self.lens.height))).all(axis=1)
         # Far outside its field, a distortion model folds points back into the image.
         with np.errstate(all="ignore"):
-            true = np.abs(self.lens.rays(pixels) - optical / optical[:, 2:]).max(axis=1) < 0.01
-        return pixels, inside & true & (optical[:, 2] > 0)
+            ray_error = np.abs(self.lens.rays(pixels) - optical / optical[:, 2:]).max(axis=1)
+        return pixels, inside & (ray_error < 0.01) & (optical[:, 2] > 0)
