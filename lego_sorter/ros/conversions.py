@@ -1,4 +1,4 @@
-"""The library's values to messages and back."""
+"""Convert the library's values to ROS messages and back."""
 
 from typing import Any
 
@@ -20,6 +20,7 @@ from lego_sorter.vision.detection import Detection
 
 
 def seconds(stamp: Any) -> float:
+    """A Time or Duration message in seconds."""
     return stamp.sec + stamp.nanosec / 1e9
 
 
@@ -46,6 +47,7 @@ def pose_from(message: Pose) -> Array:
 
 
 def transform_msg(header: Header, child: str, pose: Array) -> TransformStamped:
+    """`pose` is that of the frame `child` in the header's frame."""
     x, y, z = pose[:3, 3].tolist()
     moved = Transform(translation=Vector3(x=x, y=y, z=z), rotation=pose_msg(pose).orientation)
     return TransformStamped(header=header, child_frame_id=child, transform=moved)
@@ -58,6 +60,7 @@ def image_msg(image: Array, header: Header, encoding: str = "rgb8") -> Image:
 
 
 def image_from(message: Image) -> Array:
+    """The image as RGB uint8. Raises Fault for an encoding that is unknown or has no colour."""
     remedy = "set the driver to a colour format such as rgb8, bgr8 or yuv422_yuy2"
     if message.encoding.startswith("mono"):
         raise Fault(f"the camera's encoding '{message.encoding}' has no colour; {remedy}")
@@ -83,6 +86,7 @@ def camera_info_msg(lens: Lens, header: Header) -> CameraInfo:
 
 
 def lens_from(info: CameraInfo, image: Image) -> Lens:
+    """The intrinsics in `info`. Raises Fault if they are unusable or not for this image's size."""
     distortion, model = np.array(info.d), info.distortion_model
     if not distortion.any() and model != "equidistant":
         distortion, model = np.zeros(5), "plumb_bob"  # whatever a rectified stream calls it
@@ -96,6 +100,7 @@ def lens_from(info: CameraInfo, image: Image) -> Lens:
 
 
 def object_msg(measured: Detection, with_shape: bool = True) -> msg.Object:
+    """A detection as a message; without `with_shape`, its outline and footprint are left out."""
     return msg.Object(
         rgb=np.array(measured.rgb, np.uint8),
         table_rgb=np.array(measured.table_rgb, np.uint8),

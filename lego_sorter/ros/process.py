@@ -35,11 +35,14 @@ LINGER = 0.5
 # Seconds. Discovery may have to wait for DDS's next announcement, which comes every three: so long
 # is needed to know that something is not there, and a little longer is allowed for what should be.
 CENSUS_TIME, DISCOVERY_TIME = 3.5, 6.0
-# The second is its name in Jazzy; later releases warn about it.
-PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
+PROFILE_VARIABLE = "FASTDDS_DEFAULT_PROFILES_FILE"
+JAZZY_PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"  # later releases warn about this name
+PROFILE_VARIABLES = (PROFILE_VARIABLE, JAZZY_PROFILE_VARIABLE)
 
 
 class CellNode(Node):
+    """A node with shutdown hooks, typed parameters, and hand-over to and from worker threads."""
+
     @property
     def busy(self) -> bool:
         """Whether the process must keep spinning although it has been told to end."""
@@ -61,6 +64,7 @@ class CellNode(Node):
         return kind(value)
 
     def now(self) -> float:
+        """The time in seconds on the node's clock, which may be simulated."""
         return self.get_clock().now().nanoseconds / 1e9
 
     def soon(self, call: Callable[..., Value], *arguments: Any) -> concurrent.futures.Future[Value]:
@@ -89,7 +93,10 @@ def _settle(outcome: concurrent.futures.Future[Any], call: Callable[..., Any], *
 def wait_until(
     ready: Callable[[], Any], seconds: float, interrupt: Callable[[], None] = lambda: None
 ) -> bool:
-    """In a worker: poll for up to `seconds` of wall time. `interrupt` may raise."""
+    """In a worker, poll `ready` for up to `seconds` of wall time; False on a timeout.
+
+    `interrupt` is called between polls, and may raise to end the wait.
+    """
     deadline = time.monotonic() + seconds
     while not ready():
         interrupt()
@@ -101,9 +108,10 @@ def wait_until(
 
 @contextmanager
 def running(make: Callable[[], CellNode], arguments: list[str] | None = None) -> Iterator[Any]:
-    """A node on its own executor, ready to be spun."""
+    """Initialise rclpy, yield the node that `make` builds on its own executor, and shut down."""
     if not any(name in os.environ for name in PROFILE_VARIABLES):
-        variable = PROFILE_VARIABLES[os.environ.get("ROS_DISTRO") == "jazzy"]
+        is_jazzy = os.environ.get("ROS_DISTRO") == "jazzy"
+        variable = JAZZY_PROFILE_VARIABLE if is_jazzy else PROFILE_VARIABLE
         os.environ[variable] = str(shipped("config/fastdds.xml"))
     threadpool_limits(1)  # idle BLAS threads spin, and take the core that another node needs
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
@@ -126,6 +134,7 @@ def spin_for(node: CellNode, seconds: float) -> None:
 
 
 def run_node(make: Callable[[], CellNode], interrupted: Interrupted) -> None:
+    """Spin a node until a signal comes, then let it finish what it is busy with."""
     if interrupted:
         return
     with running(make) as node:

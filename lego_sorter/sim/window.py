@@ -17,9 +17,11 @@ from lego_sorter.sim.video import viewpoint
 
 
 class Window:
+    """Starts the window's process, and sends it snapshots of `world`."""
+
     def __init__(self, world: World) -> None:
         self._world = world
-        self._line, far_end = Pipe()
+        self._pipe, far_end = Pipe()
         self._process = subprocess.Popen(
             [sys.executable, "-m", __name__, str(far_end.fileno())],
             pass_fds=[far_end.fileno()],
@@ -27,18 +29,18 @@ class Window:
             stderr=subprocess.DEVNULL,
         )
         far_end.close()
-        self._line.send((world.cell, world.scene, world.seed))
+        self._pipe.send((world.cell, world.scene, world.seed))
         try:
-            self._line.recv()
+            self._pipe.recv()
         except (EOFError, OSError):
             raise Fault("its window could not be opened; does DISPLAY have OpenGL?") from None
 
     def refresh(self) -> None:
         """Send the world as it is, if the window has drawn the last that it got."""
         try:
-            if self._line.poll():
-                self._line.recv()
-                self._line.send(self._world.snapshot())
+            if self._pipe.poll():
+                self._pipe.recv()
+                self._pipe.send(self._world.snapshot())
         except (EOFError, OSError):
             raise Fault("its window was closed") from None
 
@@ -47,17 +49,17 @@ class Window:
         self._process.wait()
 
 
-def _mirror(line: Connection) -> None:
-    cell, scene, seed = line.recv()
+def _mirror(pipe: Connection) -> None:
+    cell, scene, seed = pipe.recv()
     with World(cell, scene, seed, gui=True) as world:
         bullet = world.bullet
         for panel in ("GUI", "RGB_BUFFER_PREVIEW", "MOUSE_PICKING"):
             bullet.configureDebugVisualizer(getattr(bullet, f"COV_ENABLE_{panel}"), False)
         bullet.resetDebugVisualizerCamera(0.8, 110, -30, viewpoint(world.cell)[1])
-        line.send("open")
+        pipe.send("open")
         while True:
-            line.send("ready")
-            world.restore(line.recv())
+            pipe.send("ready")
+            world.restore(pipe.recv())
 
 
 if __name__ == "__main__":

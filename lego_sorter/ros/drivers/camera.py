@@ -32,6 +32,8 @@ BEST_EFFORT_REMEDY = (
 
 @dataclass(frozen=True)
 class Shot:
+    """A frame with its stamp in seconds, the joints in radians and the jaw width in metres."""
+
     frame: Frame
     stamp: float
     joints: Array
@@ -39,8 +41,10 @@ class Shot:
 
 
 class CameraClient:
+    """Takes single frames from the camera's image and CameraInfo topics."""
+
     def __init__(self, node: CellNode, cell: Cell, joint_states: JointStates) -> None:
-        self._node, self._cell, self._log = node, cell, joint_states
+        self._node, self._cell, self._joint_states = node, cell, joint_states
 
     def shoot(self, interrupt: Callable[[], None]) -> Shot:
         """A frame that was exposed after this call, with the arm at rest throughout."""
@@ -48,9 +52,9 @@ class CameraClient:
         stillness = Stillness(REST_BAND)
 
         def at_rest() -> bool:
-            if not self._log.has([*arm.joints, gripper.joint]):
+            if not self._joint_states.has([*arm.joints, gripper.joint]):
                 return False
-            reading = self._log.read(arm.joints)
+            reading = self._joint_states.read(arm.joints)
             return stillness.seconds(reading.positions, reading.stamp) >= REST_TIME
 
         if not wait_until(at_rest, REST_WAIT, interrupt):
@@ -68,15 +72,15 @@ class CameraClient:
             still_at_rest,
         )
         still_at_rest()
-        stamp, joints = seconds(image.header.stamp), self._log.read(arm.joints).positions
+        stamp, joints = seconds(image.header.stamp), self._joint_states.read(arm.joints).positions
         if stamp > self._node.now() + CLOCK_TOLERANCE:
             raise Fault("the camera's clock is ahead, so a stale frame would look fresh")
         frame = Frame(image_from(image), lens_from(info, image), camera_pose(self._cell, joints))
-        return Shot(
-            frame, stamp, joints, gripper.width_at(self._log.read([gripper.joint]).positions[0])
-        )
+        position = self._joint_states.read([gripper.joint]).positions[0]
+        return Shot(frame, stamp, joints, gripper.width_at(position))
 
     def check(self, interrupt: Callable[[], None]) -> list[Check]:
+        """Preflight checks of the camera's delivery, encoding, calibration, clock and view."""
         silent = f"no image arrives on {self._cell.camera.image}; {BEST_EFFORT_REMEDY}"
         try:
             image, info, arrived = self._receive(lambda _: True, lambda: silent, interrupt)
@@ -110,7 +114,10 @@ class CameraClient:
         complaint: Callable[[], str],
         interrupt: Callable[[], None],
     ) -> tuple[Image, CameraInfo, float]:
-        """Subscribe only while waiting: a standing 720p stream costs a fifth of a core."""
+        """The first image that `admits` accepts, its CameraInfo, and its time of arrival.
+
+        It subscribes only while it waits: a standing 720p stream costs a fifth of a core.
+        """
         node, camera = self._node, self._cell.camera
         images: list[tuple[Image, float]] = []
         infos: list[CameraInfo] = []
@@ -134,7 +141,7 @@ class CameraClient:
         return images[0][0], infos[-1], images[0][1]
 
     def _profile(self, topic: str, interrupt: Callable[[], None]) -> QoSProfile:
-        """The publisher's own: a reliable subscriber gets nothing from a best-effort camera."""
+        """The publisher's QoS: a reliable subscriber gets nothing from a best-effort camera."""
         name = self._node.resolve_topic_name(topic)
 
         def publishers() -> list[Any]:

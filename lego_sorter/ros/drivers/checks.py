@@ -1,4 +1,4 @@
-"""Whether the arm's and the gripper's drivers are there, alone, and on our clock."""
+"""Preflight checks that each driver is running, has no duplicate, and shares our clock."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -14,6 +14,7 @@ CLOCK_TOLERANCE = 0.25  # seconds between a driver's stamps and this host's cloc
 
 
 def server_count(node: CellNode, action: str) -> int:
+    """How many servers offer an action, counted by the publishers of its status topic."""
     return node.count_publishers(node.resolve_topic_name(f"{action}/_action/status"))
 
 
@@ -24,6 +25,10 @@ def check_arm_and_gripper(
     clients: dict[str, ActionClient],
     interrupt: Callable[[], None],
 ) -> list[Check]:
+    """Wait for discovery, then check each driver's action, joint states and clock.
+
+    `clients` holds the action clients under "arm" and "gripper".
+    """
     arm, gripper = cell.arm, cell.gripper
     joints = {"arm": list(arm.joints), "gripper": [gripper.joint]}
     began = time.monotonic()
@@ -34,13 +39,13 @@ def check_arm_and_gripper(
         return fresh and all(client.server_is_ready() for client in clients.values())
 
     wait_until(all_there, DISCOVERY_TIME, interrupt)
-    sharing = 1 + (arm.joint_states == gripper.joint_states)
+    max_publishers = 2 if arm.joint_states == gripper.joint_states else 1
     checks = []
     for part, section in (("arm", arm), ("gripper", gripper)):
-        checks.append(_action(node, part, section.action, clients[part]))
-        checks.append(_topic(node, part, section.joint_states, sharing))
+        checks.append(_check_action(node, part, section.action, clients[part]))
+        checks.append(_check_topic(node, part, section.joint_states, max_publishers))
         if checks[-1].passed:
-            checks.append(_joints(part, joints[part], log, began))
+            checks.append(_check_joints(part, joints[part], log, began))
         if checks[-1].passed:
             age = node.now() - log.read(joints[part]).stamp
             checks.append(clock_agreement(part, age, in_transit=arm.silence))
@@ -48,7 +53,11 @@ def check_arm_and_gripper(
 
 
 def clock_agreement(part: str, age: float, in_transit: float) -> Check:
-    """`age` is how old a message's stamp was when it came; `in_transit` of that can be honest."""
+    """Check a driver's clock against this host's.
+
+    `age` is the seconds from a message's stamp to its arrival, of which transport may explain up to
+    `in_transit`.
+    """
     if -CLOCK_TOLERANCE <= age <= CLOCK_TOLERANCE + in_transit:
         return Check(f"{part} clock", True, "agrees with this host's")
     off = f"{abs(age):.1f} s {'behind' if age > 0 else 'ahead of'}"
@@ -56,7 +65,7 @@ def clock_agreement(part: str, age: float, in_transit: float) -> Check:
     return Check(f"{part} clock", False, f"its stamps are {off} this host's clock; {remedy}")
 
 
-def _action(node: CellNode, part: str, action: str, client: ActionClient) -> Check:
+def _check_action(node: CellNode, part: str, action: str, client: ActionClient) -> Check:
     name, count = node.resolve_topic_name(action), server_count(node, action)
     if count > 1:
         problem = f"{count} nodes serve {name}; stop all but one (a killed one lingers for 20 s)"
@@ -71,19 +80,19 @@ def _action(node: CellNode, part: str, action: str, client: ActionClient) -> Che
     return Check(f"{part} action", False, problem)
 
 
-def _topic(node: CellNode, part: str, topic: str, most: int) -> Check:
+def _check_topic(node: CellNode, part: str, topic: str, max_publishers: int) -> Check:
     name = node.resolve_topic_name(topic)
     count = node.count_publishers(name)
     if count == 0:
         problem = f"nothing publishes {name}; start the driver, or correct {part}.joint_states"
-    elif count > most:
+    elif count > max_publishers:
         problem = f"{count} nodes publish {name}; stop all but the driver"
     else:
         return Check(f"{part} joint states", True, name)
     return Check(f"{part} joint states", False, problem)
 
 
-def _joints(part: str, names: Sequence[str], log: JointStates, began: float) -> Check:
+def _check_joints(part: str, names: Sequence[str], log: JointStates, began: float) -> Check:
     if not log.has(names):
         missing = ", ".join(name for name in names if name not in log.names)
         heard = ", ".join(log.names) or "none"

@@ -23,7 +23,7 @@ from lego_sorter.ros.process import POLL, CellNode
 
 
 class DriverClients:
-    """The arm's and the gripper's share of the task's ports."""
+    """Action clients and joint states of the arm and the gripper, as the task's ports."""
 
     def __init__(self, node: CellNode, cell: Cell) -> None:
         self._node, self._cell = node, cell
@@ -45,6 +45,7 @@ class DriverClients:
         return check_arm_and_gripper(self._node, self._cell, self.joint_states, clients, interrupt)
 
     def move_arm(self, trajectory: Trajectory) -> Request[None]:
+        """Send a FollowJointTrajectory goal, with its tolerances, and return without waiting."""
         names = list(self._cell.arm.joints)
         points = [
             JointTrajectoryPoint(
@@ -66,6 +67,7 @@ class DriverClients:
         return _Goal(self._node, self._arm, goal, "arm", _arm_error).request
 
     def move_jaws(self, width: float, gripping: bool) -> Request[None]:
+        """Send the jaws to `width` metres, with a grip's effort if `gripping`; does not wait."""
         goal = gripper_goal(self._cell.gripper, width, gripping)
         return _Goal(self._node, self._gripper, goal, "gripper", _gripper_error).request
 
@@ -75,7 +77,7 @@ def _arm_error(status: int, result: Any) -> str:
     if status == GoalStatus.STATUS_SUCCEEDED and result.error_code == 0:
         return ""
     how = "cancelled" if status == GoalStatus.STATUS_CANCELED else "aborted"
-    detail = f" (code {result.error_code}: {result.error_string})" * bool(result.error_string)
+    detail = f" (code {result.error_code}: {result.error_string})" if result.error_string else ""
     return f"the arm's driver {how} a trajectory{detail}"
 
 
@@ -87,7 +89,7 @@ def _gripper_error(status: int, result: Any) -> str:
 
 
 class _Goal:
-    """One goal's life. All of it runs in the spinning thread."""
+    """Sends one action goal and reports its outcome to `request`, from the spinning thread."""
 
     def __init__(
         self,

@@ -10,12 +10,14 @@ from lego_sorter.cell.hardware import Gripper
 
 
 def gripper_action(gripper: Gripper) -> Any:
+    """The action type that `gripper.interface` names."""
     if gripper.interface == "gripper_command":
         return control_msgs.action.GripperCommand
     return control_msgs.action.ParallelGripperCommand
 
 
 def gripper_goal(gripper: Gripper, width: float, gripping: bool) -> Any:
+    """The goal that moves the jaws to `width` metres, with a grip's effort if `gripping`."""
     position, effort = map(float, gripper.command(width, gripping))
     if gripper.interface == "gripper_command":
         command = GripperCommand(position=position, max_effort=effort)
@@ -25,7 +27,7 @@ def gripper_goal(gripper: Gripper, width: float, gripping: bool) -> Any:
 
 
 def read_gripper_goal(gripper: Gripper, goal: Any) -> tuple[float, float] | None:
-    """Its position and effort; None if the controller would reject it."""
+    """A goal's position and effort in the driver's units; None if it would be rejected."""
     command = goal.command
     if gripper.interface == "gripper_command":
         return command.position, command.max_effort
@@ -33,6 +35,7 @@ def read_gripper_goal(gripper: Gripper, goal: Any) -> tuple[float, float] | None
 
 
 def gripper_result(gripper: Gripper, position: float, stalled: bool, reached_goal: bool) -> Any:
+    """The action's result, with `position` in the driver's unit."""
     result = gripper_action(gripper).Result(stalled=stalled, reached_goal=reached_goal)
     if gripper.interface == "gripper_command":
         result.position = position

@@ -13,7 +13,7 @@ from lego_sorter.ros.process import CellNode
 
 
 def listen_to_joints(node: CellNode, cell: Cell) -> JointStates:
-    """Also puts the node on the clock that their stamps come from."""
+    """Subscribe to both joint state topics. In a simulated cell, also set `use_sim_time`."""
     if cell.is_simulated:
         node.set_parameters([Parameter("use_sim_time", value=True)])
     log = JointStates()

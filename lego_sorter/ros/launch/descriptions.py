@@ -42,10 +42,12 @@ CELL = {
 
 
 def simulation_launch() -> LaunchDescription:
+    """The simulator, and the sorting nodes once it is ready."""
     return _description(SIMULATION, _simulation)
 
 
 def cell_launch() -> LaunchDescription:
+    """The sorting nodes of a real cell, whose drivers are started separately."""
     return _description(CELL, _cell)
 
 
@@ -118,6 +120,7 @@ def _rviz(given: dict[str, str], cell: Cell) -> list[Node]:
 
 
 def _typed(given: dict[str, str], name: str, kind: type) -> Any:
+    """The launch argument `name` as a `kind`, or BadInput."""
     try:
         return coerce_to_type(given[name], kind)
     except (TypeError, ValueError):

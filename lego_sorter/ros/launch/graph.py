@@ -20,6 +20,8 @@ SIMULATOR_READY = "the simulator is ready"
 
 @dataclass(frozen=True)
 class NodeSpec:
+    """A node to start, with its ROS parameters."""
+
     name: str
     parameters: dict[str, Any] = field(default_factory=dict)
     package: str = ""  # that holds its module, if it is not one of the product's own
@@ -27,6 +29,8 @@ class NodeSpec:
 
 @dataclass(frozen=True)
 class Simulation:
+    """The nodes of one simulation, with its cell and its output folder."""
+
     simulator: NodeSpec
     sorting: list[NodeSpec]
     out: Path
@@ -35,6 +39,7 @@ class Simulation:
 
 
 def cell_nodes(file: Path, out: str = "", **shared: Any) -> list[NodeSpec]:
+    """The three sorting nodes for a cell file. All get `shared`; the planner also gets `out`."""
     load_cell(file)  # so that a bad file gets one message, not three
     nodes = [NodeSpec(name, {"cell": str(file.resolve()), **shared}) for name in SORTING_NODES]
     nodes[-1].parameters["out"] = out
@@ -49,7 +54,10 @@ def simulation(
     autostart: bool = False,
     **simulator: Any,
 ) -> Simulation:
-    """Refuses bad input before any process or folder exists."""
+    """Specify a simulation's nodes and make its folder; `simulator` holds extra parameters.
+
+    Bad input is refused before any process or folder exists.
+    """
     if not 0 <= seed < 2**32:
         raise BadInput(f"seed: {seed} should be 0 to {2**32 - 1}")
     if simulator.get("gui") and not os.environ.get("DISPLAY"):

@@ -19,10 +19,12 @@ from lego_sorter.ros.signals import Interrupted
 
 PR_SET_PDEATHSIG = 1
 GRACE = 2.0  # seconds for the nodes to end by themselves before they are killed
-START_TIME = 60.0
+START_TIME = 60.0  # seconds for the simulator to become ready
 
 
 class NodeGroup:
+    """A context manager that runs nodes as child processes, and ends them all on exit."""
+
     def __init__(self, namespace: str = "/", environment: dict[str, str] | None = None) -> None:
         self._namespace, self._environment = namespace, environment or {}
         self._logs = tempfile.TemporaryDirectory(prefix="lego_sorter-")
@@ -36,7 +38,7 @@ class NodeGroup:
         self._logs.cleanup()
 
     def start(self, node: NodeSpec, prefix: Sequence[str] = ()) -> None:
-        """From the main thread only: a child ends when the thread that started it does.
+        """Start a node, from the main thread only: a child ends with the thread that started it.
 
         `prefix` is a command to run it under, such as one that enters a network namespace.
         """
@@ -64,6 +66,7 @@ class NodeGroup:
         self.start_after_simulator(simulation.sorting, Interrupted())
 
     def start_after_simulator(self, nodes: Sequence[NodeSpec], interrupted: Interrupted) -> None:
+        """Wait until the simulator says that it is ready, then start `nodes`."""
         deadline = time.monotonic() + START_TIME
         while SIMULATOR_READY not in self.log("simulator"):
             self.raise_if_dead()
@@ -76,9 +79,11 @@ class NodeGroup:
             self.start(node)
 
     def log(self, name: str) -> str:
+        """All that a node has printed so far."""
         return Path(self._logs.name, name).read_text(errors="replace")
 
     def raise_if_dead(self) -> None:
+        """If a node has exited, raise Fault or BadInput with the reason that it gave."""
         for name, process in self.processes.items():
             if (status := process.poll()) is None:
                 continue
@@ -92,6 +97,7 @@ class NodeGroup:
             raise BadInput(why) if status == 2 else Fault(why)
 
     def end(self) -> None:
+        """Terminate every node, and kill those that outlast GRACE."""
         for process in self.processes.values():
             process.terminate()
         deadline = time.monotonic() + GRACE

@@ -31,6 +31,8 @@ ARM_ERRORS = {
 
 
 class _Server:
+    """An action server in front of a simulated controller; subclasses convert the messages."""
+
     def __init__(self, node: CellNode, drivers: Drivers, action: Any, name: str) -> None:
         self._node, self._drivers, self._cell = node, drivers, drivers.world.cell
         self._current: Any = None
@@ -85,6 +87,8 @@ class _Server:
 
 
 class ArmServer(_Server):
+    """Serves FollowJointTrajectory with the simulated arm's controller."""
+
     def __init__(self, node: CellNode, drivers: Drivers) -> None:
         super().__init__(node, drivers, FollowJointTrajectory, drivers.world.cell.arm.action)
 
@@ -103,6 +107,8 @@ class ArmServer(_Server):
 
 
 class GripperServer(_Server):
+    """Serves the cell's gripper action with the simulated gripper's controller."""
+
     def __init__(self, node: CellNode, drivers: Drivers) -> None:
         gripper = drivers.world.cell.gripper
         super().__init__(node, drivers, gripper_action(gripper), gripper.action)

@@ -18,11 +18,13 @@ from lego_sorter.ros.process import LATCHED, CellNode
 from lego_sorter.sim.drivers.driver_set import Drivers
 from lego_sorter.sim.physics.urdf import display_urdf, link_frame
 
-FRAME_PERIOD = 1 / 15  # wall seconds from the end of one frame's drawing to the next
-TRANSFORM_PERIOD = 0.04
+FRAME_PERIOD = 1 / 15  # wall seconds from the end of one frame's rendering to the next
+TRANSFORM_PERIOD = 0.04  # wall seconds
 
 
 class SensorPublishers:
+    """Publishes the simulated drivers' readings on the topics that the cell file names."""
+
     def __init__(self, node: CellNode, drivers: Drivers) -> None:
         self._drivers, self._cell = drivers, drivers.world.cell
         cell, reliable = self._cell, drivers.quirks.reliable_camera
@@ -40,6 +42,7 @@ class SensorPublishers:
         self._next_frame = self._next_transforms = 0.0
 
     def publish(self) -> None:
+        """Publish the clock and the joint states, and any transforms and image that are due."""
         header = conversions.header_msg(self._drivers.world.time)
         self._clock.publish(Clock(clock=header.stamp))
         for report in self._drivers.joint_reports():
@@ -57,7 +60,7 @@ class SensorPublishers:
         self._publish_frames()
 
     def _publish_frames(self) -> None:
-        """Drawing holds everything up, so it waits for a subscriber and for the arm to rest."""
+        """Rendering holds everything up, so it waits for a subscriber and for the arm to rest."""
         drivers, now = self._drivers, self._drivers.world.time
         wanted = self._image.get_subscription_count() and not drivers.moving
         if wanted and time.monotonic() >= self._next_frame:
@@ -86,7 +89,7 @@ def _yuyv(image: Array) -> Array:
     """Y0 U Y1 V, in the video range that OpenCV decodes."""
     y, v, u = cv2.split(cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb).astype(np.float32))
     chroma = np.empty_like(y)
-    chroma[:, 0::2], chroma[:, 1::2] = ((c[:, 0::2] + c[:, 1::2]) / 2 for c in (u, v))
-    return (
-        np.dstack([16 + y * 219 / 255, 128 + (chroma - 128) * 224 / 255]).round().astype(np.uint8)
-    )
+    chroma[:, 0::2] = (u[:, 0::2] + u[:, 1::2]) / 2
+    chroma[:, 1::2] = (v[:, 0::2] + v[:, 1::2]) / 2
+    video_range = np.dstack([16 + y * 219 / 255, 128 + (chroma - 128) * 224 / 255])
+    return video_range.round().astype(np.uint8)

@@ -29,6 +29,8 @@ WINDOW_PERIOD = 1 / 30
 
 
 class Simulator(CellNode):
+    """Steps the physics, serves the drivers' actions and topics, and keeps truth.json current."""
+
     def __init__(self) -> None:
         super().__init__("simulator")
         began = time.monotonic()
@@ -43,8 +45,8 @@ class Simulator(CellNode):
         self._truth_file, self._truth = _truth_file(self.setting("out", "")), ""
         self.drivers = self.make_drivers(self._world)
         self._pacing = Pacing(self.drivers, time_scale or (1.0 if gui else None))
-        film = self.setting("film", "")
-        self._film = StateRecorder(self.drivers, Path(film)) if film else None
+        recording = self.setting("film", "")
+        self._recorder = StateRecorder(self.drivers, Path(recording)) if recording else None
         self._window = Window(self._world) if gui else None
         self._sensors = SensorPublishers(self, self.drivers)
         ArmServer(self, self.drivers)
@@ -57,13 +59,14 @@ class Simulator(CellNode):
         self._write_truth()
 
     def make_drivers(self, world: World) -> Drivers:
+        """A subclass overrides this to inject faults."""
         return Drivers(world)
 
     def close(self) -> None:
         with self._world:
             self._write_truth()
-            if self._film:
-                self._film.close()
+            if self._recorder:
+                self._recorder.close()
             if self._window:
                 self._window.close()
 
@@ -96,7 +99,7 @@ class Simulator(CellNode):
 
 
 def _truth_file(out: str) -> Path:
-    """An earlier simulation's truth moves into the folder of its last sort."""
+    """The path of truth.json. An earlier simulation's moves into the folder of its last sort."""
     file = (make_folder(Path(out).expanduser()) if out else new_folder("sim")) / "truth.json"
     if file.exists():
         home = [file.parent, *numbered_folders(file.parent)][-1]

@@ -21,6 +21,8 @@ FLOAT_EPSILON = float(np.finfo(np.float32).eps)
 
 @dataclass
 class ArmGoal:
+    """A FollowJointTrajectory goal without ROS, in seconds and radians, a row for each point."""
+
     names: Sequence[str]
     times: Sequence[float]
     positions: Rows
@@ -35,6 +37,8 @@ class ArmGoal:
 
 
 class ArmController:
+    """Follows one trajectory at a time. `lag` is its smoothing's time constant, in seconds."""
+
     def __init__(self, world: World, lag: float) -> None:
         self._world, self._names = world, world.cell.arm.joints
         self._smoothing = 1.0 if lag == 0 else 1 - np.exp(-STEP / lag)
@@ -47,6 +51,7 @@ class ArmController:
         return self.goal is not None or self._settling
 
     def rejection(self, goal: ArmGoal) -> str | None:
+        """Why the controller would reject a goal; None if it would accept it."""
         if sorted(goal.names) != sorted(self._names):
             return f"the joints should be {', '.join(self._names)}"
         if not len(goal.times):
@@ -69,6 +74,7 @@ class ArmController:
         self.goal, self._running = goal, self._follow(goal)
 
     def end(self, ending: Ending) -> None:
+        """End the running goal, if there is one, and report `ending` to its sender."""
         goal, self.goal, self._running = self.goal, None, None
         if goal:
             if ending not in ("succeeded", "preempted"):
@@ -82,6 +88,7 @@ class ArmController:
         self._world.robot.drive_arm(self._wanted, np.zeros(7))
 
     def step(self) -> None:
+        """Command the motors for the next physics step."""
         if self._running and (ending := next(self._running)):
             self.end(ending)
         if self.moving:
@@ -92,6 +99,7 @@ class ArmController:
             self._settling = np.abs(change).max() > 1e-8
 
     def _follow(self, goal: ArmGoal) -> Iterator[Ending | None]:
+        """Advance the setpoint by a physics step at each iteration; yields the ending when due."""
         delay = max(goal.stamp - self._world.time, -goal.times[-1]) if goal.stamp else 0.0
         spline, duration = self._spline(goal, delay), goal.times[-1] + delay
         on_path, at_goal = map(self._tolerances, (goal.path_tolerance, goal.goal_tolerance))
@@ -120,6 +128,7 @@ class ArmController:
         return np.array([max(stated.get(name, 0), 0) or np.inf for name in self._names])
 
     def _spline(self, goal: ArmGoal, delay: float) -> Callable[..., Array]:
+        """Joint positions over time: linear, cubic or quintic, by the derivatives given."""
         order = [list(goal.names).index(name) for name in self._names]
         times = np.array(goal.times) + delay
         orders = [np.array(goal.positions)[:, order]]
@@ -144,15 +153,19 @@ class ArmController:
     def _first_broken_limit(
         self, positions: Array, spline: Callable[..., Array], times: Array
     ) -> tuple[int, str] | None:
-        """The controller checks no limit. The robot behind it does, and drops the connection."""
+        """The first step that breaks a joint limit, with its message.
+
+        The controller checks no limit. The robot behind it does, and drops the connection.
+        """
         velocities = np.diff(positions, axis=0, prepend=self._wanted[None]) / STEP
-        found = [
-            (int(step), f"joint A{joint + 1} was commanded past its {kind} limit")
-            for kind, values, limit in (
-                ("position", positions, JOINT_RANGE),
-                ("velocity", velocities, self._world.cell.arm.spec.max_velocity),
-                ("acceleration", spline(times, 2), MAX_ACCELERATION),
-            )
-            for step, joint in np.argwhere(np.abs(values) > limit * (1 + 1e-6))[:1]
-        ]
+        found = []
+        for kind, values, limit in (
+            ("position", positions, JOINT_RANGE),
+            ("velocity", velocities, self._world.cell.arm.spec.max_velocity),
+            ("acceleration", spline(times, 2), MAX_ACCELERATION),
+        ):
+            over = np.argwhere(np.abs(values) > limit * (1 + 1e-6))
+            if len(over):
+                step, joint = over[0]
+                found.append((int(step), f"joint A{joint + 1} was commanded past its {kind} limit"))
         return min(found, default=None)

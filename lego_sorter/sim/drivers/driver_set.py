@@ -18,11 +18,15 @@ STEPS_PER_TICK = 5  # the drivers report at 100 Hz
 
 @dataclass(frozen=True)
 class JointReport:
+    """One joint state message, stamped in simulated seconds."""
+
     stamp: float
     joints: dict[str, tuple[float, float]]  # position and velocity, by name
 
 
 class Drivers:
+    """The simulated arm, gripper and camera of a world, with their drivers' quirks."""
+
     def __init__(self, world: World) -> None:
         self.world, self.quirks = world, quirks_of(world.cell)
         self.arm = ArmController(world, self.quirks.arm_lag)
@@ -39,6 +43,7 @@ class Drivers:
         return self.arm.moving or self.gripper.moving
 
     def tick(self) -> None:
+        """Advance the controllers and the physics by one reporting period, then call `on_tick`."""
         for _ in range(STEPS_PER_TICK):
             self.arm.step()
             self.gripper.step()

@@ -11,10 +11,12 @@ from lego_sorter.sim.physics.world import World
 
 Ending = Literal["reached", "stalled", "cancelled"]
 GOAL_TOLERANCE = 0.0002  # metres
-STALL_BAND = 0.0001
+STALL_BAND = 0.0001  # metres: jaws that stay within this are not moving
 
 
 class GripperController:
+    """Drives the jaws to one goal at a time, and reports how it ended."""
+
     def __init__(self, world: World, quirks: Quirks) -> None:
         self._world, self._quirks = world, quirks
         self._rng = np.random.default_rng(world.seed)
@@ -30,9 +32,11 @@ class GripperController:
         return self._world.cell.gripper.position_at(self._world.robot.jaw_width() + jitter)
 
     def rejection(self) -> str | None:
+        """Why the driver would reject a goal now; None if it would accept one."""
         return "another goal is running" if self._on_end and self._quirks.one_at_a_time else None
 
     def start(self, position: float, effort: float, on_end: Callable[[Ending], None]) -> None:
+        """Replace the running goal. `position` and `effort` are in the driver's units."""
         self._end("cancelled")
         self._target, self._began = self._world.cell.gripper.width_at(position), self._world.time
         self._on_end, self._stillness, self.moving = on_end, Stillness(STALL_BAND), True
@@ -47,6 +51,7 @@ class GripperController:
             self._end("cancelled")
 
     def step(self) -> None:
+        """Check, once a physics step, whether the jaws have arrived or stalled."""
         if not self.moving:
             return
         quirks, width, now = self._quirks, self._world.robot.jaw_width(), self._world.time

@@ -1,4 +1,4 @@
-"""The simulated clock against the wall's."""
+"""Pace simulated time against wall time."""
 
 import time
 
@@ -13,7 +13,7 @@ class Pacing:
     """The clock runs fast only while something moves, so computing costs its real time."""
 
     def __init__(self, drivers: Drivers, time_scale: float | None) -> None:
-        """With no `time_scale`, motion runs as fast as the machine allows."""
+        """`time_scale` is simulated seconds per wall second in motion; None is unlimited."""
         self._drivers, self._scale = drivers, time_scale
         self._last = time.monotonic()
         self._debt = 0.0

@@ -1,4 +1,4 @@
-"""How each real driver behaves, so that the simulator can wear a cell file's presets."""
+"""Driver quirks: how each real driver departs from the ideal, for the simulator to imitate."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +8,8 @@ from lego_sorter.cell.cell import Cell
 
 @dataclass(frozen=True)
 class Quirks:
+    """The behaviour of a cell's drivers. The defaults apply where a preset has no quirk."""
+
     arm_lag: float = 0.0  # time constant, in seconds, with which commands are smoothed
     shuffled_joints: bool = False
     nan_velocities: bool = False
@@ -34,5 +36,8 @@ DRIVER_QUIRKS: dict[str | None, dict[str, Any]] = {
 
 
 def quirks_of(cell: Cell) -> Quirks:
-    parts = (cell.arm, cell.gripper, cell.camera)
-    return Quirks(**{k: v for p in parts for k, v in DRIVER_QUIRKS.get(p.driver, {}).items()})
+    """The combined quirks of the arm's, the gripper's and the camera's presets."""
+    quirks: dict[str, Any] = {}
+    for part in (cell.arm, cell.gripper, cell.camera):
+        quirks |= DRIVER_QUIRKS.get(part.driver, {})
+    return Quirks(**quirks)

@@ -18,7 +18,7 @@ PIECE_FRICTION = 0.5
 
 
 def add_box(bullet: BulletClient, box: Box, rgba: tuple[float, ...]) -> int:
-    """A box that nothing can move."""
+    """Add a static box, posed in the base frame, and return its body id."""
     shape = {"shapeType": pybullet.GEOM_BOX, "halfExtents": box.size / 2}
     body = bullet.createMultiBody(
         baseCollisionShapeIndex=bullet.createCollisionShape(**shape),
@@ -32,19 +32,21 @@ def add_box(bullet: BulletClient, box: Box, rgba: tuple[float, ...]) -> int:
 
 
 def add_piece(bullet: BulletClient, placed: Placed, table_height: float) -> int:
+    """Add a piece that rests on the table, and return its body id. Studs do not collide."""
     piece = placed.piece
     extent = np.array(placed.piece.extent)
-    solid = look = {"shapeType": pybullet.GEOM_BOX, "halfExtents": extent / 2}
+    collision = visual = {"shapeType": pybullet.GEOM_BOX, "halfExtents": extent / 2}
     if isinstance(piece, Brick):
-        look = _mesh(brick_triangles(piece))
+        visual = _mesh(brick_triangles(piece))
     elif piece.shape == "cylinder":
-        solid = {"shapeType": pybullet.GEOM_CYLINDER, "radius": extent[0] / 2, "height": extent[2]}
-        look = _mesh(cylinder_triangles(extent[0], extent[2]))
+        radius, height = extent[0] / 2, extent[2]
+        collision = {"shapeType": pybullet.GEOM_CYLINDER, "radius": radius, "height": height}
+        visual = _mesh(cylinder_triangles(extent[0], height))
     body = bullet.createMultiBody(
         baseMass=max(DENSITY * extent.prod(), LIGHTEST),
-        baseCollisionShapeIndex=bullet.createCollisionShape(**solid),
+        baseCollisionShapeIndex=bullet.createCollisionShape(**collision),
         baseVisualShapeIndex=bullet.createVisualShape(
-            **look, rgbaColor=[*np.divide(piece.rgb, 255), 1]
+            **visual, rgbaColor=[*np.divide(piece.rgb, 255), 1]
         ),
         basePosition=[*placed.position, table_height + extent[2] / 2],
         baseOrientation=Rotation.from_euler("z", placed.yaw).as_quat(),

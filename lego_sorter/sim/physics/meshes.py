@@ -24,9 +24,11 @@ def brick_triangles(brick: Brick) -> Array:
     for side in (-0.5, 0.5):
         parts.append(_prism(_rectangle(side * (length - wall), 0, wall, width), 0, inside))
         parts.append(_prism(_rectangle(0, side * (width - wall), length, wall), 0, inside))
-    along, across = ((np.arange(count) - (count - 1) / 2) * pitch for count in brick.studs)
+    along, across = (_stud_offsets(count, pitch) for count in brick.studs)
+    diameter = STUD_DIAMETER * brick.scale
     for x, y in product(along, across):
-        rim, top = (_circle(x, y, STUD_DIAMETER * brick.scale - 2 * cut) for cut in (0, STUD_BEVEL))
+        rim = _circle(x, y, diameter)
+        top = _circle(x, y, diameter - 2 * STUD_BEVEL)
         shoulder = height + stud - STUD_BEVEL
         parts.append(_solid((rim, height), (rim, shoulder), (top, height + stud)))
     if brick.lying == "upside_down":
@@ -40,6 +42,10 @@ def brick_triangles(brick: Brick) -> Array:
 def cylinder_triangles(diameter: float, height: float) -> Array:
     """Triangles (n, 3, 3) of a cylinder on its end, about its centre."""
     return _prism(_circle(0, 0, diameter, CYLINDER_SIDES), -height / 2, height / 2)
+
+
+def _stud_offsets(count: int, pitch: float) -> Array:
+    return (np.arange(count) - (count - 1) / 2) * pitch
 
 
 def _rectangle(x: float, y: float, length: float, width: float) -> Array:

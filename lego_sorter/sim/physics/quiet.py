@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def quiet() -> Iterator[None]:
+    """Send the process's stdout and stderr to /dev/null, at the file descriptors."""
     sys.stdout.flush()
     kept = {stream: os.dup(stream) for stream in (1, 2)}
     null = os.open(os.devnull, os.O_WRONLY)

@@ -19,6 +19,8 @@ FINGER_FORCE = 1.0  # newtons: what the solver needs to hold a 2 g brick, not a 
 
 
 class Robot:
+    """The arm and the gripper as one PyBullet body, whose base is the world's origin."""
+
     def __init__(self, bullet: BulletClient, cell: Cell, finger_friction: float) -> None:
         self._bullet, self._cell = bullet, cell
         with tempfile.TemporaryDirectory() as folder:
@@ -47,17 +49,19 @@ class Robot:
         self.put_jaws(self._cell.gripper.max_width)
 
     def put_jaws(self, width: float) -> None:
+        """Teleport the jaws to `width` metres, and hold them there."""
         for finger in self.fingers:
             self._bullet.resetJointState(self.body, finger, width / 2)
         self.drive_jaws(width)
 
     def put_arm(self, joints: Array) -> None:
-        """Set where the arm starts."""
+        """Teleport the arm to `joints`, in radians, and hold it there."""
         for joint, angle in enumerate(joints):
             self._bullet.resetJointState(self.body, joint, angle)
         self.drive_arm(joints, np.zeros(7))
 
     def drive_arm(self, positions: Array, velocities: Array) -> None:
+        """Set the seven motors' targets, in radians and rad/s."""
         self._bullet.setJointMotorControlArray(
             self.body,
             ARM,
@@ -68,6 +72,7 @@ class Robot:
         )
 
     def drive_jaws(self, width: float) -> None:
+        """Move the jaws towards `width` metres, at the gripper's speed."""
         opening = width > self.jaw_width()
         for finger in self.fingers:
             # Anchors keep a held brick from creeping, but a skewed one's wedge the jaws shut.
@@ -83,7 +88,7 @@ class Robot:
             )
 
     def joint_state(self) -> Array:
-        """Positions and velocities, (2, 7)."""
+        """Positions in radians and velocities in rad/s, as (2, 7)."""
         return np.array([state[:2] for state in self._bullet.getJointStates(self.body, ARM)]).T
 
     def jaw_width(self) -> float:
@@ -93,7 +98,7 @@ class Robot:
         return self._link_pose(6) @ transform((0, 0, self._cell.arm.flange - WRIST_TO_LINK_7))
 
     def link_poses(self) -> dict[str, Array]:
-        """Of every link but the base, by its name in the URDF."""
+        """The pose in the base frame of every link but the base, by its name in the URDF."""
         return {
             self._bullet.getJointInfo(self.body, link)[12].decode(): self._link_pose(link)
             for link in range(self.fingers[-1] + 1)
@@ -104,6 +109,7 @@ class Robot:
         return transform(position, Rotation.from_quat(turn).as_matrix())
 
     def part_name(self, link: int) -> str:
+        """What collision messages call the link of this index."""
         if link in self.fingers:
             return "a finger"
         return f"link {link + 1}" if link < 7 else self._cell.flange_boxes()[link - 7].name

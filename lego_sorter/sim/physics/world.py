@@ -20,7 +20,7 @@ with quiet():  # PyBullet announces its build time on import
     from lego_sorter.sim.physics.robot import Robot
 
 # At 240 Hz and 50 iterations friction holds no brick.
-STEP = 0.002
+STEP = 0.002  # seconds
 SOLVER_ITERATIONS = 100
 STEPS_PER_WATCH = 5
 VELOCITY_SLACK = 1.02  # the motors overshoot their targets by about a percent
@@ -34,6 +34,8 @@ KEEP_OUT_RGBA = (0.8, 0.3, 0.2, 1.0)
 
 
 class World:
+    """A PyBullet simulation of a cell and a scene, in the base frame. Use it in a `with`."""
+
     def __init__(self, cell: Cell, scene: Scene, seed: int, gui: bool = False) -> None:
         self.cell, self.scene, self.seed = cell, scene, seed
         layout = scatter(scene, cell.table.work_area, seed)
@@ -81,18 +83,20 @@ class World:
             self._watch_contacts()
 
     def snapshot(self) -> dict[str, Any]:
+        """The joints, the jaw width and the pieces' poses, as JSON values for `restore`."""
         poses = [self.bullet.getBasePositionAndOrientation(body) for body in self.pieces]
         joints = self.robot.joint_state()[0].tolist()
         return {"joints": joints, "jaws": self.robot.jaw_width(), "pieces": poses}
 
     def restore(self, snapshot: dict[str, Any]) -> None:
+        """Teleport the robot and the pieces to a `snapshot`."""
         self.robot.put_arm(np.array(snapshot["joints"]))
         self.robot.put_jaws(snapshot["jaws"])
         for body, pose in zip(self.pieces, snapshot["pieces"], strict=True):
             self.bullet.resetBasePositionAndOrientation(body, *pose)
 
     def truth(self) -> list[dict[str, Any]]:
-        """Where each piece really lies."""
+        """Each piece's size, colour and bin. The bin is None if it is in none, or is held."""
         return [
             {"size": placed.piece.label, "colour": placed.piece.colour, "bin": self._bin_of(body)}
             for body, placed in self.pieces.items()

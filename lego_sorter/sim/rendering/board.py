@@ -10,10 +10,12 @@ from lego_sorter.sim.physics.world import World
 from lego_sorter.sim.rendering.camera import SimulatedCamera
 
 THICKNESS = 0.0002  # metres
-MISPLACED, MISTURNED = 0.008, np.radians(8)
+MISPLACED, MISTURNED = 0.008, np.radians(8)  # at most: metres along x and y, and about z
 
 
 class Board:
+    """The ChArUco board as a body. `slip` is its offset from its nominal pose, by the seed."""
+
     def __init__(self, world: World, camera: SimulatedCamera) -> None:
         self._world, bullet = world, world.bullet
         half = [*np.divide(CARD_SIZE, 2), THICKNESS / 2]
@@ -25,6 +27,7 @@ class Board:
         self.slip = transform((x * MISPLACED, y * MISPLACED, THICKNESS / 2), rotation)
 
     def place(self) -> None:
+        """Put the board on the work area for a wrist camera, or in the jaws for a fixed one."""
         cell = self._world.cell
         if cell.camera.mount == "wrist":
             card = transform((*cell.table.work_area.centre, cell.table.height))

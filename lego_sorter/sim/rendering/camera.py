@@ -1,4 +1,4 @@
-"""The simulated camera. docs/lighting.md describes what it draws."""
+"""The simulated camera. docs/lighting.md describes the rendering."""
 
 import cv2
 import numpy as np
@@ -23,7 +23,7 @@ RIM = np.linspace(0, 2 * np.pi, 24, endpoint=False)  # angles around a cylinder'
 
 
 class SimulatedCamera:
-    """The light comes from the world's seed and stays; the noise is new in each frame."""
+    """Renders frames of a world. The illumination is fixed by the seed; the noise is not."""
 
     def __init__(self, world: World, lens: Lens = DEFAULT_LENS) -> None:
         self._world, self.lens = world, lens
@@ -51,7 +51,7 @@ class SimulatedCamera:
         table = self._draw_table(camera, points)
         self._cast_shadows(table, camera)
         unlit = draw_solids(table, world, camera, self.light, self._pictures)
-        image = develop(self._lit(unlit, points), self.lens, self.light.kind, self._rng)
+        image = develop(self._illuminate(unlit, points), self.lens, self.light.kind, self._rng)
         return Frame(image, self.lens, base_from_camera)
 
     def _table_points(self, camera: Pinhole) -> Array:
@@ -99,8 +99,8 @@ class SimulatedCamera:
         rims = [(np.cos(angle), np.sin(angle), end) for angle in RIM for end in (-1, 1)]
         return apply(box.pose, np.multiply(rims, box.size / 2))
 
-    def _lit(self, unlit: Array, points: Array) -> Array:
-        """Float32 levels, not yet clipped."""
+    def _illuminate(self, unlit: Array, points: Array) -> Array:
+        """Apply glare and the light's gains; returns float32 levels, not yet clipped."""
         size = unlit.shape[1::-1]
         levels = unlit.astype(np.float32)
         if self.light.glare_peak:

@@ -1,4 +1,4 @@
-"""The light of a run, drawn once from its seed and fixed to the table.
+"""The illumination of a run, sampled once from its seed and fixed to the table.
 
 Every factor multiplies the image's 8-bit levels. That is the harder reading: half the level is
 a fifth of the light.
@@ -41,7 +41,7 @@ LIGHT_STREAM = 1  # keeps these draws apart from the layout's, which has the sam
 
 @dataclass(frozen=True, eq=False)
 class Light:
-    """Positions are (x, y) on the table, in the base frame."""
+    """One sample of a Lighting. Positions are (x, y) on the table, in metres in the base frame."""
 
     kind: Lighting
     gains: Array  # of red, green and blue: the exposure times the cast
@@ -56,6 +56,7 @@ class Light:
 
     @classmethod
     def draw(cls, name: str, area: Area, seed: int) -> Self:
+        """Sample a light over the work area `area` from the ranges of `LIGHTINGS[name]`."""
         kind, rng = LIGHTINGS[name], np.random.default_rng([seed, LIGHT_STREAM])
         gains = rng.uniform(*kind.exposure) * (1 + rng.uniform(-kind.cast, kind.cast, 3))
         lamp, uphill, into_shadow = (

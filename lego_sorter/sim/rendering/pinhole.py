@@ -1,4 +1,4 @@
-"""The ideal camera in which a frame is drawn before a lens distorts it."""
+"""The ideal camera in which a frame is rendered before a lens distorts it."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -12,7 +12,7 @@ NEAR, FAR = 0.01, 5.0  # metres
 
 @dataclass(frozen=True, eq=False)
 class Pinhole:
-    """Pixel centres have whole coordinates, as in a Lens."""
+    """A posed camera with no distortion. Pixel centres are whole numbers, as in a Lens."""
 
     width: int
     height: int
@@ -31,7 +31,10 @@ class Pinhole:
         return self.matrix @ (self.camera_from_base @ base_from_plane)[:3, [0, 1, 3]]
 
     def pixels(self, corners: Array) -> Array:
-        """Pixels (n, 2) whose hull outlines the part of a convex body that is before the lens."""
+        """Project a convex body's corners (n, 3) from the base frame, clipped at the near plane.
+
+        The convex hull of the pixels is the body's outline.
+        """
         points = apply(self.camera_from_base, corners)
         ahead, behind = points[points[:, 2] >= NEAR], points[points[:, 2] < NEAR, None]
         share = (NEAR - behind[..., 2:]) / (ahead[:, 2:] - behind[..., 2:])

@@ -21,12 +21,16 @@ def ideal_camera(lens: Lens, base_from_camera: Array) -> Pinhole:
 
 
 def develop(ideal: Array, lens: Lens, lighting: Lighting, rng: np.random.Generator) -> Array:
-    """The uint8 frame for an image of `ideal_camera`, in float32 levels that may pass 255."""
+    """Distort, blur, add noise and clip to uint8.
+
+    `ideal` is an image of `ideal_camera`, in float32 levels that may pass 255.
+    """
     if _distorts(lens):
         ideal = cv2.remap(ideal, _distortion(lens)[1], None, cv2.INTER_LINEAR)
     reach = 2 * round(3 * lighting.blur) + 1
     levels = cv2.GaussianBlur(ideal, (reach, reach), lighting.blur)
-    noise = _noise(levels.size)[rng.integers(NOISE_STARTS) :][: levels.size].reshape(levels.shape)
+    start = rng.integers(NOISE_STARTS)
+    noise = _noise(levels.size)[start : start + levels.size].reshape(levels.shape)
     return cv2.addWeighted(levels, 1, noise, lighting.noise, 0, dtype=cv2.CV_8U)
 
 

@@ -1,4 +1,4 @@
-"""Draw every body but the table, with PyBullet's software renderer.
+"""Render every body but the table, with PyBullet's software renderer.
 
 It costs by the pixel, empty or not, so it is asked only for windows around what is in view.
 """
@@ -23,6 +23,7 @@ Window = tuple[int, int, int, int]  # left, top, width, height
 
 
 def body_box(world: World, body: int, size: Array) -> Box:
+    """A box of `size` metres at a body's current pose in the base frame."""
     position, turn = world.bullet.getBasePositionAndOrientation(body)
     return Box("", transform(position, Rotation.from_quat(turn).as_matrix()), size)
 
@@ -70,11 +71,13 @@ def _windows(
             end = -(-np.clip(np.ceil(pixels.max(axis=0)) + 1, 0, size).astype(int) // CELL)
             covered = cells[first[1] : end[1], first[0] : end[0]]
             covered[:] = np.maximum(covered, SUPERSAMPLING if body in world.pieces else 1)
-    for left, top, width, height, _ in cv2.connectedComponentsWithStats(cells)[2][1:].tolist():
+    _, _, components, _ = cv2.connectedComponentsWithStats(cells)
+    for left, top, width, height, _ in components[1:].tolist():  # the first is the background
         zoom = int(cells[top : top + height, left : left + width].max())
         left, top = left * CELL, top * CELL
         width = min(width * CELL, camera.width - left)
-        yield (left, top, width, min(height * CELL, camera.height - top)), zoom
+        height = min(height * CELL, camera.height - top)
+        yield (left, top, width, height), zoom
 
 
 def _bounds(world: World, pictures: Mapping[int, Array]) -> Iterator[tuple[int, Array]]:

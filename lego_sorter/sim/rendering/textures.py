@@ -24,7 +24,7 @@ LATE_WOOD = np.array([0.2, 0.26, 0.32])  # how much darker red, green and blue a
 
 @cache
 def tile(surface: str) -> Array:
-    """RGB, uint8. Each run lays it at its own angle and offset."""
+    """The seamless RGB uint8 texture of a surface of TABLE_COLOURS, TEXEL metres to a pixel."""
     rng = np.random.default_rng(0)
     shade = 1 + SPECKLE * _noise(rng, 0.0005, 0.0005) + MOTTLE * _noise(rng, 0.02, 0.02)
     levels = shade[..., None] * TABLE_COLOURS[surface]

@@ -18,6 +18,8 @@ TRIES = 2000
 
 @dataclass(frozen=True)
 class Placed:
+    """A piece at its starting pose: metres and radians, in the base frame."""
+
     piece: Brick | Other
     position: tuple[float, float]
     yaw: float
@@ -28,6 +30,7 @@ class Placed:
 
 
 def scatter(scene: Scene, area: Area, seed: int) -> list[Placed]:
+    """Place each piece where the scene says, or at random; BadInput if one does not fit."""
     rng = np.random.default_rng(seed)
     placed: list[Placed] = []
     # Big pieces first: small ones still find room between them.
@@ -47,7 +50,10 @@ def scatter(scene: Scene, area: Area, seed: int) -> list[Placed]:
 
 
 def separations(corners: Array, others: Array) -> Array:
-    """How far a rectangle (4, 2) is from each of others (n, 4, 2), along the best of their axes."""
+    """Separating-axis gaps in metres from a rectangle (4, 2) to each of others (n, 4, 2).
+
+    A gap is negative where the two overlap.
+    """
     pairs = np.stack(np.broadcast_arrays(corners, others), axis=1)
     axes = np.diff(pairs[:, :, :3], axis=2).reshape(-1, 4, 2)
     axes /= np.linalg.norm(axes, axis=-1, keepdims=True)
@@ -77,6 +83,7 @@ def _as_stated(
 def _find_room(
     piece: Brick | Other, placed: list[Placed], area: Area, gap: float, rng: np.random.Generator
 ) -> Placed | None:
+    """A free pose, found by rejection sampling; None after TRIES attempts."""
     others = _corners(placed)
     turn = about_z(np.radians(area.yaw_deg))[:2, :2]
     target = None

@@ -54,6 +54,8 @@ def _studs(size: Any) -> str:
 
 
 class Piece(Section):
+    """The keys that bricks and other things share. `at` is in metres in the base frame."""
+
     colour: Annotated[str, BeforeValidator(_colour)]
     count: Annotated[Count, Field(ge=0, le=MAX_PIECES)] = 1
     at: tuple[Coordinate, Coordinate] | None = None
@@ -78,6 +80,8 @@ class Piece(Section):
 
 
 class Brick(Piece):
+    """A brick, plate or Duplo brick, whose `size` counts studs."""
+
     size: Annotated[str, BeforeValidator(_studs)]
     kind: Annotated[Literal["brick", "plate", "duplo"], AnySpelling] = "brick"
     lying: Annotated[Literal["upright", "on_side", "upside_down"], AnySpelling] = "upright"
@@ -92,19 +96,19 @@ class Brick(Piece):
 
     @property
     def studs(self) -> tuple[int, int]:
-        """Along the length and along the width."""
+        """The number of studs along the length and along the width."""
         short, long = map(int, self.size.split("x"))
         return long, short
 
     @property
     def body(self) -> tuple[float, float, float]:
-        """Length, width and height when upright, less the studs."""
+        """Length, width and height in metres when upright, less the studs."""
         length, width = (count * PITCH * self.scale - PLAY for count in self.studs)
         return length, width, PLATE_HEIGHT if self.kind == "plate" else BRICK_HEIGHT * self.scale
 
     @property
     def extent(self) -> tuple[float, float, float]:
-        """As it lies. Studs count where they touch the table or a finger."""
+        """Its box in metres, as it lies. Studs count where they touch the table or a finger."""
         length, width, height = self.body
         tall = height + STUD_HEIGHT * self.scale
         if self.lying == "on_side":
@@ -133,6 +137,8 @@ class Other(Piece):
 
 
 class Scene(Section):
+    """A validated scene file. `gap` is the least distance between scattered pieces, in metres."""
+
     bins: Annotated[Count, Field(ge=1)] = 3
     lighting: Annotated[Literal["even", "ordinary", "harsh"], AnySpelling] = "ordinary"
     table: Annotated[Literal["grey", "white", "dark", "wood"], AnySpelling] = "grey"
@@ -151,11 +157,13 @@ class Scene(Section):
 
     @property
     def pieces(self) -> list[Brick | Other]:
+        """Every piece, each repeated by its `count`."""
         listed: list[Brick | Other] = [*self.bricks, *self.others]
         return [piece for piece in listed for _ in range(piece.count)]
 
 
 def load_scene(name_or_file: str) -> Scene:
+    """Load a built-in scene by name, or else a scene file by path."""
     named = {file.stem: file for file in sorted(shipped("sim/scenes").glob("*.yaml"))}
     path = named.get(name_or_file.lower().replace("_", "-"), Path(name_or_file).expanduser())
     if not path.is_file():
