@@ -14,8 +14,9 @@ from lego_sorter.cell.geometry import Array, Box, about_z, transform, z_along
 from lego_sorter.cell.lens import Frame
 from lego_sorter.execution.supervisor import Supervisor
 from lego_sorter.motion.body import Hand
+from lego_sorter.motion.failures import NoRoute
 from lego_sorter.motion.look_pose import look_pose
-from lego_sorter.motion.routes import NoRoute, RoutePlanner
+from lego_sorter.motion.routes import RoutePlanner
 
 # For a fixed camera the card is clamped by the border of a short side, flat between the fingers.
 TOOL_FROM_CARD = transform((0, 0, CARD_SIZE[0] / 2 - BORDER / 2), [[0, 1, 0], [0, 0, 1], [1, 0, 0]])
