@@ -15,15 +15,16 @@ from lego_sorter.vision import masks
 from lego_sorter.vision.appearance.colour import as_rgb, own_colour
 from lego_sorter.vision.appearance.studs import is_studded
 from lego_sorter.vision.camera.orthophoto import Orthophoto
-from lego_sorter.vision.camera.perspective import Perspective
 from lego_sorter.vision.camera.plane import TablePlane
 from lego_sorter.vision.camera.visibility import check_exposure, is_covered, visibility_of
 from lego_sorter.vision.detection import Detection, View
 from lego_sorter.vision.fitting.clusters import COARSE, footprints_of
+from lego_sorter.vision.fitting.footprints import Footprint
 from lego_sorter.vision.fitting.rectangles import yaw_of
 from lego_sorter.vision.fitting.tiling import tiled
 from lego_sorter.vision.segmentation.foreground import find
-from lego_sorter.vision.segmentation.patch import STUD, Footprint, Patch
+from lego_sorter.vision.segmentation.patch import STUD, Patch
+from lego_sorter.vision.segmentation.perspective import Perspective
 
 LONGEST_OBJECT = 0.15  # metres
 FEWEST_BLOCKS = 3  # in a heap that is longer: two of 2x8 are not

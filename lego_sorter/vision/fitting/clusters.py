@@ -7,13 +7,14 @@ import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
-from lego_sorter.vision.camera.perspective import Perspective
-from lego_sorter.vision.fitting.footprints import footprints_in
+from lego_sorter.vision.fitting.footprints import Footprint
+from lego_sorter.vision.fitting.high_contrast import footprints_in
 from lego_sorter.vision.fitting.low_contrast import lamp_shadow, measure_blob, unmeasured_in
 from lego_sorter.vision.fitting.residuals import with_residuals
 from lego_sorter.vision.segmentation.cues import HALO
 from lego_sorter.vision.segmentation.foreground import Foreground
-from lego_sorter.vision.segmentation.patch import Footprint, Patch
+from lego_sorter.vision.segmentation.patch import Patch
+from lego_sorter.vision.segmentation.perspective import Perspective
 
 COARSE = 2  # objects are found in a map this much coarser than the one they are measured in
 SIDE_FACE = 6  # coarse pixels: half of a side face, which may part a top from its shadow

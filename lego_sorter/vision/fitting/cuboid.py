@@ -5,6 +5,7 @@ colour, so the right block is the one that leaves the least squared error within
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import cv2
 import numpy as np
@@ -12,8 +13,9 @@ import numpy as np
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
 from lego_sorter.vision.appearance.studs import stud_marks
-from lego_sorter.vision.camera.perspective import Perspective
 from lego_sorter.vision.fitting.rectangles import NORMALS, Rectangle
+from lego_sorter.vision.segmentation.patch import Patch
+from lego_sorter.vision.segmentation.perspective import Perspective
 
 TABLE, SHADOW, FIRST_SIDE, TOP, STUDS = 0, 1, 2, 6, 7  # what a pixel shows
 STUD_MARGIN = 3.0  # pixels from a top's edge to its nearest stud
@@ -83,6 +85,13 @@ class Evidence:
         self._columns = np.column_stack([change, np.ones(len(change)), STUD_WEIGHT * marks**2])
         self._columns = self._columns.astype(np.float32)
         self.total = float(np.square(change).sum())
+
+    @classmethod
+    def around(cls, patch: Patch, blob: Array, others: Array) -> Self:
+        """The pixels of the mask `blob`, its shadow and the table nearby, less the `others`."""
+        near = masks.distance_to(masks.hull(blob)) < 4 + patch.view.height
+        usable = blob | (near & ~masks.grown(others, 2))
+        return cls(patch.image, patch.table, usable, patch.view)
 
     def explained(self, block: Cuboid) -> float:
         """The squared error that the block takes away from a picture of bare table."""

@@ -18,9 +18,10 @@ from lego_sorter.vision.fitting.cuboid import (
     fit_cuboid,
     fit_shadow,
 )
+from lego_sorter.vision.fitting.footprints import Footprint, as_clump, as_drawn, union_mask
 from lego_sorter.vision.segmentation.contrast import CLIPPED
 from lego_sorter.vision.segmentation.cues import PLAINLY_TINTED
-from lego_sorter.vision.segmentation.patch import STUD, Footprint, Patch, as_clump, as_drawn
+from lego_sorter.vision.segmentation.patch import STUD, Patch
 
 BLOCK_LIKE = 0.6  # of the squared difference from the table, which a true block explains
 GOOD_FIT = 0.75  # and with this much, no other is looked for
@@ -38,7 +39,7 @@ def unmeasured_in(patch: Patch, found: Sequence[Footprint]) -> list[Array]:
         return list(masks.separated(masks.closed(patch.faint | patch.plain, 4), STUD**2 / 2))
     if patch.uneven:
         return []
-    taken = patch.union(found)
+    taken = union_mask(found, patch)
     left = masks.opened((patch.faint | patch.plain) & ~masks.grown(taken, 3), 5)
     # Next to other objects, one more is told from their shadows and the gaps by its studs, or by
     # being brighter than the table, as the rim of an overturned brick is.
@@ -55,7 +56,7 @@ def lamp_shadow(measured: Sequence[tuple[Patch, Sequence[Footprint]]]) -> Shadow
     shadows: list[Shadow] = []
     for patch, found in sorted(measured, key=lambda pair: len(pair[1])):
         if found and len(shadows) < SHADOW_SAMPLES:
-            evidence = patch.evidence(found[0].seen, patch.union(found[1:]))
+            evidence = Evidence.around(patch, found[0].seen, union_mask(found[1:], patch))
             shadows.append(fit_shadow(evidence, found[0].box))
     if not shadows:
         return None
@@ -67,7 +68,7 @@ def measure_blob(
     patch: Patch, blob: Array, found: Sequence[Footprint], shadow: Shadow | None
 ) -> Footprint | None:
     """None if the blob is only a pattern in the table, or the shadows of what was `found`."""
-    others = patch.union(found)
+    others = union_mask(found, patch)
     if found and shadow:
         casts = (np.vstack([each.polygon, each.polygon + shadow.offset]) for each in found)
         hulls = (cv2.convexHull(cast.astype(np.float32))[:, 0] for cast in casts)
@@ -76,14 +77,14 @@ def measure_blob(
             return None
     if _is_bleached(patch, blob):
         shadow = Shadow(np.zeros(2), 0.0)
-    evidence = patch.evidence(blob, others)
+    evidence = Evidence.around(patch, blob, others)
     block = _best_block(evidence, blob, shadow)
     parts = block.drawn(blob.shape, patch.view)
     contrast = np.abs(evidence.shade - 1)
     peak = np.percentile(contrast[blob], 90)
     if evidence.explained(block) > BLOCK_LIKE * evidence.total and (parts >= TOP).any():
         unexplained = blob & (parts == TABLE) & (contrast > min(STRONG, peak / 2))
-        borrowed = (parts >= TOP) & patch.union(found)
+        borrowed = (parts >= TOP) & union_mask(found, patch)
         if not masks.opened(unexplained | borrowed, 3).any():
             return Footprint(block.base, block.base.corners, parts >= TOP)
     elif not blob.all() and peak < OVER_GRAIN * np.percentile(contrast[~blob], 75):

@@ -9,8 +9,9 @@ import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
+from lego_sorter.vision.fitting.footprints import Footprint, as_clump, union_mask
 from lego_sorter.vision.segmentation.colour_regions import SAME_TOP, unlikeness
-from lego_sorter.vision.segmentation.patch import STUD, Footprint, Patch, as_clump
+from lego_sorter.vision.segmentation.patch import STUD, Patch
 
 SLACK = 3  # pixels by which the coarse mask of an object may pass its true outline
 SLIVER = 2  # pixels: the radius of the thinnest leftover that is more than blur
@@ -28,7 +29,7 @@ def with_residuals(patch: Patch, found: Sequence[Footprint]) -> list[Footprint]:
         tops = [patch.view.lowered(outline) for outline in masks.contours(seen)]
         base = masks.painted(shape, *tops, *(each.polygon for each in owners))
         footprints = [each for each in footprints if each not in owners]
-        footprints.append(as_clump(base, seen | patch.union(owners)))
+        footprints.append(as_clump(base, seen | union_mask(owners, patch)))
     return footprints
 
 

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from lego_sorter.vision.camera.perspective import Perspective
 from lego_sorter.vision.fitting import low_contrast
-from lego_sorter.vision.segmentation.patch import Patch, as_clump
+from lego_sorter.vision.fitting.footprints import as_clump
+from lego_sorter.vision.segmentation.patch import Patch
+from lego_sorter.vision.segmentation.perspective import Perspective
 
 
 @pytest.mark.parametrize("alone", [True, False])
