@@ -41,19 +41,23 @@ def measure_photo(picture: Picture) -> tuple[Detection, ...]:
     found = find(image, searched, LARGEST_SHARE * searched.size)
     working = _Working(image, found, masks.rim(searched), picture.scale * shape.max() / size.max())
     bodies = masks.filled(found.plain | found.faint)
-    pieces = [
-        (piece, window)
-        for window, cluster in masks.parts(masks.closed(bodies, REACH), SMALLEST, REACH + 1)
-        for piece in separate(cluster & bodies[window], window, found)
-        if _is_on_the_table(working, piece, window)
-    ]
-    least = CRUMB * np.median([piece.sum() for piece, _ in pieces]) if pieces else 0
-    return tuple(_measure(working, *each) for each in pieces if each[0].sum() >= least)
+    pieces = []
+    for window, cluster in masks.parts(masks.closed(bodies, REACH), SMALLEST, REACH + 1):
+        for piece in separate(cluster & bodies[window], window, found):
+            if _is_on_the_table(working, piece, window):
+                pieces.append((piece, window))
+    if not pieces:
+        return ()
+    least = CRUMB * np.median([piece.sum() for piece, _ in pieces])
+    return tuple(
+        _measure(working, piece, window) for piece, window in pieces if piece.sum() >= least
+    )
 
 
 def _is_on_the_table(working: _Working, piece: Array, window: masks.Window) -> bool:
     """Rather than the table's edge, what lies beyond it, or a soft shadow."""
-    found, at_border = working.found, working.border[window][masks.rim(piece)].mean()
+    found = working.found
+    at_border = working.border[window][masks.rim(piece)].mean()
     if at_border > BORDER_SHARE or sharpness(piece, found.ground.edges[window], 70) < MARKED:
         return False
     ordinary = found.contrast.even[window] | found.contrast.vivid[window]
@@ -86,7 +90,7 @@ def _measure(working: _Working, piece: Array, window: masks.Window) -> Detection
 def _unblurred(piece: Array, window: masks.Window, found: Foreground) -> Array:
     """The piece less the part of its fringe that is more table than object."""
     change = np.abs(found.ground.smooth[window] - found.ground.colour[window]).sum(axis=2)
-    fringe = change < 0.5 * cv2.dilate(change * piece, masks.disc(HALO + 1))
+    fringe = change < 0.5 * cv2.dilate(np.where(piece, change, 0), masks.disc(HALO + 1))
     trimmed = masks.opened(piece & (~fringe | masks.shrunk(piece, HALO + 1)), HALO)
     intact = len(masks.contours(trimmed)) == 1 and trimmed.sum() > piece.sum() / 2
     return trimmed if intact else piece

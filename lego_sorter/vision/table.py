@@ -5,15 +5,16 @@ from math import dist
 
 import cv2
 import numpy as np
+import shapely
 
 from lego_sorter.cell.cell import MAX_OBJECTS, Cell
-from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import Array, Box
 from lego_sorter.cell.layout import Area
 from lego_sorter.cell.lens import Frame
 from lego_sorter.vision import masks
 from lego_sorter.vision.appearance.colour import as_rgb, own_colour
 from lego_sorter.vision.appearance.studs import is_studded
+from lego_sorter.vision.camera import faults
 from lego_sorter.vision.camera.orthophoto import Orthophoto
 from lego_sorter.vision.camera.plane import TablePlane
 from lego_sorter.vision.camera.visibility import check_exposure, is_covered, visibility_of
@@ -30,7 +31,6 @@ LONGEST_OBJECT = 0.15  # metres
 FEWEST_BLOCKS = 3  # in a heap that is longer: two of 2x8 are not
 # To take a black brick for a shadow brings a finger down on it; the reverse only costs a look.
 SHADOW_WITNESSES = 5
-COVERED = "something too big to be an object covers part of the work area"
 
 
 def measure_table(frame: Frame, cell: Cell, occluders: Sequence[Box] = ()) -> View:
@@ -45,31 +45,37 @@ def measure_table(frame: Frame, cell: Cell, occluders: Sequence[Box] = ()) -> Vi
     overhead = Orthophoto.of(plane, area, sight.clear)
     searched = masks.shrunk(overhead.searched, 1)[::COARSE, ::COARSE].copy()
     if not searched.any():
-        return View((), sight.hidden or "the work area is out of sight")
+        return _as_view([], [], sight.hidden or faults.OutOfSight())
     coarse = cv2.resize(overhead.image, searched.shape[::-1], interpolation=cv2.INTER_AREA)
-    found = find(
-        coarse, searched, (LONGEST_OBJECT / overhead.pitch / COARSE) ** 2, SHADOW_WITNESSES
-    )
+    max_area = (LONGEST_OBJECT / overhead.pitch / COARSE) ** 2
+    found = find(coarse, searched, max_area, SHADOW_WITNESSES)
     work_area = masks.painted(searched.shape, overhead.to_map(area.corners) / COARSE)
     view = Perspective(overhead.to_map(plane.nadir), plane.spread(height), height / overhead.pitch)
 
-    objects, beyond, covered = [], [], is_covered(found.ground, work_area)
+    objects, beyond = [], []
+    covered = is_covered(found.ground, work_area)
     for patch, footprint in footprints_of(overhead.image, found, work_area, view):
         item = _in_base_frame(footprint, patch, overhead, plane, area)
-        if _shared_area(item.footprint, area.corners) > 0:
-            if item.length <= LONGEST_OBJECT or _is_heap(footprint, patch):
-                objects.append(item)
-            else:
-                covered = True
-        else:
+        if _shared_area(item.footprint, area.corners) == 0:
             beyond.append(item)
+        elif item.length <= LONGEST_OBJECT or _is_heap(footprint, patch):
+            objects.append(item)
+        else:
+            covered = True
     if len(objects) > MAX_OBJECTS:
-        raise Fault(f"{len(objects)} objects are in view, over the limit of {MAX_OBJECTS}")
-    return View(
-        _outside_clumps(_without_doubles(objects)),
-        sight.hidden or (COVERED if covered else ""),
-        tuple(beyond),
-    )
+        raise faults.TooManyObjects(len(objects), MAX_OBJECTS)
+    hidden = sight.hidden
+    if hidden is None and covered:
+        hidden = faults.Covered()
+    return _as_view(_outside_clumps(_without_doubles(objects)), beyond, hidden)
+
+
+def _as_view(
+    objects: list[Detection], beyond: list[Detection], hidden: faults.Hidden | None
+) -> View:
+    """The reason becomes text here, because a View crosses a ROS message."""
+    reason = "" if hidden is None else str(hidden)
+    return View(tuple(objects), reason, tuple(beyond))
 
 
 def _is_heap(footprint: Footprint, patch: Patch) -> bool:
@@ -87,6 +93,8 @@ def _in_base_frame(
     x, y = overhead.to_table(box.centre + corner).tolist()
     polygon = overhead.to_table(footprint.polygon + corner)
     outline = cv2.approxPolyDP(masks.contours(seen)[0], 0.8, True)[:, 0]
+    inside = area.depth_of(polygon).min().item() >= 0
+    cut_off = overhead.edge[patch.window][seen].any()
     return Detection(
         rgb=own_colour(patch.image, seen),
         table_rgb=as_rgb(np.median(patch.table[seen], axis=0)),
@@ -94,8 +102,7 @@ def _in_base_frame(
         width=float(box.size.min() * overhead.pitch),
         position=(x, y),
         yaw=yaw_of(overhead.table_from_map[:, :2] @ box.long_axis),
-        whole=area.depth_of(polygon).min().item() >= 0
-        and not overhead.edge[patch.window][seen].any(),
+        whole=inside and not cut_off,
         clump=footprint.clump,
         outline=plane.to_pixels(overhead.to_table(outline + corner)),
         footprint=polygon,
@@ -106,27 +113,31 @@ def _without_doubles(objects: list[Detection]) -> list[Detection]:
     """Two marks of one white brick can each lead to it. The bigger fit stands."""
     kept: list[Detection] = []
     for item in sorted(objects, key=lambda item: -item.length * item.width):
-        near = (o for o in kept if not o.clump and dist(o.position, item.position) < o.length / 2)
-        half = item.length * item.width / 2
-        if item.clump or all(
-            _shared_area(item.footprint, other.footprint) < half for other in near
-        ):
+        if item.clump or not any(_is_duplicate(item, other) for other in kept):
             kept.append(item)
     return [item for item in objects if item in kept]
 
 
-def _outside_clumps(objects: list[Detection]) -> tuple[Detection, ...]:
-    """What a clump surrounds is part of it: no footprint says where fingers would fit in there."""
-    clumps = [item.footprint.astype(np.float32) for item in objects if item.clump]
-    return tuple(
+def _is_duplicate(item: Detection, larger: Detection) -> bool:
+    if larger.clump or dist(larger.position, item.position) >= larger.length / 2:
+        return False
+    return _shared_area(item.footprint, larger.footprint) >= item.length * item.width / 2
+
+
+def _outside_clumps(objects: list[Detection]) -> list[Detection]:
+    """Drop objects centred inside a clump: no footprint says where fingers would fit in there."""
+    # Fewer than three corners enclose nothing, and Shapely refuses them.
+    outlines = [item.footprint for item in objects if item.clump and len(item.footprint) >= 3]
+    clumps = [shapely.Polygon(outline) for outline in outlines]
+    return [
         item
         for item in objects
-        if item.clump or all(cv2.pointPolygonTest(c, item.position, False) < 0 for c in clumps)
-    )
+        if item.clump or not shapely.intersects_xy(clumps, *item.position).any()
+    ]
 
 
 def _shared_area(first: Array, second: Array) -> float:
-    """Of their convex hulls."""
-    # In millimetres, since OpenCV's tolerances are meant for pixels.
-    polygons = (cv2.convexHull((each * 1000).astype(np.float32)) for each in (first, second))
-    return max(cv2.intersectConvexConvex(*polygons)[0], 0) / 1e6
+    """The overlap of two polygons' convex hulls, in m². A hull is valid where they may not be."""
+    first_hull = shapely.multipoints(first).convex_hull
+    second_hull = shapely.multipoints(second).convex_hull
+    return float(first_hull.intersection(second_hull).area)

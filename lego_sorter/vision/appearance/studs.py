@@ -19,7 +19,8 @@ def stud_marks(image: Array) -> Array:
     marked = marks > np.maximum(FAINTEST * (level + marks), OVER_NOISE * np.percentile(marks, 65))
     _, labels, stats, _ = cv2.connectedComponentsWithStats(marked.view(np.uint8))
     span = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
-    return marks * marked * ((span < LONGEST) & (stats[:, cv2.CC_STAT_AREA] > 3))[labels]
+    stud_sized = (span < LONGEST) & (stats[:, cv2.CC_STAT_AREA] > 3)
+    return np.where(marked & stud_sized[labels], marks, 0)
 
 
 def is_studded(image: Array, shape: Array) -> bool:

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 
 from lego_sorter.cell.cell import Cell
-from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import Array, Box, apply
 from lego_sorter.vision import masks
+from lego_sorter.vision.camera import faults
 from lego_sorter.vision.camera.plane import TablePlane, along_sides
-from lego_sorter.vision.segmentation.background import Background
+from lego_sorter.vision.segmentation.background import Background, gradient_magnitude
 from lego_sorter.vision.segmentation.contrast import CLIPPED, off_colour
 
 BOX_SLACK = 0.003  # metres by which a bin or the arm may be off its stated place
@@ -21,6 +21,10 @@ BURNT_LEVEL = 245  # noise pulls a clipped pixel this far under 255
 PALE_LEVEL = 160  # a white table may clip, as long as something in view is darker than this
 DIMMEST = 5.0  # a table's level over the noise: under this, a black brick often does not show
 BLANK_CONTRAST = 6.0  # levels of 255, across an edge, once noise is averaged out
+REACH = 8  # pixels from an edge to the bare surface on each side of it
+SHADOW_TINT = 0.2  # radians: no big shadow changes the table's colour by more
+DEEPEST_SHADOW = 0.22  # of the level
+SHARP = 3.6  # pixels that a step takes, blur included; the shadow of anything high is softer
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,30 +33,29 @@ class Visibility:
 
     clear: Array  # where no bin and no part of the arm stands before the table
     work_area: Array
-    hidden: str
+    hidden: faults.Hidden | None  # why part of the work area does not show
 
 
 def visibility_of(plane: TablePlane, cell: Cell, occluders: Sequence[Box]) -> Visibility:
     area = cell.table.work_area
     if plane.altitude < 2 * cell.table.object_height:
-        raise Fault("the camera is not above the table; check camera.pose and table.height")
+        raise faults.CameraNotAboveTable()
     shape = plane.frame.image.shape
     work_area = masks.painted(shape, plane.image_of_polygon(area.corners))
     if not work_area.any():
-        raise Fault("the work area is not in the camera's view; check camera.pose and look_pose")
-    hidden = ""
-    if not plane.sees(along_sides(area.corners)):
-        hidden = "part of the work area is outside the image"
+        raise faults.WorkAreaNotInView()
     boxes = [box for box in (*cell.obstacles(), *occluders) if not _holds_lens(box, plane)]
     loose = [Box(box.name, box.pose, box.size + 2 * BOX_SLACK) for box in boxes]
     clear = ~masks.painted(shape, *map(plane.image_of_box, loose))
-    if not hidden and (work_area & ~clear).any():
+    if not plane.sees(along_sides(area.corners)):
+        return Visibility(clear, work_area, faults.OutsideImage())
+    if (work_area & ~clear).any():
         for box in boxes:
             if (masks.painted(shape, plane.image_of_box(box)) & work_area).any():
-                return Visibility(clear, work_area, f"part of the work area is behind {box.name}")
-    if not hidden and _is_dim(plane.frame.image, work_area):
-        hidden = "the work area is too dim to show a black brick; add light or exposure"
-    return Visibility(clear, work_area, hidden)
+                return Visibility(clear, work_area, faults.Occluded(box.name))
+    if _is_dim(plane.frame.image, work_area):
+        return Visibility(clear, work_area, faults.TooDim())
+    return Visibility(clear, work_area, None)
 
 
 def _is_dim(image: Array, work_area: Array) -> bool:
@@ -70,16 +73,13 @@ def check_exposure(image: Array, work_area: Array) -> None:
     """Raise Fault for a frame in which an empty table and a full one would look the same."""
     small = cv2.resize(image, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
     if np.percentile(small.max(axis=2), 99.9) < BLACK_LEVEL:
-        raise Fault("the image is black; check the light, the exposure and the lens cap")
+        raise faults.BlackImage()
     clipped = (image[::8, ::8][work_area[::8, ::8]] >= BURNT_LEVEL).all(axis=1)
     if np.sum(clipped) >= 0.98 * np.size(clipped) and small.min() > PALE_LEVEL:
-        raise Fault("the image is burnt out; shorten the camera's exposure or dim the light")
+        raise faults.BurntOutImage()
     smooth = cv2.GaussianBlur(small.astype(np.float32), (0, 0), 1)
     if cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((3, 3))).max() < BLANK_CONTRAST:
-        raise Fault(
-            "the image is featureless, as if the lens were covered; if the table is plain and "
-            "fills the view, put a mark on it outside the work area"
-        )
+        raise faults.FeaturelessImage()
 
 
 def _holds_lens(box: Box, plane: TablePlane) -> bool:
@@ -88,18 +88,12 @@ def _holds_lens(box: Box, plane: TablePlane) -> bool:
     return bool((np.abs(lens) <= box.size / 2 + BOX_SLACK).all())
 
 
-REACH = 8  # pixels from an edge to the bare surface on each side of it
-SHADOW_TINT = 0.2  # radians: no big shadow changes the table's colour by more
-DEEPEST_SHADOW = 0.22  # of the level
-SHARP = 3.6  # pixels that a step takes, blur included; the shadow of anything high is softer
-
-
 def is_covered(ground: Background, work_area: Array) -> bool:
     """Whether two bare stretches meet, in the work area, at an edge that no shadow would make."""
     count = int(ground.bare.max())
-    near = [
-        masks.distance_to(ground.bare == n + 1) < REACH for n in range(count if count > 1 else 0)
-    ]
+    if count < 2:
+        return False
+    near = [masks.distance_to(ground.bare == index + 1) < REACH for index in range(count)]
     for first, second in combinations(range(len(near)), 2):
         seam = near[first] & near[second] & work_area
         around = masks.grown(seam, REACH)
@@ -119,7 +113,7 @@ def _is_shadow_edge(ground: Background, seam: Array, sides: list[Array]) -> bool
     level = ground.smooth.mean(axis=2)
     if (ground.smooth[seam] > CLIPPED).any(axis=1).mean() > 0.1 or lit.mean() - dark.mean() < 8:
         return True  # clipping cuts a penumbra short, and noise hides that of so small a step
-    slope = cv2.magnitude(*(cv2.Sobel(level, -1, x, 1 - x, scale=1 / 8) for x in (0, 1)))
+    slope = gradient_magnitude(level)
     step = cv2.morphologyEx(level, cv2.MORPH_GRADIENT, masks.disc(5))
     crest = seam & (slope >= 0.9 * cv2.dilate(slope, masks.disc(2)))
     return bool(not crest.any() or np.median(step[crest] / (slope[crest] + 1e-3)) > SHARP)

@@ -29,8 +29,10 @@ def footprints_of(
     blobs = [unmeasured_in(*each) for each in measured]
     shadow = lamp_shadow(measured) if any(blobs) else None
     for (patch, plain), unmeasured in zip(measured, blobs, strict=True):
-        faint = filter(None, (measure_blob(patch, blob, plain, shadow) for blob in unmeasured))
-        yield from ((patch, each) for each in with_residuals(patch, [*plain, *faint]))
+        fits = [measure_blob(patch, blob, plain, shadow) for blob in unmeasured]
+        faint = [fit for fit in fits if fit is not None]
+        for footprint in with_residuals(patch, [*plain, *faint]):
+            yield patch, footprint
 
 
 def _patches(

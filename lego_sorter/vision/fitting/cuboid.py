@@ -78,9 +78,9 @@ class Evidence:
         change = (image - table)[usable] / (table[usable].mean() + 1)
         # Studs are no misfit on a top. They are all that shows of one in the table's own colour.
         marks = stud_marks(image)
-        self.studded = (
-            marks > 0.4 * np.percentile(marks[marks > 0], 90) if marks.any() else marks > 0
-        )
+        self.studded = marks > 0
+        if marks.any():
+            self.studded = marks > 0.4 * np.percentile(marks[marks > 0], 90)
         marks = marks[usable] / (table[usable].mean() + 1)
         self._columns = np.column_stack([change, np.ones(len(change)), STUD_WEIGHT * marks**2])
         self._columns = self._columns.astype(np.float32)
@@ -131,8 +131,11 @@ def fit_cuboid(
         bases.append(top.moved(STUD_MARGIN + 1 - lean))
     depth = FAINTEST_SHADOW if shadow is None else 0.7 * shadow.depth
     options = []
-    for guess in _guesses(view) if shadow is None else [shadow.offset @ box.axes]:
-        outermost = np.maximum(np.maximum(lean, 0), NORMALS @ guess * shadowed)
+    guesses = _guesses(view) if shadow is None else [shadow.offset @ box.axes]
+    for guess in guesses:
+        outermost = np.maximum(lean, 0)
+        if shadowed:
+            outermost = np.maximum(outermost, NORMALS @ guess)
         starts = [box.moved(-outermost), *bases]
         if shadow is not None:  # all that shows may be the shadow
             starts.append(box.moved(np.maximum(-NORMALS @ guess, 0) * 1.5 - outermost))
@@ -140,7 +143,8 @@ def fit_cuboid(
     best = [max(starts, key=evidence.explained) for starts in zip(*options, strict=True)]
     moves = MOVES if shadow is None else MOVES[~MOVES[:, 5:].any(axis=1)]
     rough = max((_climb(evidence, start, ROUGH, moves) for start in best), key=evidence.explained)
-    return _climb(evidence, rough, FINE, moves).moved(np.array([*[FILL_BIAS] * 4, 0, 0, 0]))
+    fine = _climb(evidence, rough, FINE, moves)
+    return fine.moved(np.array([*[FILL_BIAS] * 4, 0, 0, 0]))
 
 
 def fit_shadow(evidence: Evidence, base: Rectangle) -> Shadow:

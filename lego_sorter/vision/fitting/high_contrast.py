@@ -26,7 +26,7 @@ def footprints_in(patch: Patch) -> list[Footprint]:
     if not patch.plain.any():
         return []
     paints = colour_regions(patch)
-    painted = np.any([paint.mask for paint in paints], axis=0)
+    coloured = np.any([paint.mask for paint in paints], axis=0)
     found = []
     margin = round(patch.view.height + STUD / 2)  # room for side faces and a shadow
     for paint in paints:
@@ -34,10 +34,10 @@ def footprints_in(patch: Patch) -> list[Footprint]:
         for window, shape in masks.parts(paint.mask, STUD**2 / 4, margin):
             own = replace(paint, mask=paint.mask[window], top=paint.top[window])
             part = patch.cropped(window)
-            for each in _of_one_colour(part, own, shape, painted[window] & ~shape):
+            for each in _of_one_colour(part, own, shape, coloured[window] & ~shape):
                 unsure = each.clump and not paint.distinct
                 footprint = _with_unseen_sides(each, part.view) if unsure else each
-                found.append(footprint.uncropped(window, painted.shape))
+                found.append(footprint.uncropped(window, coloured.shape))
     return found
 
 
@@ -114,15 +114,20 @@ def _bricks_in(base: Array, shape: Array, view: Perspective) -> list[Footprint]:
             else:
                 doubtful |= own
 
-    def seen(outline: Array) -> Array:
+    def silhouette_of(outline: Array) -> Array:
         return masks.painted(shape.shape, *view.slices(outline)) & shape
 
-    found = [Footprint(box, box.corners, seen(box.corners)) for box in bricks]
+    found = [Footprint(box, box.corners, silhouette_of(box.corners)) for box in bricks]
     for clump in masks.separated(masks.closed(doubtful, 1), STUD**2 / 3):
-        found.append(as_clump(clump, seen(masks.contours(clump)[0])))
+        found.append(as_clump(clump, silhouette_of(masks.contours(clump)[0])))
     found = [each for each in found if each.seen.any()]
-    left = shape & ~masks.grown(np.any([shape & False, *(each.seen for each in found)], axis=0), 1)
-    return [] if left.sum() > UNEXPLAINED * shape.sum() or masks.shrunk(left, 3).any() else found
+    explained = np.zeros_like(shape)
+    for footprint in found:
+        explained |= footprint.seen
+    residual = shape & ~masks.grown(explained, 1)
+    if residual.sum() > UNEXPLAINED * shape.sum() or masks.shrunk(residual, 3).any():
+        return []
+    return found
 
 
 def _traced(values: Array, view: Perspective, spread: float) -> Array:

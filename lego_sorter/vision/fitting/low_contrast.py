@@ -70,9 +70,10 @@ def measure_blob(
     """None if the blob is only a pattern in the table, or the shadows of what was `found`."""
     others = union_mask(found, patch)
     if found and shadow:
-        casts = (np.vstack([each.polygon, each.polygon + shadow.offset]) for each in found)
-        hulls = (cv2.convexHull(cast.astype(np.float32))[:, 0] for cast in casts)
-        others |= masks.painted(blob.shape, *hulls)
+        for each in found:
+            cast = np.vstack([each.polygon, each.polygon + shadow.offset])
+            hull = cv2.convexHull(cast.astype(np.float32))[:, 0]
+            others |= masks.painted(blob.shape, hull)
         if not (blob := _apart_from(others, blob, patch)).any():
             return None
     if _is_bleached(patch, blob):

@@ -59,7 +59,8 @@ def fitted(start: Rectangle, outline: Array, reach: float) -> Rectangle:
         beyond = start.outside(outline)
         sides = beyond.argmax(axis=1)
         second, errors = np.sort(beyond, axis=1)[:, -2:].T
-        weights = (np.abs(errors) < reach) * (second < -1.5) / np.hypot(1, errors / STRAY)
+        inliers = (np.abs(errors) < reach) & (second < -1.5)
+        weights = np.where(inliers, 1 / np.hypot(1, errors / STRAY), 0)
         local = (outline - start.centre) @ start.axes
         levers = NORMALS[sides, 1] * local[:, 0] - NORMALS[sides, 0] * local[:, 1]
         rows = np.column_stack([np.eye(4)[sides], levers]) * weights[:, None]

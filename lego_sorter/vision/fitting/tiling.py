@@ -4,6 +4,7 @@ from itertools import combinations
 
 import cv2
 import numpy as np
+import shapely
 
 from lego_sorter.cell.geometry import Array, about_z
 from lego_sorter.vision import masks
@@ -11,6 +12,7 @@ from lego_sorter.vision.fitting.rectangles import Rectangle, fitted, outline_of
 
 LEAST_SHOWN = 0.35  # of a brick's sides; a square in a round thing has less
 STEP = 2.2  # pixels along one side: more than noise and the grid make of a straight one
+JOINED_AREA = 30  # square pixels: corners that only touch overlap by less
 MOST_PIECES = 12  # in one shape
 PARALLEL = np.radians(4)  # straight stretches of outline nearer than this are one direction
 
@@ -73,27 +75,26 @@ def shared_out(shape: Array, boxes: list[Rectangle]) -> list[Array]:
 def is_certain(box: Rectangle, tiles: list[Rectangle], own: Array, shape: Array) -> bool:
     """Whether one of the `tiles`, with its `own` share of the shape, must be one whole brick."""
     others = [other for other in tiles if other is not box]
-    return bool(
-        own.any()
-        and not (any(_joined(box, other) for other in others) if others else _staggered(box, own))
-        and _fits(box, own, shape)
-        and not _runs_on(box, shape)
-    )
+    if not own.any() or any(_joined(box, other) for other in others):
+        return False
+    if not others and _staggered(box, own):
+        return False
+    return _fits(box, own, shape) and not _runs_on(box, shape)
 
 
 def _joined(first: Rectangle, second: Rectangle) -> bool:
     """Whether they overlap or lie side against side, so that no outline says where one ends."""
     turn = (first.angle - second.angle + np.pi / 4) % (np.pi / 2) - np.pi / 4
     margin = 2.0 if abs(turn) < 2 * PARALLEL else -1.0
-    near = (np.float32(each.moved(np.full(4, margin)).corners) for each in (first, second))
-    return bool(cv2.intersectConvexConvex(*near)[0] > 30)
+    first_hull = shapely.multipoints(first.moved(np.full(4, margin)).corners).convex_hull
+    second_hull = shapely.multipoints(second.moved(np.full(4, margin)).corners).convex_hull
+    return bool(first_hull.intersection(second_hull).area > JOINED_AREA)
 
 
 def _fits(box: Rectangle, own: Array, shape: Array) -> bool:
     """Whether the rectangle holds its share of the shape, and nothing but the shape."""
-    outer, inner = (
-        masks.painted(shape.shape, box.moved(np.full(4, way * STEP)).corners) for way in (1, -1)
-    )
+    outer = masks.painted(shape.shape, box.moved(np.full(4, STEP)).corners)
+    inner = masks.painted(shape.shape, box.moved(np.full(4, -STEP)).corners)
     return not masks.shrunk((own & ~outer) | (inner & ~shape), 1).any()
 
 
@@ -112,10 +113,9 @@ def _staggered(box: Rectangle, shape: Array) -> bool:
     """Whether two opposite sides each have a step: two bricks, just out of line, and not one."""
     beyond = box.outside(outline_of(shape))
     sides, errors = beyond.argmax(axis=1), beyond.max(axis=1)
-    steps = [
-        np.ptp(np.percentile(errors[sides == side], (25, 75))) if (sides == side).any() else 0
-        for side in range(4)
-    ]
+    steps = np.zeros(4)
+    for side in np.unique(sides):
+        steps[side] = np.ptp(np.percentile(errors[sides == side], (25, 75)))
     return bool(np.minimum(steps[:2], steps[2:]).max() > STEP)
 
 

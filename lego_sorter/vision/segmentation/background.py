@@ -28,7 +28,7 @@ SEAL = 3  # gaps in an outline of up to twice this are closed
 class Background:
     smooth: Array  # the image, float32
     edges: Array  # how edge-like each pixel is; over 1 is an edge
-    bare: Array  # 0 where no bare table shows, else which stretch of it; 1 is the biggest
+    bare: Array  # 0 where no bare table shows, else the region's label; 1 is the biggest
     colour: Array  # of the table at every pixel, float32
 
 
@@ -52,10 +52,9 @@ def grain(values: Array, known: Array, level: Array) -> Array:
     """
     share = (level + BLACK_OFFSET) / 128
     every = np.s_[::GRAIN_CELL, ::GRAIN_CELL]
-    noise, texture = (
-        cv2.resize(_local_median(each, known[every]), values.shape[::-1])
-        for each in (values[every], values[every] / share[every])
-    )
+    size = values.shape[::-1]
+    noise = cv2.resize(_local_median(values[every], known[every]), size)
+    texture = cv2.resize(_local_median(values[every] / share[every], known[every]), size)
     return np.maximum(noise, texture * share)
 
 
@@ -70,7 +69,8 @@ def _local_median(samples: Array, known: Array) -> Array:
 def spread_over(values: Array, known: Array) -> Array:
     """A smooth image that follows `values` where they are known and bridges the rest."""
     weight = known.astype(np.float32)
-    layers = [cv2.pyrDown(cv2.merge([*(each * weight for each in cv2.split(values)), weight]))]
+    weighted = [channel * weight for channel in cv2.split(values)]
+    layers = [cv2.pyrDown(cv2.merge([*weighted, weight]))]
     while min(layers[-1].shape[:2]) > 1:
         layers.append(cv2.pyrDown(layers[-1]))
     guess = layers[-1][..., :-1] / np.maximum(layers[-1][..., -1:], 1e-9)
@@ -80,13 +80,17 @@ def spread_over(values: Array, known: Array) -> Array:
     return cv2.resize(guess, known.shape[::-1])
 
 
+def gradient_magnitude(channel: Array) -> Array:
+    """The slope of a one-channel image, in levels per pixel."""
+    along_x = cv2.Sobel(channel, -1, 1, 0, scale=1 / 8)
+    along_y = cv2.Sobel(channel, -1, 0, 1, scale=1 / 8)
+    return cv2.magnitude(along_x, along_y)
+
+
 def _edges(smooth: Array, searched: Array) -> Array:
     channels = cv2.split(cv2.transform(smooth, OPPONENTS))
     faintest = FAINTEST_EDGE * (channels[0] + BLACK_OFFSET)
-    light, first, second = (
-        cv2.magnitude(*(cv2.Sobel(each, -1, x, 1 - x, scale=1 / 8) for x in (0, 1)))
-        for each in channels
-    )
+    light, first, second = map(gradient_magnitude, channels)
     strength = np.zeros_like(light)
     for slope in (light, cv2.magnitude(first, second)):
         ridge = cv2.morphologyEx(slope, cv2.MORPH_TOPHAT, np.ones((EDGE_WIDTH, EDGE_WIDTH)))

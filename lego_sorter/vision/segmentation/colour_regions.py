@@ -19,7 +19,7 @@ ANY_SHADE = (0.2, 3.0)  # where the edge of a big shadow crosses
 DISTINCT = 0.14  # of the table's size: a colour nearer a shade of it cannot be told by colour
 SAME_HUE, SAME_HUE_IN_SHADOW = 0.06, 0.25  # radians; a big shadow may have its own cast
 BLURS = (0.7, 2.0)  # pixels; more would round the corners off a 1x1
-GRADUAL = 0.4  # of the difference between two colours: paint changes by more across its edge
+GRADUAL = 0.4  # of the difference between two colours: two objects differ by more at a seam
 TOP_SHADES = (0.95, 1.05)
 NEARNESS = 0.003  # of a colour's size per pixel: what decides between two shades of one colour
 RIM = 3  # pixels: the wall of a brick
@@ -52,12 +52,14 @@ def colour_regions(patch: Patch) -> list[ColourRegion]:
     for colour, apart, distance in zip(colours, distinct, further, strict=True):
         misfit = _misfit(soft, colour, shades if apart else TOP_SHADES)
         misfits.append(misfit + NEARNESS * float(np.linalg.norm(colour)) * distance)
-    labels = np.argmin(misfits, axis=0) * (masks.grown(patch.plain, 3 + int(side)) | patch.covered)
+    reachable = masks.grown(patch.plain, 3 + int(side)) | patch.covered
+    labels = np.where(reachable, np.argmin(misfits, axis=0), 0)  # 0 is the table
     _join_unparted(labels, smooth, colours, patch)
-    hollows = [
-        _hollows(own := labels == index + 1) | _hollows(own & (unlikeness(soft, colour) < SAME_TOP))
-        for index, colour in enumerate(colours)
-    ]
+    hollows = []
+    for index, colour in enumerate(colours):
+        own = labels == index + 1
+        lit = own & (unlikeness(soft, colour) < SAME_TOP)
+        hollows.append(_hollows(own) | _hollows(lit))
     for index, hollow in enumerate(hollows):
         labels[hollow] = index + 1
     paints = []
@@ -99,10 +101,9 @@ def _seeds(smooth: Array, body: Array, side: float) -> list[Array]:
             break
         samples = smooth[thick][:: np.count_nonzero(thick) // 100 + 1]
         alike = unlikeness(samples[:, None], samples[None]) < SAME_TOP / 2
-        same = (
-            unlikeness(smooth, np.median(samples[alike[alike.sum(axis=1).argmax()]], axis=0))
-            < SAME_TOP
-        )
+        commonest = alike.sum(axis=1).argmax()
+        colour = np.median(samples[alike[commonest]], axis=0)
+        same = unlikeness(smooth, colour) < SAME_TOP
         seed = masks.opened(masks.closed(same & left, 1), radius if seeds else 3)
         left &= ~same
         if seed.any():
@@ -123,11 +124,13 @@ def _join_unparted(labels: Array, smooth: Array, colours: list[Array], patch: Pa
 def _is_one_object(
     parts: tuple[Array, Array], colours: tuple[Array, Array], smooth: Array, patch: Patch
 ) -> bool:
-    hue = np.linalg.norm(np.subtract(*(each / (np.linalg.norm(each) + 1e-6) for each in colours)))
+    directions = [colour / (np.linalg.norm(colour) + 1e-6) for colour in colours]
+    hue = np.linalg.norm(directions[0] - directions[1])
     if patch.uneven and hue < SAME_HUE_IN_SHADOW:
         return True
     # Not at the outline, where blur with the table looks like any paler colour.
-    first, second = (masks.opened(part, 1) & masks.shrunk(parts[0] | parts[1], 2) for part in parts)
+    interior = masks.shrunk(parts[0] | parts[1], 2)
+    first, second = (masks.opened(part, 1) & interior for part in parts)
     pairs = (first, second), (second, first)
     sides = [one & masks.grown(other, 3) & ~masks.grown(other, 1) for one, other in pairs]
     if min(map(np.count_nonzero, sides)) < SPECK / 3:
@@ -135,7 +138,7 @@ def _is_one_object(
     step = np.subtract(*(np.median(smooth[where], axis=0) for where in sides))
     if np.linalg.norm(step) < GRADUAL * np.linalg.norm(np.subtract(*colours)):
         return True
-    darker = parts[int(colours[1].sum() < colours[0].sum())]
+    darker = parts[1] if colours[1].sum() < colours[0].sum() else parts[0]
     return bool(hue < SAME_HUE and not is_studded(patch.image, darker))
 
 
@@ -173,9 +176,9 @@ def _misfit(image: Array, colour: Array, shades: tuple[float, float]) -> Array:
 
 
 def unlikeness(image: Array, colour: Array) -> Array:
-    return np.sqrt(_dot(image - colour, image - colour)) / (
-        np.sqrt(_dot(colour, colour)) + 2 * BLACK_OFFSET
-    )
+    difference = image - colour
+    magnitude = np.sqrt(_dot(colour, colour)) + 2 * BLACK_OFFSET
+    return np.sqrt(_dot(difference, difference)) / magnitude
 
 
 def _mean_nearby(image: Array, where: Array) -> Array:

@@ -54,9 +54,8 @@ def off_colour(image: Array, table: Array) -> Array:
     if table.max() > CLIPPED:
         # A shadow shows the true colour of a channel that is clipped in full light.
         known = table <= CLIPPED
-        ratio = cv2.transform(image / table * known, _SUM) / np.maximum(
-            known.sum(axis=2, dtype=np.float32), 1
-        )
+        count = np.maximum(known.sum(axis=2, dtype=np.float32), 1)
+        ratio = cv2.transform(image / table * known, _SUM) / count
         ceiling = np.maximum(ratio, USUAL_SHADOW)[..., None] * table
         image = np.where(known, image, np.minimum(image, ceiling))
     share = cv2.transform(image * table, _SUM) / cv2.transform(table * table, _SUM)

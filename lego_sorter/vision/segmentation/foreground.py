@@ -65,7 +65,8 @@ def find(image: Array, searched: Array, largest: float, witnesses: int = 1) -> F
             else:
                 cores[window] |= (core | masks.opened(clues.plain[window], 3)) & lobe
                 studded[window] |= _studded_neighbours(lobe, radius, window, clues)
-    whole = _sketched(whole, cores | studded, blobs, clues.edges * (searched & contrast.even))
+    edges = np.where(searched & contrast.even, clues.edges, 0)
+    whole = _sketched(whole, cores | studded, blobs, edges)
     kept = masks.reached_from(cores | studded, marked | studded)
     faint = (clues.faint | studded) & kept & ~clues.plain
     stark = clues.plain & (clues.vivid | contrast.bright | (contrast.shade < BLACK))
@@ -96,7 +97,8 @@ def _is_dark_object(core: Array, lobe: Array, shade: Array) -> bool:
     share = core.sum() / lobe.sum()
     if share < LIT_SHARE:
         return False
-    convex, rest = masks.solidity(core) > CONVEX, shade[masks.shrunk(lobe & ~core, 1)]
+    convex = masks.solidity(core) > CONVEX
+    rest = shade[masks.shrunk(lobe & ~core, 1)]
     stark = len(rest) > 0 and np.percentile(rest, 25) > STARK * np.percentile(shade[core], 75)
     if share > DARK_SHARE:
         return bool(convex or stark)
@@ -128,9 +130,11 @@ def _sketched(whole: Array, others: Array, blobs: Array, edges: Array) -> Array:
         alone = not masks.grown(others[window], NARROWEST + 3)[sketch].any()
         compact = alone and sketch.sum() > 0.6 * outline.sum()
         if whole[window][sketch].any():
-            found[window] |= outline if compact else masks.opened(sketch, 3 if alone else 6)
+            opening = 3 if alone else 6
+            found[window] |= outline if compact else masks.opened(sketch, opening)
         elif compact and masks.thickness(outline) > 1.5 * NARROWEST:
-            found[window] |= outline & (np.percentile(edges[window][sketch], 80) > BOLD)
+            if np.percentile(edges[window][sketch], 80) > BOLD:
+                found[window] |= outline
     return found
 
 

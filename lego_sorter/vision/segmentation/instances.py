@@ -55,7 +55,10 @@ def _mended(
     dull: list[Array] = []
     for piece in pieces:
         tinted = np.median(tint[piece]) > PLAINLY_TINTED * image[piece].mean()
-        (mended if tinted else dull).append(piece)
+        if tinted:
+            mended.append(piece)
+        else:
+            dull.append(piece)
     while dull:
         piece = dull.pop(0)
         for index, other in enumerate(dull):
@@ -111,4 +114,5 @@ def _trimmed(piece: Array, window: masks.Window, found: Foreground) -> Array:
 
 def _completed(piece: Array, covered: Array) -> Array:
     """A bay in the outline that shows no bare table is a face of the same object."""
-    return masks.painted(piece.shape, masks.contours(piece | (masks.hull(piece) & covered))[0])
+    completed = piece | (masks.hull(piece) & covered)
+    return masks.painted(piece.shape, masks.contours(completed)[0])

@@ -21,13 +21,16 @@ class Patch:
     uneven: bool  # the edge of a big shadow crosses it
 
     def cropped(self, window: masks.Window) -> "Patch":
-        rows, columns = (
-            slice(outer.start + inner.start, min(outer.start + inner.stop, outer.stop))
-            for outer, inner in zip(self.window, window, strict=True)
-        )
+        rows = _nested(self.window[0], window[0])
+        columns = _nested(self.window[1], window[1])
         view = replace(self.view, nadir=self.view.nadir - (window[1].start, window[0].start))
         image, table, plain, faint, covered = (
             layer[window].copy()
             for layer in (self.image, self.table, self.plain, self.faint, self.covered)
         )
         return Patch((rows, columns), image, table, plain, faint, covered, view, self.uneven)
+
+
+def _nested(outer: slice, inner: slice) -> slice:
+    """`inner`, which counts from the start of `outer`, in the coordinates of `outer` itself."""
+    return slice(outer.start + inner.start, min(outer.start + inner.stop, outer.stop))

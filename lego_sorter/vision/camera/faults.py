@@ -1,0 +1,82 @@
+"""Why a frame cannot be measured at all (a Fault), or shows only part of the work area."""
+
+from dataclasses import dataclass
+
+from lego_sorter.cell.errors import Fault
+
+
+@dataclass(eq=False)
+class CameraNotAboveTable(Fault):
+    def __str__(self) -> str:
+        return "the camera is not above the table; check camera.pose and table.height"
+
+
+@dataclass(eq=False)
+class WorkAreaNotInView(Fault):
+    def __str__(self) -> str:
+        return "the work area is not in the camera's view; check camera.pose and look_pose"
+
+
+@dataclass(eq=False)
+class BlackImage(Fault):
+    def __str__(self) -> str:
+        return "the image is black; check the light, the exposure and the lens cap"
+
+
+@dataclass(eq=False)
+class BurntOutImage(Fault):
+    def __str__(self) -> str:
+        return "the image is burnt out; shorten the camera's exposure or dim the light"
+
+
+@dataclass(eq=False)
+class FeaturelessImage(Fault):
+    def __str__(self) -> str:
+        return (
+            "the image is featureless, as if the lens were covered; if the table is plain and "
+            "fills the view, put a mark on it outside the work area"
+        )
+
+
+@dataclass(eq=False)
+class TooManyObjects(Fault):
+    count: int
+    limit: int
+
+    def __str__(self) -> str:
+        return f"{self.count} objects are in view, over the limit of {self.limit}"
+
+
+@dataclass(frozen=True)
+class OutsideImage:
+    def __str__(self) -> str:
+        return "part of the work area is outside the image"
+
+
+@dataclass(frozen=True)
+class Occluded:
+    occluder: str  # the name of its box
+
+    def __str__(self) -> str:
+        return f"part of the work area is behind {self.occluder}"
+
+
+@dataclass(frozen=True)
+class TooDim:
+    def __str__(self) -> str:
+        return "the work area is too dim to show a black brick; add light or exposure"
+
+
+@dataclass(frozen=True)
+class OutOfSight:
+    def __str__(self) -> str:
+        return "the work area is out of sight"
+
+
+@dataclass(frozen=True)
+class Covered:
+    def __str__(self) -> str:
+        return "something too big to be an object covers part of the work area"
+
+
+Hidden = OutsideImage | Occluded | TooDim | OutOfSight | Covered
