@@ -1,4 +1,4 @@
-"""What a look at the table yields."""
+"""The results of vision: one Detection for each object, and a View for a whole frame."""
 
 from dataclasses import dataclass, field
 

@@ -1,4 +1,9 @@
-"""Morphology on boolean masks. Radii are in pixels."""
+"""Binary morphology and connected components, on boolean masks. Radii and areas are in pixels.
+
+These wrap OpenCV because a frame takes hundreds of calls. On the masks of real frames, SciPy takes
+9 times as long to erode or fill holes and 34 times to dilate; scikit-image takes over 40 times as
+long to erode or dilate, and 21 times for a convex hull.
+"""
 
 from collections.abc import Iterator
 from functools import cache
@@ -17,20 +22,20 @@ def disc(radius: int) -> Array:
     return (rows**2 + columns**2 <= radius * (radius + 1)).astype(np.uint8)
 
 
-def grown(mask: Array, radius: int) -> Array:
+def dilated(mask: Array, radius: int) -> Array:
     return cv2.dilate(mask.view(np.uint8), disc(radius)).view(bool)
 
 
-def shrunk(mask: Array, radius: int) -> Array:
+def eroded(mask: Array, radius: int) -> Array:
     return cv2.erode(mask.view(np.uint8), disc(radius)).view(bool)
 
 
 def opened(mask: Array, radius: int) -> Array:
-    return grown(shrunk(mask, radius), radius)
+    return dilated(eroded(mask, radius), radius)
 
 
 def closed(mask: Array, radius: int) -> Array:
-    return shrunk(grown(mask, radius), radius)
+    return eroded(dilated(mask, radius), radius)
 
 
 def contours(mask: Array) -> list[Array]:
@@ -39,7 +44,8 @@ def contours(mask: Array) -> list[Array]:
     return [each[:, 0] for each in sorted(found, key=cv2.contourArea, reverse=True)]
 
 
-def painted(shape: tuple[int, ...], *polygons: Array) -> Array:
+def rasterised(shape: tuple[int, ...], *polygons: Array) -> Array:
+    """A mask of this `shape` with the polygons (n, 2), as x and y, filled in."""
     mask = np.zeros(shape[:2], np.uint8)
     for polygon in polygons:
         if len(polygon):
@@ -48,11 +54,12 @@ def painted(shape: tuple[int, ...], *polygons: Array) -> Array:
 
 
 def filled(mask: Array) -> Array:
-    return painted(mask.shape, *contours(mask))
+    """The mask with all its holes filled."""
+    return rasterised(mask.shape, *contours(mask))
 
 
 def hull(mask: Array) -> Array:
-    return painted(mask.shape, cv2.convexHull(np.vstack(contours(mask)))[:, 0])
+    return rasterised(mask.shape, cv2.convexHull(np.vstack(contours(mask)))[:, 0])
 
 
 def solidity(mask: Array) -> float:
@@ -77,13 +84,14 @@ def reached_from(seeds: Array, mask: Array) -> Array:
     return mask & (np.bincount(labels[seeds], minlength=count) > 0)[labels]
 
 
-def separated(mask: Array, least: float = 1) -> Iterator[Array]:
+def component_masks(mask: Array, least: float = 1) -> Iterator[Array]:
     """Each connected part of at least `least` pixels, in a mask of the same shape."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)
     return (labels == label + 1 for label in np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= least))
 
 
 def distance_to(mask: Array) -> Array:
+    """Each pixel's distance from the nearest pixel of the mask."""
     return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5)
 
 
@@ -102,7 +110,7 @@ def thickness(mask: Array) -> float:
     return float(2 * depth(mask).max())
 
 
-def parts(mask: Array, least: float = 1, margin: int = 0) -> Iterator[tuple[Window, Array]]:
+def components(mask: Array, least: float = 1, margin: int = 0) -> Iterator[tuple[Window, Array]]:
     """Each connected part of at least `least` pixels: a window around it, and its mask there."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)
     for label in np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= least) + 1:

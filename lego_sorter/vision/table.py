@@ -23,14 +23,14 @@ from lego_sorter.vision.fitting.clusters import COARSE, footprints_of
 from lego_sorter.vision.fitting.footprints import Footprint
 from lego_sorter.vision.fitting.rectangles import yaw_of
 from lego_sorter.vision.fitting.tiling import tiled
-from lego_sorter.vision.segmentation.foreground import find
+from lego_sorter.vision.segmentation.foreground import segment_foreground
 from lego_sorter.vision.segmentation.patch import STUD, Patch
 from lego_sorter.vision.segmentation.perspective import Perspective
 
 LONGEST_OBJECT = 0.15  # metres
-FEWEST_BLOCKS = 3  # in a heap that is longer: two of 2x8 are not
+MIN_HEAP_TILES = 3  # in a heap that is longer: two of 2x8 are not
 # To take a black brick for a shadow brings a finger down on it; the reverse only costs a look.
-SHADOW_WITNESSES = 5
+SHADOW_VOTES = 5
 
 
 def measure_table(frame: Frame, cell: Cell, occluders: Sequence[Box] = ()) -> View:
@@ -40,22 +40,24 @@ def measure_table(frame: Frame, cell: Cell, occluders: Sequence[Box] = ()) -> Vi
     """
     area, height = cell.table.work_area, cell.table.object_height
     plane = TablePlane(frame, cell.table.height)
-    sight = visibility_of(plane, cell, occluders)
-    check_exposure(frame.image, sight.work_area)
-    overhead = Orthophoto.of(plane, area, sight.clear)
-    searched = masks.shrunk(overhead.searched, 1)[::COARSE, ::COARSE].copy()
-    if not searched.any():
-        return _as_view([], [], sight.hidden or faults.OutOfSight())
-    coarse = cv2.resize(overhead.image, searched.shape[::-1], interpolation=cv2.INTER_AREA)
-    max_area = (LONGEST_OBJECT / overhead.pitch / COARSE) ** 2
-    found = find(coarse, searched, max_area, SHADOW_WITNESSES)
-    work_area = masks.painted(searched.shape, overhead.to_map(area.corners) / COARSE)
-    view = Perspective(overhead.to_map(plane.nadir), plane.spread(height), height / overhead.pitch)
+    visibility = visibility_of(plane, cell, occluders)
+    check_exposure(frame.image, visibility.work_area)
+    orthophoto = Orthophoto.of(plane, area, visibility.clear)
+    search_mask = masks.eroded(orthophoto.search_mask, 1)[::COARSE, ::COARSE].copy()
+    if not search_mask.any():
+        return _as_view([], [], visibility.hidden or faults.OutOfSight())
+    coarse = cv2.resize(orthophoto.image, search_mask.shape[::-1], interpolation=cv2.INTER_AREA)
+    max_area = (LONGEST_OBJECT / orthophoto.pitch / COARSE) ** 2
+    foreground = segment_foreground(coarse, search_mask, max_area, SHADOW_VOTES)
+    work_area = masks.rasterised(search_mask.shape, orthophoto.to_pixels(area.corners) / COARSE)
+    perspective = Perspective(
+        orthophoto.to_pixels(plane.nadir), plane.spread(height), height / orthophoto.pitch
+    )
 
     objects, beyond = [], []
-    covered = is_covered(found.ground, work_area)
-    for patch, footprint in footprints_of(overhead.image, found, work_area, view):
-        item = _in_base_frame(footprint, patch, overhead, plane, area)
+    covered = is_covered(foreground.background, work_area)
+    for patch, footprint in footprints_of(orthophoto.image, foreground, work_area, perspective):
+        item = _in_base_frame(footprint, patch, orthophoto, plane, area)
         if _shared_area(item.footprint, area.corners) == 0:
             beyond.append(item)
         elif item.length <= LONGEST_OBJECT or _is_heap(footprint, patch):
@@ -64,10 +66,10 @@ def measure_table(frame: Frame, cell: Cell, occluders: Sequence[Box] = ()) -> Vi
             covered = True
     if len(objects) > MAX_OBJECTS:
         raise faults.TooManyObjects(len(objects), MAX_OBJECTS)
-    hidden = sight.hidden
+    hidden = visibility.hidden
     if hidden is None and covered:
         hidden = faults.Covered()
-    return _as_view(_outside_clumps(_without_doubles(objects)), beyond, hidden)
+    return _as_view(_outside_clumps(_without_duplicates(objects)), beyond, hidden)
 
 
 def _as_view(
@@ -79,38 +81,40 @@ def _as_view(
 
 
 def _is_heap(footprint: Footprint, patch: Patch) -> bool:
-    """A heap may be longer than any object. Unlike a hand, it has studs or is made of blocks."""
+    """Whether an overlong footprint is a heap: unlike a hand, it has studs or tiles into bricks."""
     return footprint.clump and (
-        is_studded(patch.image, footprint.seen) or len(tiled(footprint.seen, STUD)) >= FEWEST_BLOCKS
+        is_studded(patch.image, footprint.silhouette)
+        or len(tiled(footprint.silhouette, STUD)) >= MIN_HEAP_TILES
     )
 
 
 def _in_base_frame(
-    footprint: Footprint, patch: Patch, overhead: Orthophoto, plane: TablePlane, area: Area
+    footprint: Footprint, patch: Patch, orthophoto: Orthophoto, plane: TablePlane, area: Area
 ) -> Detection:
+    """Convert a footprint from its patch's pixels to metres in the base frame."""
     corner = np.array([patch.window[1].start, patch.window[0].start])
-    box, seen = footprint.box, footprint.seen
-    x, y = overhead.to_table(box.centre + corner).tolist()
-    polygon = overhead.to_table(footprint.polygon + corner)
-    outline = cv2.approxPolyDP(masks.contours(seen)[0], 0.8, True)[:, 0]
+    box, silhouette = footprint.box, footprint.silhouette
+    x, y = orthophoto.to_table(box.centre + corner).tolist()
+    polygon = orthophoto.to_table(footprint.polygon + corner)
+    outline = cv2.approxPolyDP(masks.contours(silhouette)[0], 0.8, True)[:, 0]
     inside = area.depth_of(polygon).min().item() >= 0
-    cut_off = overhead.edge[patch.window][seen].any()
+    cut_off = orthophoto.edge[patch.window][silhouette].any()
     return Detection(
-        rgb=own_colour(patch.image, seen),
-        table_rgb=as_rgb(np.median(patch.table[seen], axis=0)),
-        length=float(box.size.max() * overhead.pitch),
-        width=float(box.size.min() * overhead.pitch),
+        rgb=own_colour(patch.image, silhouette),
+        table_rgb=as_rgb(np.median(patch.table[silhouette], axis=0)),
+        length=float(box.size.max() * orthophoto.pitch),
+        width=float(box.size.min() * orthophoto.pitch),
         position=(x, y),
-        yaw=yaw_of(overhead.table_from_map[:, :2] @ box.long_axis),
+        yaw=yaw_of(orthophoto.table_from_pixels[:, :2] @ box.long_axis),
         whole=inside and not cut_off,
         clump=footprint.clump,
-        outline=plane.to_pixels(overhead.to_table(outline + corner)),
+        outline=plane.to_pixels(orthophoto.to_table(outline + corner)),
         footprint=polygon,
     )
 
 
-def _without_doubles(objects: list[Detection]) -> list[Detection]:
-    """Two marks of one white brick can each lead to it. The bigger fit stands."""
+def _without_duplicates(objects: list[Detection]) -> list[Detection]:
+    """Keep the larger of two overlapping fits: two marks on a white brick can each start one."""
     kept: list[Detection] = []
     for item in sorted(objects, key=lambda item: -item.length * item.width):
         if item.clump or not any(_is_duplicate(item, other) for other in kept):
@@ -132,7 +136,7 @@ def _outside_clumps(objects: list[Detection]) -> list[Detection]:
     return [
         item
         for item in objects
-        if item.clump or not shapely.intersects_xy(clumps, *item.position).any()
+        if item.clump or not any(shapely.intersects_xy(clump, *item.position) for clump in clumps)
     ]
 
 

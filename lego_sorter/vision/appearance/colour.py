@@ -11,7 +11,7 @@ LIT = (45, 85)  # percentiles of brightness: shaded faces lie below, highlights 
 
 
 def own_colour(image: Array, mask: Array) -> Rgb:
-    """The colour of the object's lit faces."""
+    """The mean RGB of the lit inner pixels of an object's mask."""
     depth = masks.depth(mask)
     pixels = image[depth >= min(0.25 * depth.max() + 1, depth.max())]
     pixels = pixels[:: len(pixels) // MOST_SAMPLES + 1].astype(np.float32)

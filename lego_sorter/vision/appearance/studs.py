@@ -24,5 +24,5 @@ def stud_marks(image: Array) -> Array:
 
 
 def is_studded(image: Array, shape: Array) -> bool:
-    marked = np.count_nonzero(stud_marks(image)[masks.shrunk(shape, 3)])
+    marked = np.count_nonzero(stud_marks(image)[masks.eroded(shape, 3)])
     return bool(marked > max(FEWEST, STUDDED * np.count_nonzero(shape)))

@@ -1,4 +1,4 @@
-"""A frame redrawn as a map of the table: no distortion, no tilt, and one scale everywhere."""
+"""The orthophoto: a frame resampled onto the table's plane, with no distortion and one scale."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,17 +20,17 @@ GRID = 8  # pixels between the points that are projected; the lens is smooth bet
 @dataclass(frozen=True, eq=False)
 class Orthophoto:
     image: Array
-    searched: Array  # a mask of where the frame shows the table's plane
+    search_mask: Array  # a mask of where the frame shows the table's plane
     pitch: float  # metres per pixel
-    table_from_map: Array  # 2 × 3, affine
+    table_from_pixels: Array  # 2 × 3, affine
 
     @classmethod
     def of(cls, plane: TablePlane, area: Area, clear: Array) -> Self:
-        """`clear` marks the frame's pixels in which nothing stands before the table."""
+        """Rectify `area` and its surround. `clear` masks the frame's unoccluded pixels."""
         native = plane.pixel_size(clear)
         pitch = max(FINEST_PITCH, 0.8 * native)
         cells = np.ceil((np.array(area.size) + 2 * SURROUND) / pitch / GRID).astype(int) + 2
-        # Rows run against y, so that the map is not the table's mirror image.
+        # Rows run against y, so that the orthophoto is not the table's mirror image.
         turn = about_z(np.radians(area.yaw_deg))[:2, :2] * (pitch, -pitch)
         origin = area.centre - turn @ ((cells * GRID - 1) / 2)
         nodes = (np.indices(cells).T.reshape(-1, 2) + 0.5) * GRID - 0.5
@@ -39,24 +39,28 @@ class Orthophoto:
         sources = cv2.resize(sources.astype(np.float32), None, fx=GRID, fy=GRID)
         # The outermost cells cannot be interpolated.
         sources = sources[GRID:-GRID, GRID:-GRID]
-        table_from_map = np.column_stack([turn, origin + turn @ (GRID, GRID)])
+        table_from_pixels = np.column_stack([turn, origin + turn @ (GRID, GRID)])
         image = plane.frame.image
         if pitch > 1.5 * native:
             image = cv2.GaussianBlur(image, (0, 0), 0.4 * pitch / native)
         image = cv2.remap(image, sources, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-        searched = cv2.remap(clear.view(np.uint8), sources, None, cv2.INTER_NEAREST).view(bool)
+        search_mask = cv2.remap(clear.view(np.uint8), sources, None, cv2.INTER_NEAREST).view(bool)
         # Far outside the image, distortion models fold back into it.
-        in_view = (plane.field_of_view() - table_from_map[:, 2]) @ np.linalg.inv(turn).T
-        searched &= masks.painted(searched.shape, in_view.clip(-3e4, 3e4))
-        return cls(image, searched, pitch, table_from_map)
+        in_view = (plane.field_of_view() - table_from_pixels[:, 2]) @ np.linalg.inv(turn).T
+        search_mask &= masks.rasterised(search_mask.shape, in_view.clip(-3e4, 3e4))
+        return cls(image, search_mask, pitch, table_from_pixels)
 
     @cached_property
     def edge(self) -> Array:
-        """A mask of the pixels so near the end of what is searched that an object there is cut."""
-        return masks.grown(masks.rim(self.searched), 3)
+        """A mask of the band along the search mask's border, in which an object may be cut off."""
+        return masks.dilated(masks.rim(self.search_mask), 3)
 
     def to_table(self, pixels: Array) -> Array:
-        return np.asarray(pixels) @ self.table_from_map[:, :2].T + self.table_from_map[:, 2]
+        """Orthophoto pixels (n, 2) as x and y in the base frame, in metres."""
+        return np.asarray(pixels) @ self.table_from_pixels[:, :2].T + self.table_from_pixels[:, 2]
 
-    def to_map(self, points: Array) -> Array:
-        return (points - self.table_from_map[:, 2]) @ np.linalg.inv(self.table_from_map[:, :2]).T
+    def to_pixels(self, points: Array) -> Array:
+        """Points (n, 2) of the base frame, in metres, as orthophoto pixels."""
+        return (points - self.table_from_pixels[:, 2]) @ np.linalg.inv(
+            self.table_from_pixels[:, :2]
+        ).T

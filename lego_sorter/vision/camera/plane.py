@@ -1,4 +1,4 @@
-"""The table top as one frame sees it."""
+"""Project between a frame's pixels and the table's plane (metres, in the base frame)."""
 
 from dataclasses import dataclass
 
@@ -68,6 +68,7 @@ class TablePlane:
         return all(cv2.pointPolygonTest(border, point, False) >= 0 for point in flat)
 
     def _meet(self, rays: Array) -> Array:
+        """Where rays (n, 3) in the camera's frame meet the table."""
         rays = rays @ self.frame.base_from_camera[:3, :3].T
         return self.nadir + rays[:, :2] * self.altitude / np.maximum(-rays[:, 2:], HORIZON)
 

@@ -1,4 +1,4 @@
-"""How much of the work area a frame shows, and whether it shows anything at all."""
+"""Check what a frame shows of the work area: field of view, occlusion, exposure and covers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from lego_sorter.vision import masks
 from lego_sorter.vision.camera import faults
 from lego_sorter.vision.camera.plane import TablePlane, along_sides
 from lego_sorter.vision.segmentation.background import Background, gradient_magnitude
-from lego_sorter.vision.segmentation.contrast import CLIPPED, off_colour
+from lego_sorter.vision.segmentation.contrast import CLIPPED, chroma_residual
 
 BOX_SLACK = 0.003  # metres by which a bin or the arm may be off its stated place
 BLACK_LEVEL = 12  # of 255: under this, sensor noise is all there is
@@ -37,21 +37,22 @@ class Visibility:
 
 
 def visibility_of(plane: TablePlane, cell: Cell, occluders: Sequence[Box]) -> Visibility:
+    """Project the work area and the occluders into the image. Raises Fault if none is in view."""
     area = cell.table.work_area
     if plane.altitude < 2 * cell.table.object_height:
         raise faults.CameraNotAboveTable()
     shape = plane.frame.image.shape
-    work_area = masks.painted(shape, plane.image_of_polygon(area.corners))
+    work_area = masks.rasterised(shape, plane.image_of_polygon(area.corners))
     if not work_area.any():
         raise faults.WorkAreaNotInView()
     boxes = [box for box in (*cell.obstacles(), *occluders) if not _holds_lens(box, plane)]
     loose = [Box(box.name, box.pose, box.size + 2 * BOX_SLACK) for box in boxes]
-    clear = ~masks.painted(shape, *map(plane.image_of_box, loose))
+    clear = ~masks.rasterised(shape, *map(plane.image_of_box, loose))
     if not plane.sees(along_sides(area.corners)):
         return Visibility(clear, work_area, faults.OutsideImage())
     if (work_area & ~clear).any():
         for box in boxes:
-            if (masks.painted(shape, plane.image_of_box(box)) & work_area).any():
+            if (masks.rasterised(shape, plane.image_of_box(box)) & work_area).any():
                 return Visibility(clear, work_area, faults.Occluded(box.name))
     if _is_dim(plane.frame.image, work_area):
         return Visibility(clear, work_area, faults.TooDim())
@@ -83,35 +84,36 @@ def check_exposure(image: Array, work_area: Array) -> None:
 
 
 def _holds_lens(box: Box, plane: TablePlane) -> bool:
-    """A box around the camera, or around the wrist that carries it, is looked out of."""
+    """Whether the lens is inside the box, as it is in the wrist's. Such a box occludes nothing."""
     lens = apply(np.linalg.inv(box.pose), plane.frame.base_from_camera[:3, 3])
     return bool((np.abs(lens) <= box.size / 2 + BOX_SLACK).all())
 
 
-def is_covered(ground: Background, work_area: Array) -> bool:
-    """Whether two bare stretches meet, in the work area, at an edge that no shadow would make."""
-    count = int(ground.bare.max())
+def is_covered(background: Background, work_area: Array) -> bool:
+    """Whether two background regions meet in the work area at an edge that is no shadow's."""
+    count = int(background.bare.max())
     if count < 2:
         return False
-    near = [masks.distance_to(ground.bare == index + 1) < REACH for index in range(count)]
+    near = [masks.distance_to(background.bare == index + 1) < REACH for index in range(count)]
     for first, second in combinations(range(len(near)), 2):
         seam = near[first] & near[second] & work_area
-        around = masks.grown(seam, REACH)
-        sides = [around & (ground.bare == index + 1) for index in (first, second)]
-        if seam.sum() > REACH**2 and not _is_shadow_edge(ground, seam, sides):
+        around = masks.dilated(seam, REACH)
+        sides = [around & (background.bare == index + 1) for index in (first, second)]
+        if seam.sum() > REACH**2 and not _is_shadow_edge(background, seam, sides):
             return True
     return False
 
 
-def _is_shadow_edge(ground: Background, seam: Array, sides: list[Array]) -> bool:
-    dark, lit = sorted((np.median(ground.smooth[side], axis=0) for side in sides), key=np.sum)
-    off = off_colour(dark[None, None], lit[None, None])
+def _is_shadow_edge(background: Background, seam: Array, sides: list[Array]) -> bool:
+    """Whether the two `sides` differ only in brightness, across a soft `seam`."""
+    dark, lit = sorted((np.median(background.smooth[side], axis=0) for side in sides), key=np.sum)
+    off = chroma_residual(dark[None, None], lit[None, None])
     if np.linalg.norm(off) > SHADOW_TINT * (np.linalg.norm(dark) + 15):
         return False
     if dark.sum() < DEEPEST_SHADOW * lit.sum():
         return False
-    level = ground.smooth.mean(axis=2)
-    if (ground.smooth[seam] > CLIPPED).any(axis=1).mean() > 0.1 or lit.mean() - dark.mean() < 8:
+    level = background.smooth.mean(axis=2)
+    if (background.smooth[seam] > CLIPPED).any(axis=1).mean() > 0.1 or lit.mean() - dark.mean() < 8:
         return True  # clipping cuts a penumbra short, and noise hides that of so small a step
     slope = gradient_magnitude(level)
     step = cv2.morphologyEx(level, cv2.MORPH_GRADIENT, masks.disc(5))

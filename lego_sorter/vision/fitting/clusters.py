@@ -1,4 +1,4 @@
-"""Cut a map of the table into windows, one around each cluster of objects, and measure in them."""
+"""Cut the orthophoto into one patch for each cluster of objects, and fit footprints in each."""
 
 from collections.abc import Iterator
 
@@ -16,47 +16,53 @@ from lego_sorter.vision.segmentation.foreground import Foreground
 from lego_sorter.vision.segmentation.patch import Patch
 from lego_sorter.vision.segmentation.perspective import Perspective
 
-COARSE = 2  # objects are found in a map this much coarser than the one they are measured in
+COARSE = 2  # objects are found in an orthophoto this much coarser than the one they are measured in
 SIDE_FACE = 6  # coarse pixels: half of a side face, which may part a top from its shadow
 
 
 def footprints_of(
-    image: Array, found: Foreground, work_area: Array, view: Perspective
+    image: Array, foreground: Foreground, work_area: Array, perspective: Perspective
 ) -> Iterator[tuple[Patch, Footprint]]:
-    """Every object in or near the work area. It and `found` are at the coarse scale."""
+    """Each footprint in or near the work area, with the patch in whose pixels it is given.
+
+    `image` is the orthophoto. `foreground` and the mask `work_area` are COARSE times smaller.
+    """
     # First what colour sets apart: its shadows help to measure the rest.
-    measured = [(patch, footprints_in(patch)) for patch in _patches(image, found, work_area, view)]
+    measured = [
+        (patch, footprints_in(patch))
+        for patch in _patches(image, foreground, work_area, perspective)
+    ]
     blobs = [unmeasured_in(*each) for each in measured]
     shadow = lamp_shadow(measured) if any(blobs) else None
-    for (patch, plain), unmeasured in zip(measured, blobs, strict=True):
-        fits = [measure_blob(patch, blob, plain, shadow) for blob in unmeasured]
+    for (patch, salient), unmeasured in zip(measured, blobs, strict=True):
+        fits = [measure_blob(patch, blob, salient, shadow) for blob in unmeasured]
         faint = [fit for fit in fits if fit is not None]
-        for footprint in with_residuals(patch, [*plain, *faint]):
+        for footprint in with_residuals(patch, [*salient, *faint]):
             yield patch, footprint
 
 
 def _patches(
-    image: Array, found: Foreground, work_area: Array, view: Perspective
+    image: Array, foreground: Foreground, work_area: Array, perspective: Perspective
 ) -> Iterator[Patch]:
-    margin = 2 * HALO + round(0.8 * view.height / COARSE)  # room for a shadow
-    near = masks.grown(work_area, margin)
-    plain = found.plain | found.tops  # a whole heap can pass for one faint object
-    bodies, covered = plain | found.faint, found.ground.bare == 0
-    joined = masks.closed(bodies, SIDE_FACE) & masks.shrunk(covered, HALO)
-    for coarse, cluster in masks.parts(masks.closed(bodies, HALO) | joined, margin=margin):
-        if not (cluster & bodies[coarse] & near[coarse]).any():
+    margin = 2 * HALO + round(0.8 * perspective.height / COARSE)  # room for a shadow
+    near = masks.dilated(work_area, margin)
+    salient = foreground.salient | foreground.tops  # a whole heap can pass for one faint object
+    occupied, covered = salient | foreground.faint, foreground.background.bare == 0
+    joined = masks.closed(occupied, SIDE_FACE) & masks.eroded(covered, HALO)
+    for coarse, cluster in masks.components(masks.closed(occupied, HALO) | joined, margin=margin):
+        if not (cluster & occupied[coarse] & near[coarse]).any():
             continue
         rows, columns = (slice(each.start * COARSE, each.stop * COARSE) for each in coarse)
-        nadir = view.nadir - (columns.start, rows.start)
+        nadir = perspective.nadir - (columns.start, rows.start)
         yield Patch(
             window=(rows, columns),
             image=image[rows, columns].astype(np.float32),
-            table=cv2.resize(found.ground.colour[coarse], None, fx=COARSE, fy=COARSE),
-            plain=_fine(cluster & plain[coarse]),
-            faint=_fine(cluster & found.faint[coarse]),
+            table=cv2.resize(foreground.background.colour[coarse], None, fx=COARSE, fy=COARSE),
+            salient=_fine(cluster & salient[coarse]),
+            faint=_fine(cluster & foreground.faint[coarse]),
             covered=_fine(covered[coarse]),
-            view=Perspective(nadir, view.spread, view.height),
-            uneven=not found.contrast.even[coarse][cluster].all(),
+            perspective=Perspective(nadir, perspective.spread, perspective.height),
+            uneven=not foreground.contrast.even[coarse][cluster].all(),
         )
 
 

@@ -1,7 +1,7 @@
-"""Fit a block and its shadow to the picture of an object that has the table's colour.
+"""Fit a cuboid and its shadow to an object of the table's colour, in a patch's pixels.
 
-No single pixel says whether it is top, side, shadow or table. But each of those is even in
-colour, so the right block is the one that leaves the least squared error within them.
+No single pixel says whether it is top, side, shadow or table. But each of those is even in colour,
+so the best cuboid is the one that leaves the least squared residual within them.
 """
 
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ STUD_WEIGHT = 15.0  # their marks are thin and faint, and must outweigh an edge 
 SUBPIXEL_BITS = 4
 FILL_BIAS = 0.4  # pixels: a filled polygon takes in every pixel that its edge crosses
 # A move changes the four sides, the turn, and the shadow: one of them, or a side while its
-# shadow's far edge stays, or two sides so that the block slides.
+# shadow's far edge stays, or two sides so that the cuboid slides.
 _SLIDES = np.hstack([NORMALS.T, np.zeros((2, 3))])
 _AXES = np.vstack([np.eye(7), np.hstack([np.eye(4), np.zeros((4, 1)), -NORMALS]), _SLIDES])
 MOVES = np.vstack([_AXES, -_AXES])
@@ -39,7 +39,7 @@ _PARTS = np.arange(STUDS + 1, dtype=np.uint8)[:, None]
 
 @dataclass(frozen=True, eq=False)
 class Shadow:
-    offset: Array  # from a corner to the shadow of the corner above it, in the map's axes
+    offset: Array  # from a corner to the shadow of the corner above it, in the orthophoto's axes
     depth: float  # the share of the table's level that it takes away
 
 
@@ -53,30 +53,30 @@ class Cuboid:
         turn = 2 * move[4] / self.base.size.max()
         return Cuboid(self.base.moved(move[:4], turn), self.shadow + move[5:], self.depth)
 
-    def drawn(self, shape: tuple[int, ...], view: Perspective) -> Array:
-        """What each pixel would show."""
+    def rendered(self, shape: tuple[int, ...], perspective: Perspective) -> Array:
+        """Render a label image of this `shape`: TABLE, SHADOW, a side face, TOP or STUDS."""
         base, parts = self.base, np.zeros(shape[:2], np.uint8)
         low = base.corners
-        high = view.raised(low)
+        high = perspective.raised(low)
         cast = np.vstack([low, low + base.axes @ self.shadow]).astype(np.float32)
         _fill(parts, cv2.convexHull(cast), SHADOW)
-        for side in np.flatnonzero(base.outside(view.nadir) > 0).tolist():
+        for side in np.flatnonzero(base.outside(perspective.nadir) > 0).tolist():
             face = np.array([low[side - 1], low[side], high[side], high[side - 1]])
             _fill(parts, face, FIRST_SIDE + side)
         _fill(parts, high, TOP)
         inner = Rectangle(base.centre, base.size - 2 * STUD_MARGIN, base.angle)
-        _fill(parts, view.raised(inner.corners), STUDS)
+        _fill(parts, perspective.raised(inner.corners), STUDS)
         return parts
 
 
 class Evidence:
-    """The `usable` pixels around one object, against which a block is scored."""
+    """The `usable` pixels around one object, against which a cuboid is scored."""
 
-    def __init__(self, image: Array, table: Array, usable: Array, view: Perspective) -> None:
-        self.view, self.shade = view, image.sum(axis=2) / (table.sum(axis=2) + 1)
+    def __init__(self, image: Array, table: Array, usable: Array, perspective: Perspective) -> None:
+        self.perspective, self.shade = perspective, image.sum(axis=2) / (table.sum(axis=2) + 1)
         self._usable = np.flatnonzero(usable)
         change = (image - table)[usable] / (table[usable].mean() + 1)
-        # Studs are no misfit on a top. They are all that shows of one in the table's own colour.
+        # Studs are no residual on a top. They are all that shows of one in the table's own colour.
         marks = stud_marks(image)
         self.studded = marks > 0
         if marks.any():
@@ -89,49 +89,49 @@ class Evidence:
     @classmethod
     def around(cls, patch: Patch, blob: Array, others: Array) -> Self:
         """The pixels of the mask `blob`, its shadow and the table nearby, less the `others`."""
-        near = masks.distance_to(masks.hull(blob)) < 4 + patch.view.height
-        usable = blob | (near & ~masks.grown(others, 2))
-        return cls(patch.image, patch.table, usable, patch.view)
+        near = masks.distance_to(masks.hull(blob)) < 4 + patch.perspective.height
+        usable = blob | (near & ~masks.dilated(others, 2))
+        return cls(patch.image, patch.table, usable, patch.perspective)
 
-    def explained(self, block: Cuboid) -> float:
-        """The squared error that the block takes away from a picture of bare table."""
-        if block.base.size.min() < NARROWEST:
+    def explained(self, cuboid: Cuboid) -> float:
+        """By how much the cuboid lowers the squared residual, against a model of bare table."""
+        if cuboid.base.size.min() < NARROWEST:
             return -np.inf
-        if np.hypot(*block.shadow) > LONGEST_SHADOW * self.view.height:
+        if np.hypot(*cuboid.shadow) > LONGEST_SHADOW * self.perspective.height:
             return -np.inf
-        sums = self.sums(block)
+        sums = self.sums(cuboid)
         sums[TOP] += sums[STUDS]
         totals, counts = sums[SHADOW:STUDS, :3], sums[SHADOW:STUDS, 3:4]
         means = totals / (counts + 1)
-        # A shadow that should be there and is not counts against the block.
-        means[0] -= max(means[0].sum() / 3 + block.depth, 0)
+        # A shadow that should be there and is not counts against the cuboid.
+        means[0] -= max(means[0].sum() / 3 + cuboid.depth, 0)
         gains = (means * (2 * totals - counts * means)).sum(axis=1)
         return float(TIE * gains[:-1].sum() + gains[-1] + sums[STUDS, 4])
 
-    def sums(self, block: Cuboid) -> Array:
+    def sums(self, cuboid: Cuboid) -> Array:
         """For each part: its change from the table in three channels, its size, and its marks."""
-        parts = block.drawn(self.shade.shape, self.view).take(self._usable)
+        parts = cuboid.rendered(self.shade.shape, self.perspective).take(self._usable)
         return (parts == _PARTS).astype(np.float32) @ self._columns
 
 
 def fit_cuboid(
     evidence: Evidence, blob: Array, shadowed: bool, shadow: Shadow | None = None
 ) -> Cuboid:
-    """The best block for the mask `blob`, which takes in its shadow too if `shadowed`.
+    """The best cuboid for the mask `blob`, which takes in its shadow too if `shadowed`.
 
     `shadow` is that of the other objects, if it is known.
     """
-    view, angle = evidence.view, _direction(evidence.shade, blob)
+    perspective, angle = evidence.perspective, _direction(evidence.shade, blob)
     box = _aligned(np.vstack(masks.contours(blob)), angle)
     # How far each side of the top lies outside that of the base; inside, where it faces the lens.
-    lean = -box.outside(view.nadir) * (1 - 1 / view.spread)
+    lean = -box.outside(perspective.nadir) * (1 - 1 / perspective.spread)
     bases = [box.moved(-np.maximum(lean, 0) if shadowed else -lean)]
-    if shadowed and (studs := evidence.studded & masks.grown(blob, 2)).any():
+    if shadowed and (studs := evidence.studded & masks.dilated(blob, 2)).any():
         top = _aligned(np.argwhere(studs)[:, ::-1], angle)
         bases.append(top.moved(STUD_MARGIN + 1 - lean))
     depth = FAINTEST_SHADOW if shadow is None else 0.7 * shadow.depth
     options = []
-    guesses = _guesses(view) if shadow is None else [shadow.offset @ box.axes]
+    guesses = _guesses(perspective) if shadow is None else [shadow.offset @ box.axes]
     for guess in guesses:
         outermost = np.maximum(lean, 0)
         if shadowed:
@@ -142,43 +142,50 @@ def fit_cuboid(
         options.append([Cuboid(base, guess, depth) for base in starts])
     best = [max(starts, key=evidence.explained) for starts in zip(*options, strict=True)]
     moves = MOVES if shadow is None else MOVES[~MOVES[:, 5:].any(axis=1)]
-    rough = max((_climb(evidence, start, ROUGH, moves) for start in best), key=evidence.explained)
-    fine = _climb(evidence, rough, FINE, moves)
+    rough = max(
+        (_hill_climb(evidence, start, ROUGH, moves) for start in best), key=evidence.explained
+    )
+    fine = _hill_climb(evidence, rough, FINE, moves)
     return fine.moved(np.array([*[FILL_BIAS] * 4, 0, 0, 0]))
 
 
 def fit_shadow(evidence: Evidence, base: Rectangle) -> Shadow:
-    """The shadow of a block whose base is known."""
-    start = max((Cuboid(base, guess) for guess in _guesses(evidence.view)), key=evidence.explained)
+    """The shadow of a cuboid whose base is known."""
+    start = max(
+        (Cuboid(base, guess) for guess in _guesses(evidence.perspective)), key=evidence.explained
+    )
     moves = MOVES[~MOVES[:, :5].any(axis=1)]
-    block = _climb(evidence, start, ROUGH + FINE, moves)
-    *change, count, _ = evidence.sums(block)[SHADOW]
-    return Shadow(base.axes @ block.shadow, float(-np.mean(change) / (count + 1)))
+    cuboid = _hill_climb(evidence, start, ROUGH + FINE, moves)
+    *change, count, _ = evidence.sums(cuboid)[SHADOW]
+    return Shadow(base.axes @ cuboid.shadow, float(-np.mean(change) / (count + 1)))
 
 
-def _guesses(view: Perspective) -> list[Array]:
+def _guesses(perspective: Perspective) -> list[Array]:
     angles = np.linspace(0, 2 * np.pi, SHADOW_DIRECTIONS, endpoint=False)
     directions = np.column_stack([np.cos(angles), np.sin(angles)])
-    return [length * view.height * each for each in directions for length in SHADOW_LENGTHS]
+    return [length * perspective.height * each for each in directions for length in SHADOW_LENGTHS]
 
 
-def _climb(evidence: Evidence, block: Cuboid, steps: tuple[float, ...], moves: Array) -> Cuboid:
-    most = evidence.explained(block)
+def _hill_climb(
+    evidence: Evidence, cuboid: Cuboid, steps: tuple[float, ...], moves: Array
+) -> Cuboid:
+    """Hill-climb: apply each of the `moves` while the score rises, at each step size in turn."""
+    most = evidence.explained(cuboid)
     for step in steps:
         before = -np.inf
         while most > before + 0.002 * evidence.total:
             before = most
             for move in moves * step:
-                while (explained := evidence.explained(trial := block.moved(move))) > most:
-                    block, most = trial, explained
-    return block
+                while (explained := evidence.explained(trial := cuboid.moved(move))) > most:
+                    cuboid, most = trial, explained
+    return cuboid
 
 
 def _direction(shade: Array, blob: Array) -> float:
-    """The angle that most edges run along or across."""
+    """The dominant edge orientation around the blob, in radians, modulo a quarter turn."""
     smooth = cv2.GaussianBlur(shade, (0, 0), 1.2)
     slopes = cv2.Scharr(smooth, -1, 1, 0) + 1j * cv2.Scharr(smooth, -1, 0, 1)
-    slopes = slopes[masks.grown(blob, 2)]
+    slopes = slopes[masks.dilated(blob, 2)]
     return float(np.angle(np.sum(np.abs(slopes) ** 2 * np.exp(4j * np.angle(slopes)))) / 4)
 
 

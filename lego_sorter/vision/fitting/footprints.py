@@ -1,4 +1,4 @@
-"""x"""
+"""The footprint: the part of the table that an object stands on, in a patch's pixels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,39 +17,41 @@ COVERING_SIDES = 12  # around a circle, this many stand out by 3.5% of its radiu
 
 @dataclass(frozen=True, eq=False)
 class Footprint:
-    """In the patch's pixels."""
+    """A fitted rectangle, and a polygon that covers the base. A clump may be several objects."""
 
     box: Rectangle
     polygon: Array  # covers the base
-    seen: Array  # a mask of the object
+    silhouette: Array  # a mask of the object
     clump: bool = False
 
     def uncropped(self, window: masks.Window, shape: tuple[int, ...]) -> "Footprint":
         """In the pixels of the patch, of this `shape`, that the window was cropped from."""
-        corner, seen = (window[1].start, window[0].start), np.zeros(shape, bool)
-        seen[window] = self.seen
+        corner, silhouette = (window[1].start, window[0].start), np.zeros(shape, bool)
+        silhouette[window] = self.silhouette
         box = replace(self.box, centre=self.box.centre + corner)
-        return Footprint(box, self.polygon + corner, seen, self.clump)
+        return Footprint(box, self.polygon + corner, silhouette, self.clump)
 
 
 def union_mask(footprints: Sequence[Footprint], patch: Patch) -> Array:
     """The pixels of the patch that show any of these objects."""
-    union = np.zeros_like(patch.plain)
+    union = np.zeros_like(patch.salient)
     for footprint in footprints:
-        union |= footprint.seen
+        union |= footprint.silhouette
     return union
 
 
-def as_clump(base: Array, seen: Array) -> Footprint:
-    """Its polygon follows the mask `base` into the bays, where other objects may lie."""
-    outlines = masks.contours(masks.closed(masks.grown(base, 1), 3))
+def as_clump(base: Array, silhouette: Array) -> Footprint:
+    """The footprint of unresolved objects. It follows `base` into concavities, where others lie."""
+    outlines = masks.contours(masks.closed(masks.dilated(base, 1), 3))
     outline = outlines[0] if len(outlines) == 1 else cv2.convexHull(np.vstack(outlines))
     polygon = cv2.approxPolyDP(outline, 0.8, True)[:, 0].astype(float)
-    return Footprint(rectangles.around(rectangles.outline_of(base)), polygon, seen, clump=True)
+    return Footprint(
+        rectangles.around(rectangles.outline_of(base)), polygon, silhouette, clump=True
+    )
 
 
-def as_drawn(outline: Array, seen: Array) -> Footprint:
-    """The footprint of one object that is convex and no rectangle."""
+def as_convex(outline: Array, silhouette: Array) -> Footprint:
+    """The footprint of a convex object that is no rectangle: a polygon around its `outline`."""
     box = rectangles.around(outline)
     angles = box.angle + np.linspace(0, 2 * np.pi, COVERING_SIDES, endpoint=False)
     normals = np.column_stack([np.cos(angles), np.sin(angles)])
@@ -57,4 +59,4 @@ def as_drawn(outline: Array, seen: Array) -> Footprint:
     pairs = np.stack([normals, np.roll(normals, -1, axis=0)], axis=1)
     corners = np.linalg.solve(pairs, np.column_stack([reach, np.roll(reach, -1)])[..., None])
     polygon = cv2.convexHull(corners[..., 0].round(1).astype(np.float32))[:, 0]
-    return Footprint(box, polygon, seen)
+    return Footprint(box, polygon, silhouette)

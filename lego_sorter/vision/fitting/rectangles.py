@@ -1,4 +1,4 @@
-"""Rectangles in a map's pixels, and how to fit one to an outline."""
+"""Rectangles in an orthophoto's pixels, and how to fit one to an outline."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -49,6 +49,7 @@ def yaw_of(direction: Array) -> float:
 
 
 def around(points: Array) -> Rectangle:
+    """The rectangle of least area around the points (n, 2)."""
     centre, size, angle = cv2.minAreaRect(np.float32(points))
     return Rectangle(np.array(centre), np.array(size), float(np.radians(angle)))
 
@@ -77,6 +78,6 @@ def outline_of(shape: Array) -> Array:
     return np.vstack([across, down])[:, ::-1]
 
 
-def deepest_bay(shape: Array) -> float:
-    """How far the outline falls behind its convex hull."""
+def deepest_concavity(shape: Array) -> float:
+    """The depth, in pixels, of the mask's deepest convexity defect."""
     return float(masks.depth(masks.hull(shape))[masks.rim(shape)].max() - 1)

@@ -1,4 +1,4 @@
-"""Take a shape of one colour apart into the bricks that touch in it."""
+"""Tile a mask of one colour with rectangles, one for each touching brick. Lengths are pixels."""
 
 from itertools import combinations
 
@@ -22,7 +22,7 @@ def tiled(shape: Array, narrowest: float) -> list[Rectangle]:
     outline, left = outline_of(shape), shape.copy()
     found: list[Rectangle] = []
     while len(found) < MOST_PIECES:
-        left &= masks.grown(masks.opened(left, int(narrowest / 3)), 3)
+        left &= masks.dilated(masks.opened(left, int(narrowest / 3)), 3)
         options = [_inscribed(left, angle) for angle in _directions(left, narrowest)]
         options = [each for each in options if each.size.min() >= 0.7 * narrowest]
         if not options:
@@ -32,7 +32,7 @@ def tiled(shape: Array, narrowest: float) -> list[Rectangle]:
         if _shown(best, outline) < LEAST_SHOWN:
             break
         found.append(best)
-        left &= ~masks.painted(shape.shape, best.moved(np.ones(4)).corners)
+        left &= ~masks.rasterised(shape.shape, best.moved(np.ones(4)).corners)
     return found
 
 
@@ -79,7 +79,7 @@ def is_certain(box: Rectangle, tiles: list[Rectangle], own: Array, shape: Array)
         return False
     if not others and _staggered(box, own):
         return False
-    return _fits(box, own, shape) and not _runs_on(box, shape)
+    return _fits(box, own, shape) and not _continues(box, shape)
 
 
 def _joined(first: Rectangle, second: Rectangle) -> bool:
@@ -93,12 +93,12 @@ def _joined(first: Rectangle, second: Rectangle) -> bool:
 
 def _fits(box: Rectangle, own: Array, shape: Array) -> bool:
     """Whether the rectangle holds its share of the shape, and nothing but the shape."""
-    outer = masks.painted(shape.shape, box.moved(np.full(4, STEP)).corners)
-    inner = masks.painted(shape.shape, box.moved(np.full(4, -STEP)).corners)
-    return not masks.shrunk((own & ~outer) | (inner & ~shape), 1).any()
+    outer = masks.rasterised(shape.shape, box.moved(np.full(4, STEP)).corners)
+    inner = masks.rasterised(shape.shape, box.moved(np.full(4, -STEP)).corners)
+    return not masks.eroded((own & ~outer) | (inner & ~shape), 1).any()
 
 
-def _runs_on(box: Rectangle, shape: Array) -> bool:
+def _continues(box: Rectangle, shape: Array) -> bool:
     """Whether the colour goes on past the whole of one side, which may then be no side at all."""
     for side in np.eye(4):
         corners = box.moved(STEP * (2 * side - 1)).corners
@@ -144,7 +144,7 @@ def _inscribed(shape: Array, angle: float) -> Rectangle:
     local = np.vstack(masks.contours(shape)) @ axes
     low, extent = local.min(axis=0) - 1, np.ptp(local, axis=0).astype(int) + 3
     turned = cv2.warpAffine(
-        masks.grown(shape, 1).view(np.uint8),
+        masks.dilated(shape, 1).view(np.uint8),
         np.column_stack([axes, axes @ low]),
         extent.tolist(),
         flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP,

@@ -1,4 +1,4 @@
-"""Which pixels show bare table, and what the table would look like under the rest.
+"""The background model: which pixels are bare table, and the table's colour under the rest.
 
 Lengths are pixels of the working image, in which the narrowest object is NARROWEST across.
 """
@@ -32,23 +32,27 @@ class Background:
     colour: Array  # of the table at every pixel, float32
 
 
-def estimate_background(image: Array, searched: Array, largest: float) -> Background:
-    """The table is what is free of edges and has over `largest` pixels, or runs out of view."""
+def estimate_background(image: Array, search_mask: Array, max_area: float) -> Background:
+    """Model the table in an RGB image, within the search mask.
+
+    A region is table if it is free of edges, and has over `max_area` pixels or runs out of view.
+    """
     smooth = cv2.GaussianBlur(image.astype(np.float32), (0, 0), SMOOTHING)
-    edges = _edges(smooth, searched)
-    if (patterned := _patterned(edges, searched, largest)).any():
+    edges = _edges(smooth, search_mask)
+    if (patterned := _patterned(edges, search_mask, max_area)).any():
         # A median wipes out lines and keeps the steps at an object's outline.
         wiped = cv2.GaussianBlur(cv2.medianBlur(image, 7).astype(np.float32), (0, 0), SMOOTHING)
-        edges = np.where(patterned, np.minimum(edges, _edges(wiped, searched) / 1.5), edges)
+        edges = np.where(patterned, np.minimum(edges, _edges(wiped, search_mask) / 1.5), edges)
     lines = masks.without_specks(edges > 1, NARROWEST)
-    bare = _stretches(searched & ~masks.closed(lines, SEAL), searched, largest)
-    return Background(smooth, edges, bare, spread_over(smooth, masks.shrunk(bare > 0, 1)))
+    bare = _table_regions(search_mask & ~masks.closed(lines, SEAL), search_mask, max_area)
+    return Background(smooth, edges, bare, inpainted(smooth, masks.eroded(bare > 0, 1)))
 
 
 def grain(values: Array, known: Array, level: Array) -> Array:
-    """The size that positive `values` typically have on the table around each pixel.
+    """The local median of positive `values` over the `known` pixels: the table's noise floor.
 
-    Noise is the same in light and shade, and texture grows with the `level`. Either may rule.
+    Sensor noise is the same in light and shade, and texture grows with the `level`. The larger of
+    the two estimates is returned.
     """
     share = (level + BLACK_OFFSET) / 128
     every = np.s_[::GRAIN_CELL, ::GRAIN_CELL]
@@ -66,7 +70,7 @@ def _local_median(samples: Array, known: Array) -> Array:
     return np.maximum(medians, typical * 0.7)
 
 
-def spread_over(values: Array, known: Array) -> Array:
+def inpainted(values: Array, known: Array) -> Array:
     """A smooth image that follows `values` where they are known and bridges the rest."""
     weight = known.astype(np.float32)
     weighted = [channel * weight for channel in cv2.split(values)]
@@ -87,37 +91,41 @@ def gradient_magnitude(channel: Array) -> Array:
     return cv2.magnitude(along_x, along_y)
 
 
-def _edges(smooth: Array, searched: Array) -> Array:
+def _edges(smooth: Array, search_mask: Array) -> Array:
+    """Edge strength in brightness or colour, as a multiple of the local threshold."""
     channels = cv2.split(cv2.transform(smooth, OPPONENTS))
     faintest = FAINTEST_EDGE * (channels[0] + BLACK_OFFSET)
     light, first, second = map(gradient_magnitude, channels)
     strength = np.zeros_like(light)
     for slope in (light, cv2.magnitude(first, second)):
         ridge = cv2.morphologyEx(slope, cv2.MORPH_TOPHAT, np.ones((EDGE_WIDTH, EDGE_WIDTH)))
-        limit = np.maximum(EDGE_OVER_GRAIN * grain(ridge, searched, channels[0]), faintest)
+        limit = np.maximum(EDGE_OVER_GRAIN * grain(ridge, search_mask, channels[0]), faintest)
         strength = np.maximum(strength, ridge / limit)
     return strength
 
 
-def _patterned(edges: Array, searched: Array, largest: float) -> Array:
+def _patterned(edges: Array, search_mask: Array, max_area: float) -> Array:
     """Where the table has a pattern of its own, as squared paper or a cloth has.
 
     A pattern is a web of faint lines that spreads wider than any object, or out of view.
     """
-    patterned, border = np.zeros_like(searched), masks.rim(searched)
-    for window, web in masks.parts(masks.closed(edges > 1, SEAL) & searched, largest / 100):
-        wide = web.size > largest / 2 or (web & border[window]).sum() > 4 * NARROWEST
+    patterned, border = np.zeros_like(search_mask), masks.rim(search_mask)
+    for window, web in masks.components(
+        masks.closed(edges > 1, SEAL) & search_mask, max_area / 100
+    ):
+        wide = web.size > max_area / 2 or (web & border[window]).sum() > 4 * NARROWEST
         if wide and np.median(edges[window][web]) < PATTERN:
             patterned[window] |= web
-    return masks.grown(patterned, SEAL)
+    return masks.dilated(patterned, SEAL)
 
 
-def _stretches(free: Array, searched: Array, largest: float) -> Array:
+def _table_regions(free: Array, search_mask: Array, max_area: float) -> Array:
+    """Label the edge-free regions that are table, from 1 in order of size; the rest is 0."""
     count, labels, stats, _ = cv2.connectedComponentsWithStats(free.view(np.uint8), connectivity=4)
     areas = stats[:, cv2.CC_STAT_AREA]
-    contact = np.bincount(labels[masks.rim(searched)], minlength=count)
+    contact = np.bincount(labels[masks.rim(search_mask)], minlength=count)
     around = 2 * (stats[:, cv2.CC_STAT_WIDTH] + stats[:, cv2.CC_STAT_HEIGHT])
-    table = (areas > largest) | (contact > np.maximum(4 * NARROWEST, 0.25 * around))
+    table = (areas > max_area) | (contact > np.maximum(4 * NARROWEST, 0.25 * around))
     order = np.argsort(-areas[1:]) + 1
     table[order[:1]] = True
     numbers = np.zeros(count, np.int32)

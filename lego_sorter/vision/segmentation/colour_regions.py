@@ -1,4 +1,4 @@
-"""Share the pixels of a cluster of objects out among the colours in it, and the table."""
+"""Colour segmentation of a patch: label each pixel as one of its objects' colours, or table."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
 from lego_sorter.vision.appearance.studs import is_studded
 from lego_sorter.vision.segmentation.background import BLACK_OFFSET
-from lego_sorter.vision.segmentation.contrast import CLIPPED, USUAL_SHADOW, off_colour
+from lego_sorter.vision.segmentation.contrast import CLIPPED, USUAL_SHADOW, chroma_residual
 from lego_sorter.vision.segmentation.cues import PLAINLY_TINTED
 from lego_sorter.vision.segmentation.patch import Patch
 
@@ -24,7 +24,7 @@ TOP_SHADES = (0.95, 1.05)
 NEARNESS = 0.003  # of a colour's size per pixel: what decides between two shades of one colour
 RIM = 3  # pixels: the wall of a brick
 SPECK = 30  # pixels: a smaller hole is noise or a highlight
-MOST_PAINTS = 16  # in one cluster; a box of bricks has about as many colours
+MAX_COLOURS = 16  # in one cluster; a box of bricks has about as many colours
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +36,10 @@ class ColourRegion:
 
 
 def colour_regions(patch: Patch) -> list[ColourRegion]:
-    side = patch.view.widest_side(np.vstack(masks.contours(patch.plain)))
+    """One region for each object colour. A pixel takes the colour with the least residual."""
+    side = patch.perspective.widest_side(np.vstack(masks.contours(patch.salient)))
     smooth = cv2.medianBlur(cv2.GaussianBlur(patch.image, (0, 0), 1.0), 5)
-    if not (seeds := _seeds(smooth, patch.plain, side)):
+    if not (seeds := _seeds(smooth, patch.salient, side)):
         return []
     shades = ANY_SHADE if patch.uneven else SHADES
     colours = [np.median(smooth[seed], axis=0) for seed in seeds]
@@ -48,35 +49,37 @@ def colour_regions(patch: Patch) -> list[ColourRegion]:
     soft = cv2.GaussianBlur(patch.image, (0, 0), blur)
     distances = np.array([masks.distance_to(seed) for seed in seeds])
     further = distances - distances.min(axis=0)
-    misfits = [_table_misfit(soft, patch.table, shades)]
+    residuals = [_table_residual(soft, patch.table, shades)]
     for colour, apart, distance in zip(colours, distinct, further, strict=True):
-        misfit = _misfit(soft, colour, shades if apart else TOP_SHADES)
-        misfits.append(misfit + NEARNESS * float(np.linalg.norm(colour)) * distance)
-    reachable = masks.grown(patch.plain, 3 + int(side)) | patch.covered
-    labels = np.where(reachable, np.argmin(misfits, axis=0), 0)  # 0 is the table
-    _join_unparted(labels, smooth, colours, patch)
+        residual = _colour_residual(soft, colour, shades if apart else TOP_SHADES)
+        residuals.append(residual + NEARNESS * float(np.linalg.norm(colour)) * distance)
+    reachable = masks.dilated(patch.salient, 3 + int(side)) | patch.covered
+    labels = np.where(reachable, np.argmin(residuals, axis=0), 0)  # 0 is the table
+    _merge_split_labels(labels, smooth, colours, patch)
     hollows = []
     for index, colour in enumerate(colours):
         own = labels == index + 1
-        lit = own & (unlikeness(soft, colour) < SAME_TOP)
+        lit = own & (colour_distance(soft, colour) < SAME_TOP)
         hollows.append(_hollows(own) | _hollows(lit))
     for index, hollow in enumerate(hollows):
         labels[hollow] = index + 1
-    paints = []
+    regions = []
     for index, (colour, seed) in enumerate(zip(colours, seeds, strict=True)):
         mask = masks.opened(labels == index + 1, 1)
         if not distinct[index]:
             mask = masks.closed(masks.opened(mask | (seed & (labels == 0)), 2), 3)
         mask = masks.reached_from(np.any(seeds, axis=0), masks.without_holes(mask, SPECK))
         if mask.any():
-            top = (unlikeness(smooth, colour) < SAME_TOP / 2) | masks.grown(hollows[index], RIM)
-            paints.append(ColourRegion(mask, top & mask, distinct[index], blur))
-    return paints
+            top = (colour_distance(smooth, colour) < SAME_TOP / 2) | masks.dilated(
+                hollows[index], RIM
+            )
+            regions.append(ColourRegion(mask, top & mask, distinct[index], blur))
+    return regions
 
 
 def coverage(image: Array, mask: Array) -> Array:
     """How much of each pixel the masked object fills, from the colours on each side of its edge."""
-    inner, outer = masks.shrunk(mask, 1), ~masks.grown(mask, 1)
+    inner, outer = masks.eroded(mask, 1), ~masks.dilated(mask, 1)
     inside, outside = (_mean_nearby(image, where) for where in (inner, outer))
     step = inside - outside
     share = _dot(image - outside, step) / (_dot(step, step) + 1)
@@ -90,20 +93,20 @@ def _hollows(own: Array) -> Array:
     return masks.filled(own) & ~own & ~masks.filled(masks.opened(own, RIM))
 
 
-def _seeds(smooth: Array, body: Array, side: float) -> list[Array]:
+def _seeds(smooth: Array, salient: Array, side: float) -> list[Array]:
     """For each colour, where it covers a patch too thick to be a side face."""
     radius = max(4, round(side / 2 + 0.5))
-    left = body.copy()
+    left = salient.copy()
     seeds: list[Array] = []
-    for _ in range(2 * MOST_PAINTS):
+    for _ in range(2 * MAX_COLOURS):
         thick = masks.opened(left, radius if seeds else 3)
-        if not thick.any() or len(seeds) == MOST_PAINTS:
+        if not thick.any() or len(seeds) == MAX_COLOURS:
             break
         samples = smooth[thick][:: np.count_nonzero(thick) // 100 + 1]
-        alike = unlikeness(samples[:, None], samples[None]) < SAME_TOP / 2
+        alike = colour_distance(samples[:, None], samples[None]) < SAME_TOP / 2
         commonest = alike.sum(axis=1).argmax()
         colour = np.median(samples[alike[commonest]], axis=0)
-        same = unlikeness(smooth, colour) < SAME_TOP
+        same = colour_distance(smooth, colour) < SAME_TOP
         seed = masks.opened(masks.closed(same & left, 1), radius if seeds else 3)
         left &= ~same
         if seed.any():
@@ -111,8 +114,8 @@ def _seeds(smooth: Array, body: Array, side: float) -> list[Array]:
     return seeds
 
 
-def _join_unparted(labels: Array, smooth: Array, colours: list[Array], patch: Patch) -> None:
-    """Glare, a shadow's edge and a tall side face each give one object a second colour."""
+def _merge_split_labels(labels: Array, smooth: Array, colours: list[Array], patch: Patch) -> None:
+    """Merge, in place, labels that glare, a shadow's edge or a side face split off one object."""
     for second in range(len(colours), 1, -1):
         for first in range(1, second):
             pair = colours[first - 1], colours[second - 1]
@@ -124,15 +127,16 @@ def _join_unparted(labels: Array, smooth: Array, colours: list[Array], patch: Pa
 def _is_one_object(
     parts: tuple[Array, Array], colours: tuple[Array, Array], smooth: Array, patch: Patch
 ) -> bool:
+    """Whether two regions blend gradually, or the darker is a side face of the other."""
     directions = [colour / (np.linalg.norm(colour) + 1e-6) for colour in colours]
     hue = np.linalg.norm(directions[0] - directions[1])
     if patch.uneven and hue < SAME_HUE_IN_SHADOW:
         return True
     # Not at the outline, where blur with the table looks like any paler colour.
-    interior = masks.shrunk(parts[0] | parts[1], 2)
+    interior = masks.eroded(parts[0] | parts[1], 2)
     first, second = (masks.opened(part, 1) & interior for part in parts)
     pairs = (first, second), (second, first)
-    sides = [one & masks.grown(other, 3) & ~masks.grown(other, 1) for one, other in pairs]
+    sides = [one & masks.dilated(other, 3) & ~masks.dilated(other, 1) for one, other in pairs]
     if min(map(np.count_nonzero, sides)) < SPECK / 3:
         return False
     step = np.subtract(*(np.median(smooth[where], axis=0) for where in sides))
@@ -143,9 +147,10 @@ def _is_one_object(
 
 
 def _is_distinct(colour: Array, table: Array) -> bool:
+    """Whether colour alone separates every face of an object from the table and its shadows."""
     if (colour > CLIPPED).all():
         return False  # its side faces are not clipped, and have the light's colour
-    size, off = np.linalg.norm(colour), off_colour(colour[None, None], table[None, None])
+    size, off = np.linalg.norm(colour), chroma_residual(colour[None, None], table[None, None])
     tinted = np.linalg.norm(off) > PLAINLY_TINTED * (size + BLACK_OFFSET)
     return bool(tinted or _margin(colour, table) > DISTINCT * np.linalg.norm(table))
 
@@ -153,29 +158,34 @@ def _is_distinct(colour: Array, table: Array) -> bool:
 def _margin(colour: Array, table: Array) -> float:
     """The least distance, in levels, from a shade of the colour to a shade of the table."""
     faces = np.linspace(USUAL_SHADOW, 1, 5, dtype=np.float32)[:, None, None] * colour
-    return float(_table_misfit(faces, np.broadcast_to(table, faces.shape), SHADES).min())
+    return float(_table_residual(faces, np.broadcast_to(table, faces.shape), SHADES).min())
 
 
 def _blur_needed(patch: Patch, margin: float) -> float:
-    """A blur of s pixels leaves about 1 / (3.5 s) of the noise; a ninth of the margin may stay."""
+    """The Gaussian σ, in pixels, that brings the noise down to a ninth of `margin` (levels).
+
+    A blur of σ leaves about 1 / (3.5 σ) of the noise.
+    """
     noise = 1.5 * np.median(np.abs(np.diff(patch.image[::2], axis=1)))
     return float(np.clip(9 * noise / (3.5 * max(margin, 0.1 * patch.table.mean(), 1)), *BLURS))
 
 
-def _table_misfit(image: Array, table: Array, shades: tuple[float, float]) -> Array:
-    off = off_colour(image, table)
+def _table_residual(image: Array, table: Array, shades: tuple[float, float]) -> Array:
+    """The distance, in levels, from each pixel to the nearest shade of the table."""
+    off = chroma_residual(image, table)
     share = _dot(image, table) / (_dot(table, table) + 1)
     return np.sqrt(_dot(off, off) + (share - share.clip(*shades)) ** 2 * _dot(table, table))
 
 
-def _misfit(image: Array, colour: Array, shades: tuple[float, float]) -> Array:
+def _colour_residual(image: Array, colour: Array, shades: tuple[float, float]) -> Array:
     """The distance, in levels, from each pixel to the nearest shade of a colour."""
     share = (image @ colour / (colour @ colour + 1)).clip(*shades)
     off = image - share[..., None] * colour
     return np.sqrt(_dot(off, off))
 
 
-def unlikeness(image: Array, colour: Array) -> Array:
+def colour_distance(image: Array, colour: Array) -> Array:
+    """The RGB distance from each pixel to `colour`, relative to that colour's magnitude."""
     difference = image - colour
     magnitude = np.sqrt(_dot(colour, colour)) + 2 * BLACK_OFFSET
     return np.sqrt(_dot(difference, difference)) / magnitude

@@ -1,4 +1,4 @@
-"""How each pixel differs from the table, and whether a shadow could explain it."""
+"""Background subtraction: each pixel's difference from the table, in brightness and colour."""
 
 from dataclasses import dataclass
 
@@ -23,14 +23,15 @@ _SUM = np.ones((1, 3), np.float32)
 class Contrast:
     shade: Array  # brightness over the table's
     tint: Array  # levels by which the colour differs from every shade of the table's
-    vivid: Array  # masks: another colour than the table's
+    chromatic: Array  # masks: another colour than the table's
     bright: Array  # brighter than any table nearby
     dim: Array  # darker than any table nearby
     even: Array  # no edge of a big shadow is near
 
 
-def contrast_with(ground: Background) -> Contrast:
-    image, table, bare = ground.smooth, ground.colour, ground.bare > 0
+def contrast_with(background: Background) -> Contrast:
+    """Compare the image with its background model, allowing for noise and tinted shadows."""
+    image, table, bare = background.smooth, background.colour, background.bare > 0
     level, table_level = (cv2.transform(each, _SUM / 3) for each in (image, table))
     # Beside the edge of a big shadow, the table may have either side's brightness.
     nearby = np.ones((3 * NARROWEST + 1,) * 2, np.uint8)
@@ -40,16 +41,16 @@ def contrast_with(ground: Background) -> Contrast:
     step = STEP_OVER_GRAIN * grain(np.abs(level - table_level), bare, table_level)
     step = np.maximum(step, STEP * (table_level + BLACK_OFFSET))
 
-    tint = cv2.sqrt(cv2.transform(np.square(off_colour(image, table)), _SUM / 3))
+    tint = cv2.sqrt(cv2.transform(np.square(chroma_residual(image, table)), _SUM / 3))
     lost = np.clip(1 - level / np.maximum(table_level, 1), 0, 1)
     angle = np.where(even, TINT, 2 * TINT).astype(np.float32) + SHADOW_TINT * lost
     allowed = angle * (level + BLACK_OFFSET / 3)
-    vivid = tint > np.maximum(allowed, TINT_OVER_GRAIN * grain(tint, bare, table_level))
-    return Contrast(shade, tint, vivid, level > high + step, level < low - step, even)
+    chromatic = tint > np.maximum(allowed, TINT_OVER_GRAIN * grain(tint, bare, table_level))
+    return Contrast(shade, tint, chromatic, level > high + step, level < low - step, even)
 
 
-def off_colour(image: Array, table: Array) -> Array:
-    """What is left of each pixel after taking away the nearest shade of the table."""
+def chroma_residual(image: Array, table: Array) -> Array:
+    """The RGB residual, in levels, after subtracting the nearest multiple of the table's colour."""
     table = np.maximum(table, 1)
     if table.max() > CLIPPED:
         # A shadow shows the true colour of a channel that is clipped in full light.

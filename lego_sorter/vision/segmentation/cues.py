@@ -1,4 +1,4 @@
-"""What speaks for an object at each pixel, rather than for a shadow or a mark in the table."""
+"""Foreground cues: masks of the pixels whose colour, brightness or texture marks an object."""
 
 from dataclasses import dataclass
 
@@ -10,9 +10,9 @@ from lego_sorter.vision import masks
 from lego_sorter.vision.segmentation.background import BLACK_OFFSET, NARROWEST, Background
 from lego_sorter.vision.segmentation.contrast import USUAL_SHADOW, Contrast
 
-SMALLEST = 0.6 * NARROWEST**2  # pixels in an object
+MIN_AREA = 0.6 * NARROWEST**2  # pixels in an object
 HALO = 2  # pixels by which an edge's blur reaches past the edge
-DARKER = 0.75  # than the picture's shadows: what is, is a dark object
+DARKER = 0.75  # than the picture's shadows: anything darker still is an object
 BLACK = DARKER * USUAL_SHADOW  # of the level
 PLAIN_SHADOW = 0.85  # of the level: the blur of a dark edge leaves more than this, past its HALO
 PLAINLY_TINTED = 0.2  # radians from the table's colour: an object, however soft its outline
@@ -25,33 +25,34 @@ ROUGHEST = 99.5  # the percentile of the bare table's own edges that is scaled t
 
 @dataclass(frozen=True, eq=False)
 class Cues:
-    """Masks of what speaks for an object, pixel by pixel."""
+    """Edge strength, and one foreground mask for each kind of cue."""
 
     edges: Array  # their strength, scaled so that the table's grain does not count
     enclosed: Array  # no bare table, nor the blur around it
-    vivid: Array  # another colour than the table's
-    plain: Array  # vivid, or brighter than the table, or darker than a shadow
+    chromatic: Array  # another colour than the table's
+    salient: Array  # chromatic, or brighter than the table, or darker than a shadow
     faint: Array  # full of studs, or sharply outlined and no shadow
 
 
 def foreground_cues(
-    ground: Background, contrast: Contrast, searched: Array, witnesses: int
+    background: Background, contrast: Contrast, search_mask: Array, shadow_votes: int
 ) -> Cues:
-    apart = searched & (ground.bare == 0)
-    edges = ground.edges / _roughness(ground.edges, searched & contrast.even, apart)
-    vivid = _solid(contrast.vivid & searched, contrast.tint)
-    plain = vivid | _solid(contrast.bright & apart, contrast.shade - 1)
-    dark = contrast.shade < DARKER * _shadow_depth(plain, apart, contrast, witnesses)
-    plain = masks.closed(plain | _solid(contrast.dim & dark & apart, 1 - contrast.shade), 1)
-    for window, part in masks.parts(plain, margin=HALO):
-        level = ground.smooth[window][part].mean() + BLACK_OFFSET / 3
+    """Threshold the contrast and the edges into masks, leaving out shadows, stains and glare."""
+    apart = search_mask & (background.bare == 0)
+    edges = background.edges / _roughness(background.edges, search_mask & contrast.even, apart)
+    chromatic = _solid(contrast.chromatic & search_mask, contrast.tint)
+    salient = chromatic | _solid(contrast.bright & apart, contrast.shade - 1)
+    dark = contrast.shade < DARKER * _shadow_depth(salient, apart, contrast, shadow_votes)
+    salient = masks.closed(salient | _solid(contrast.dim & dark & apart, 1 - contrast.shade), 1)
+    for window, part in masks.components(salient, margin=HALO):
+        level = background.smooth[window][part].mean() + BLACK_OFFSET / 3
         tinted = np.median(contrast.tint[window][part]) > PLAINLY_TINTED * level
         if not tinted and sharpness(part, edges[window], 60) < OUTLINED:
-            plain[window] &= ~part  # a stain, or glare
-    enclosed = masks.shrunk(apart, HALO)
-    unshaded = enclosed & contrast.even & ~plain & ~contrast.dim
-    faint = _studded(edges, enclosed, plain) | _pale(ground, edges, unshaded)
-    return Cues(edges, enclosed, vivid & plain, plain, faint)
+            salient[window] &= ~part  # a stain, or glare
+    enclosed = masks.eroded(apart, HALO)
+    unshaded = enclosed & contrast.even & ~salient & ~contrast.dim
+    faint = _studded(edges, enclosed, salient) | _pale(background, edges, unshaded)
+    return Cues(edges, enclosed, chromatic & salient, salient, faint)
 
 
 def sharpness(shape: Array, edges: Array, percentile: float) -> float:
@@ -59,9 +60,9 @@ def sharpness(shape: Array, edges: Array, percentile: float) -> float:
     return float(np.percentile(cv2.dilate(edges, masks.disc(HALO))[masks.rim(shape)], percentile))
 
 
-def _roughness(edges: Array, searched: Array, apart: Array) -> float:
+def _roughness(edges: Array, search_mask: Array, apart: Array) -> float:
     """How far the strongest lines of a wood or a carpet pass the threshold for edges."""
-    table = searched & ~masks.grown(masks.opened(apart, 6) | (edges > GRAIN_LIMIT), 4)
+    table = search_mask & ~masks.dilated(masks.opened(apart, 6) | (edges > GRAIN_LIMIT), 4)
     samples = edges[::2, ::2][table[::2, ::2]]
     return max(1.0, float(np.percentile(samples, ROUGHEST)) / 1.2) if len(samples) else 1.0
 
@@ -69,57 +70,58 @@ def _roughness(edges: Array, searched: Array, apart: Array) -> float:
 def _solid(mask: Array, strength: Array) -> Array:
     """The mask less specks and lines, and less the blur where it has under half its strength."""
     strong = strength > 0.45 * cv2.dilate(strength, masks.disc(HALO))
-    mask = masks.opened(mask & (strong | masks.shrunk(mask, HALO)), 1)
+    mask = masks.opened(mask & (strong | masks.eroded(mask, HALO)), 1)
     solid = np.zeros_like(mask)
-    for window, part in masks.parts(mask, SMALLEST, margin=1):
+    for window, part in masks.components(mask, MIN_AREA, margin=1):
         if masks.thickness(masks.filled(part)) >= 0.7 * NARROWEST:
             solid[window] |= part
     return solid
 
 
-def _shadow_depth(bodies: Array, apart: Array, contrast: Contrast, witnesses: int) -> float:
-    """The brightness left in the deepest part of a typical body's shadow.
+def _shadow_depth(occupied: Array, apart: Array, contrast: Contrast, shadow_votes: int) -> float:
+    """The brightness left in the deepest part of a typical object's shadow.
 
-    What is very dark beside a body is its shadow or a black neighbour. It is a neighbour if the
-    picture has lighter shadows too, if fewer than `witnesses` bodies have it, or if over a
-    quarter of them have nothing of the kind: a lamp gives every body a shadow.
+    What is very dark beside a object is its shadow or a black neighbour. It is a neighbour if the
+    picture has lighter shadows too, if fewer than `shadow_votes` objects have it, or if over a
+    quarter of them have nothing of the kind: a lamp gives every object a shadow.
     """
-    dark = masks.opened(apart & (contrast.shade < BLACK), 1) & ~bodies
-    lighter = _darkest_beside(bodies | dark, masks.grown(dark, HALO), contrast.shade)
+    dark = masks.opened(apart & (contrast.shade < BLACK), 1) & ~occupied
+    lighter = _darkest_beside(occupied | dark, masks.dilated(dark, HALO), contrast.shade)
     depths = lighter[lighter < PLAIN_SHADOW]
     if len(depths) <= len(lighter) / 2:
-        depths = _darkest_beside(bodies, np.zeros_like(bodies), contrast.shade)
-        if len(depths) < witnesses or np.mean(depths > USUAL_SHADOW) > 0.25:
+        depths = _darkest_beside(occupied, np.zeros_like(occupied), contrast.shade)
+        if len(depths) < shadow_votes or np.mean(depths > USUAL_SHADOW) > 0.25:
             return USUAL_SHADOW
     return min(float(np.median(depths)), USUAL_SHADOW) if len(depths) else USUAL_SHADOW
 
 
-def _darkest_beside(bodies: Array, ignored: Array, shade: Array) -> Array:
+def _darkest_beside(occupied: Array, ignored: Array, shade: Array) -> Array:
+    """For each component, the 5th percentile of `shade` in a 5-pixel band around it."""
     darkest = []
-    for window, part in masks.parts(bodies, SMALLEST, margin=6):
-        beside = masks.grown(part, 5) & ~masks.grown(bodies[window], 1) & ~ignored[window]
+    for window, part in masks.components(occupied, MIN_AREA, margin=6):
+        beside = masks.dilated(part, 5) & ~masks.dilated(occupied[window], 1) & ~ignored[window]
         if beside.any():
             darkest.append(np.percentile(shade[window][beside], 5))
     return np.array(darkest)
 
 
-def _studded(edges: Array, enclosed: Array, plain: Array) -> Array:
-    """Surfaces full of edges. A shadow has none inside it."""
-    thick = masks.opened(masks.filled(plain), 3)
-    inside = masks.shrunk(enclosed, HALO) & ~masks.grown(thick, HALO + 1)
+def _studded(edges: Array, enclosed: Array, salient: Array) -> Array:
+    """A mask of the surfaces that are dense with edges. A shadow has none inside it."""
+    thick = masks.opened(masks.filled(salient), 3)
+    inside = masks.eroded(enclosed, HALO) & ~masks.dilated(thick, HALO + 1)
     marked = masks.opened(masks.closed(inside & (edges > MARKED), 6) & inside, 3)
-    return masks.grown(marked, 2 * HALO) & enclosed
+    return masks.dilated(marked, 2 * HALO) & enclosed
 
 
-def _pale(ground: Background, edges: Array, unshaded: Array) -> Array:
-    """Surfaces with an edge all around that are a little brighter than the table."""
+def _pale(background: Background, edges: Array, unshaded: Array) -> Array:
+    """A mask of the outlined surfaces that are slightly brighter than the table."""
     pale = np.zeros_like(unshaded)
-    for window, part in masks.parts(masks.opened(unshaded, HALO), SMALLEST, margin=4):
-        core = masks.shrunk(part, HALO)
+    for window, part in masks.components(masks.opened(unshaded, HALO), MIN_AREA, margin=4):
+        core = masks.eroded(part, HALO)
         if core.sum() < NARROWEST:
             continue
-        own = np.median(ground.smooth[window][core], axis=0)
-        table = np.median(ground.colour[window][core], axis=0)
+        own = np.median(background.smooth[window][core], axis=0)
+        table = np.median(background.colour[window][core], axis=0)
         paler = (own - table).max() > PALER * (table.mean() + BLACK_OFFSET)
         if paler and sharpness(part, edges[window], 30) > 1.2:
             pale[window] |= part

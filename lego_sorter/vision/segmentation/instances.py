@@ -1,6 +1,6 @@
-"""Decide how many objects a cluster of shapes in a photograph is.
+"""Instance segmentation for photographs: split a cluster of the foreground mask into objects.
 
-With no scale to go by, only a neck parts two objects. A stack of two colours is one.
+With no scale to go by, only a neck separates two objects. A stack of two colours is one.
 """
 
 import numpy as np
@@ -19,38 +19,38 @@ MOSTLY = 0.6  # of a piece's pixels
 HUG = 0.3  # of its outline: a dull piece that runs further along another is its shadow or its side
 SHADOW_TINT = 0.3  # of the object's own
 # The least area and thickness, over a neighbour's, of a piece that is no fragment of it.
-# One that is not vivid needs more, since it may be the neighbour's shadow.
-VIVID_PIECE, DULL_PIECE = (0.08, 0.25), (0.2, 0.45)
+# One that is not chromatic needs more, since it may be the neighbour's shadow.
+CHROMATIC_PIECE, DULL_PIECE = (0.08, 0.25), (0.2, 0.45)
 
 
-def separate(cluster: Array, window: masks.Window, found: Foreground) -> list[Array]:
+def split_instances(cluster: Array, window: masks.Window, foreground: Foreground) -> list[Array]:
     """A mask, in the cluster's window, of each object in it."""
-    shadow = found.contrast.dim[window] & ~found.contrast.vivid[window]
-    covered = masks.shrunk(found.ground.bare[window] == 0, HALO)
+    shadow = foreground.contrast.dim[window] & ~foreground.contrast.chromatic[window]
+    covered = masks.eroded(foreground.background.bare[window] == 0, HALO)
     # Right beside a coloured object, what is dim is its shadow, and may bridge to a neighbour.
-    coloured = masks.opened(found.contrast.vivid[window] & cluster, REACH)
-    bridges = shadow & found.faint[window] & masks.grown(coloured, HALO + 1)
-    shapes = [masks.painted(cluster.shape, each) for each in masks.contours(cluster & ~bridges)]
+    coloured = masks.opened(foreground.contrast.chromatic[window] & cluster, REACH)
+    bridges = shadow & foreground.faint[window] & masks.dilated(coloured, HALO + 1)
+    shapes = [masks.rasterised(cluster.shape, each) for each in masks.contours(cluster & ~bridges)]
     pieces = [piece for shape in shapes for piece in split_at_necks(shape, NECK)]
-    pieces = _mended(pieces, covered | cluster, window, found)
-    objects: list[Array] = []
+    pieces = _merged_fragments(pieces, covered | cluster, window, foreground)
+    instances: list[Array] = []
     for piece in sorted(pieces, key=np.count_nonzero, reverse=True):
-        near = masks.grown(piece, 2 * REACH)
-        contacts = [np.count_nonzero(near & other) for other in objects]
+        near = masks.dilated(piece, 2 * REACH)
+        contacts = [np.count_nonzero(near & other) for other in instances]
         host = int(np.argmax(contacts)) if any(contacts) else None
-        if host is None or _is_its_own(piece, objects[host], window, found):
-            objects.append(piece)
+        if host is None or _is_instance(piece, instances[host], window, foreground):
+            instances.append(piece)
         elif shadow[piece].mean() < 0.5:
-            objects[host] = masks.filled(masks.closed(objects[host] | piece, REACH))
+            instances[host] = masks.filled(masks.closed(instances[host] | piece, REACH))
     covered &= ~cluster
-    return [_completed(_trimmed(item, window, found), covered | item) for item in objects]
+    return [_completed(_trimmed(item, window, foreground), covered | item) for item in instances]
 
 
-def _mended(
-    pieces: list[Array], covered: Array, window: masks.Window, found: Foreground
+def _merged_fragments(
+    pieces: list[Array], covered: Array, window: masks.Window, foreground: Foreground
 ) -> list[Array]:
-    """Join the patches in which a white or grey object shows: alike, with no table between."""
-    image, tint = found.ground.smooth[window], found.contrast.tint[window]
+    """Merge the fragments of a white or grey object: alike in colour, with no table between."""
+    image, tint = foreground.background.smooth[window], foreground.contrast.tint[window]
     mended: list[Array] = []
     dull: list[Array] = []
     for piece in pieces:
@@ -62,7 +62,7 @@ def _mended(
     while dull:
         piece = dull.pop(0)
         for index, other in enumerate(dull):
-            if (masks.grown(piece, REACH) & other).any() and _are_alike(image, piece, other):
+            if (masks.dilated(piece, REACH) & other).any() and _are_alike(image, piece, other):
                 hull = masks.hull(piece | other)
                 if covered[hull].mean() > 0.93:
                     dull[index] = hull & covered
@@ -72,24 +72,25 @@ def _mended(
     return mended
 
 
-def _is_its_own(piece: Array, host: Array, window: masks.Window, found: Foreground) -> bool:
-    if _runs_on(piece, host, found.ground.smooth[window]):
+def _is_instance(piece: Array, host: Array, window: masks.Window, foreground: Foreground) -> bool:
+    """Whether the piece is an instance, and not a fragment, side face or shadow of `host`."""
+    if _continues(piece, host, foreground.background.smooth[window]):
         return False
-    vivid = found.contrast.vivid[window][piece].mean() > MOSTLY
-    if not vivid and masks.grown(host, REACH + 1)[masks.rim(piece)].mean() > HUG:
+    chromatic = foreground.contrast.chromatic[window][piece].mean() > MOSTLY
+    if not chromatic and masks.dilated(host, REACH + 1)[masks.rim(piece)].mean() > HUG:
         return False
-    area, thickness = VIVID_PIECE if vivid else DULL_PIECE
+    area, thickness = CHROMATIC_PIECE if chromatic else DULL_PIECE
     return bool(
         piece.sum() > area * host.sum()
         and masks.thickness(piece) > thickness * masks.thickness(host)
-        and (vivid or masks.solidity(piece) > 0.7)
+        and (chromatic or masks.solidity(piece) > 0.7)
     )
 
 
-def _runs_on(piece: Array, host: Array, image: Array) -> bool:
+def _continues(piece: Array, host: Array, image: Array) -> bool:
     """Whether one surface crosses a broad seam, with no change of colour and no crack."""
-    seam = masks.grown(piece, 1) & masks.grown(host, 1) & masks.shrunk(piece | host, HALO)
-    if not seam.any() or (masks.grown(piece, 1) & host).sum() < masks.thickness(piece) / 3:
+    seam = masks.dilated(piece, 1) & masks.dilated(host, 1) & masks.eroded(piece | host, HALO)
+    if not seam.any() or (masks.dilated(piece, 1) & host).sum() < masks.thickness(piece) / 3:
         return False
     return _are_alike(image, seam, piece, host)
 
@@ -99,10 +100,10 @@ def _are_alike(image: Array, *places: Array) -> bool:
     return bool(np.ptp(colours, axis=0).max() < SAME_SURFACE * (np.max(colours) + BLACK_OFFSET))
 
 
-def _trimmed(piece: Array, window: masks.Window, found: Foreground) -> Array:
-    """A coloured object less its shadow, which may be tinted, but far less than it is."""
-    contrast = found.contrast
-    if contrast.vivid[window][piece].mean() < MOSTLY:
+def _trimmed(piece: Array, window: masks.Window, foreground: Foreground) -> Array:
+    """A coloured instance's mask less its shadow, which is far less tinted than the object."""
+    contrast = foreground.contrast
+    if contrast.chromatic[window][piece].mean() < MOSTLY:
         return piece
     tint = contrast.tint[window]
     weak = piece & (tint < SHADOW_TINT * np.median(tint[piece]))
@@ -113,6 +114,6 @@ def _trimmed(piece: Array, window: masks.Window, found: Foreground) -> Array:
 
 
 def _completed(piece: Array, covered: Array) -> Array:
-    """A bay in the outline that shows no bare table is a face of the same object."""
+    """Fill the concavities that show no bare table: they are faces of the same object."""
     completed = piece | (masks.hull(piece) & covered)
-    return masks.painted(piece.shape, masks.contours(completed)[0])
+    return masks.rasterised(piece.shape, masks.contours(completed)[0])

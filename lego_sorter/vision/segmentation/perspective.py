@@ -1,4 +1,4 @@
-"""How an object's height shows in a map of the table."""
+"""Parallax in the orthophoto: a top face is displaced from its base, away from the nadir."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from lego_sorter.cell.geometry import Array
 
 @dataclass(frozen=True, eq=False)
 class Perspective:
-    """Lengths and points are in the map's pixels."""
+    """Lengths and points are in the orthophoto's pixels."""
 
     nadir: Array  # straight below the lens
     spread: float  # a top face is this much bigger than its base, about the nadir
