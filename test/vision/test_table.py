@@ -1,50 +1,13 @@
 from dataclasses import replace
-from functools import cache
 
-import cv2
 import numpy as np
 import pytest
+from vision.frames import RED, brick, empty, laid_out, painted, with_table, worst_errors
 
-from lego_sorter.bench.measurement import CASES, Case, bricks, errors_of, paired, shoot
+from lego_sorter.bench.measurement import CASES, Case, bricks, shoot
 from lego_sorter.cell.cell import MAX_OBJECTS
-from lego_sorter.cell.errors import Fault
-from lego_sorter.cell.geometry import Box, rectangle, transform
-from lego_sorter.vision.camera.plane import TablePlane
+from lego_sorter.vision.camera import faults
 from lego_sorter.vision.table import measure_table
-
-RED, SKIN = (180, 0, 0), (215, 160, 130)
-
-
-@cache
-def empty(lighting="even", table="grey", seed=0):
-    return shoot(Case([], {"lighting": lighting, "table": table}), seed)[:2]
-
-
-def brick(size, colour, x, y, yaw=0):
-    return {"size": size, "colour": colour, "at": (x, y), "yaw_deg": yaw}
-
-
-def laid_out(*pieces, **scene):
-    return shoot(Case(list(pieces), {"lighting": "even", **scene}), 0)
-
-
-def painted(frame, colour, *rectangles):
-    """The frame with flat rectangles, each (centre, size), on its table."""
-    image = frame.image.copy()
-    for centre, size in rectangles:
-        corners = TablePlane(frame, 0).to_pixels(rectangle(centre, size, 0))
-        cv2.fillConvexPoly(image, np.int32(corners), colour)
-    return replace(frame, image=image)
-
-
-def with_table(cell, **changes):
-    return cell.model_copy(update={"table": cell.table.model_copy(update=changes)})
-
-
-def worst_errors(objects, pieces):
-    pairs = paired(objects, pieces)
-    assert len(pairs) == len(pieces) == len(objects)
-    return np.max([errors_of(*pair) for pair in pairs], axis=0)
 
 
 @pytest.mark.parametrize("name", ["bricks", "plates", "duplo", "to-the-edge", "fixed-distorted"])
@@ -133,84 +96,12 @@ def test_an_object_cut_by_the_edge_of_the_image_is_not_whole():
     assert "outside the image" in view.hidden
 
 
-def test_an_occluder_is_no_object_and_hides_the_table():
-    frame, cell = empty()
-    frame = painted(frame, RED, ((0.57, 0.0), (0.04, 0.04)))
-    assert len(measure_table(frame, cell).objects) == 1
-    gripper = Box("the gripper", transform((0.57, 0, 0.1)), np.array([0.04, 0.04, 0.04]))
-    view = measure_table(frame, cell, [gripper])
-    assert (view.objects, view.hidden) == ((), "part of the work area is behind the gripper")
-
-
-def test_a_box_around_the_lens_or_behind_it_hides_nothing():
-    frame, cell = empty()
-    boxes = [
-        Box("the wrist", frame.base_from_camera @ transform((0, 0, z)), np.full(3, 0.05))
-        for z in (-0.02, -0.2)
-    ]
-    assert measure_table(frame, cell, boxes).hidden == ""
-
-
-@pytest.mark.parametrize(
-    ("colour", "centre", "size"),
-    [
-        (SKIN, (0.68, 0.0), (0.25, 0.08)),  # a hand from the side
-        ((240, 240, 240), (0.57, 0.0), (0.15, 0.21)),  # sheets: within the work area
-        ((240, 240, 240), (0.7, 0.1), (0.3, 0.21)),  # over its edge
-        ((90, 90, 90), (0.57, 0.2), (0.5, 0.3)),  # and right across it, as a shadow would be
-    ],
-)
-def test_something_too_big_to_be_an_object_hides_the_table(colour, centre, size):
-    frame, cell = empty()
-    view = measure_table(painted(frame, colour, (centre, size)), cell)
-    assert view.objects == ()
-    assert "covers part of the work area" in view.hidden
-
-
-@pytest.mark.parametrize(
-    ("level", "words"), [(2, "black"), (270, "burnt out"), (90, "mark on it outside the work area")]
-)
-def test_a_frame_that_shows_nothing_is_a_fault_and_not_an_empty_table(level, words):
-    frame, cell = empty()
-    noisy = np.random.default_rng(0).normal(level, 6, frame.image.shape)
-    vignette = np.linspace(1, 0.95, frame.lens.width)[:, None]
-    with pytest.raises(Fault, match=words):
-        measure_table(replace(frame, image=np.uint8((noisy * vignette).clip(0, 255))), cell)
-
-
 def test_too_many_objects_are_refused():
     frame, cell = empty()
     places = np.mgrid[0.46:0.69:0.02, -0.2:0.2:0.02].reshape(2, -1).T
     assert len(places) > MAX_OBJECTS
-    with pytest.raises(Fault, match=f"limit of {MAX_OBJECTS}"):
+    with pytest.raises(faults.TooManyObjects, match=f"limit of {MAX_OBJECTS}"):
         measure_table(painted(frame, RED, *((place, (0.01, 0.01)) for place in places)), cell)
-
-
-@pytest.mark.parametrize(
-    "second",
-    [
-        brick("2x4", "blue", 0.55, 0.116),  # side against side
-        brick("2x4", "dark red", 0.55, 0.116),
-        brick("2x4", "red", 0.562, 0.116),  # its own colour, with the ends out of line
-        brick("2x2", "red", 0.55, 0.1192, yaw=45),  # corner against side
-    ],
-)
-def test_bricks_that_touch_are_measured_one_by_one(second):
-    frame, cell, pieces = laid_out(brick("2x4", "red", 0.55, 0.1), second)
-    objects = measure_table(frame, cell).objects
-    assert (worst_errors(objects, pieces) < (1.2, 1.2, 1, 3)).all()
-    assert not any(item.clump for item in objects)
-
-
-def test_an_outline_that_two_layouts_could_give_is_a_clump_that_covers_both_bricks():
-    frame, cell, pieces = laid_out(
-        brick("2x4", "red", 0.55, 0.0), brick("2x4", "red", 0.558, 0.024, yaw=90)
-    )
-    (item,) = measure_table(frame, cell).objects
-    assert item.clump
-    corners = np.vstack([piece.corners for piece in pieces]) * 1000
-    footprint = np.float32(item.footprint * 1000)
-    assert min(cv2.pointPolygonTest(footprint, corner, True) for corner in corners.tolist()) > -1
 
 
 def test_a_round_object_is_no_clump():
@@ -218,11 +109,3 @@ def test_a_round_object_is_no_clump():
     (item,) = measure_table(*laid_out(others=[cap])[:2]).objects
     assert not item.clump
     assert (item.length, item.width) == pytest.approx((0.03, 0.03), abs=0.001)
-
-
-@pytest.mark.parametrize(("gain", "dim"), [(0.4, True), (1.0, False)])
-def test_a_table_too_dim_to_show_a_black_brick_is_not_called_empty(gain, dim):
-    frame, cell = empty(table="dark")
-    noisy = np.random.default_rng(0).normal(frame.image * gain, 6)
-    view = measure_table(replace(frame, image=np.uint8(noisy.clip(0, 255))), cell)
-    assert ("too dim" in view.hidden) == dim
