@@ -28,7 +28,7 @@ test-ubuntu: install
 		numpy==1.26.4 scipy==1.11.4 scikit-learn==1.4.1.post1 opencv-contrib-python-headless==4.6.0.66 \
 		matplotlib==3.6.3 contourpy==1.0.7 pillow==10.2.0 ruamel.yaml==0.17.21 jinja2==3.1.2 \
 		joblib==1.3.2 threadpoolctl==3.1.0 rich==13.7.1 pandas==2.1.4 pytz \
-		shapely==2.0.3 scikit-image==0.22.0
+		shapely==2.0.3
 	PYTHONPATH=$(CURDIR)/build/ubuntu $(BIN)/pytest --numprocesses 2 --dist worksteal $(TESTS)
 
 .venv/.locked: requirements.lock

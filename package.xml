@@ -33,7 +33,6 @@
   <exec_depend>python3-ruamel.yaml</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-shapely</exec_depend>
-  <exec_depend>python3-skimage</exec_depend>
   <exec_depend>python3-sklearn</exec_depend>
   <exec_depend>python3-toppra-pip</exec_depend>
   <exec_depend>python3-typer</exec_depend>

@@ -1,7 +1,7 @@
 """Split a mask at its necks, with markers from the distance transform.
 
-Each pixel goes to the nearest marker. Flooding from the markers with scikit-image's watershed is
-about as fast (1.1 times the time), but is no substitute: it divides 4% of real masks differently.
+Each pixel goes to the nearest marker. scikit-image's watershed takes 1.1 times as long, and
+importing it would cost `lego-sorter photo` 90 ms, half of what a photograph takes.
 """
 
 import cv2
