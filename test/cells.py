@@ -56,6 +56,7 @@ def local_cell(scene, seed=0, cell=None, believed=None):
 
 def brick(colour, studs=(4, 2), at=(0.55, 0.0), **fields):
     length, width = (count * 0.008 - 0.0002 for count in studs)
+    fields = {"height": 0.0096, "max_height": 0.0136} | fields
     fields.setdefault("footprint", rectangle(at, (length, width), 0))
     return Detection(RGB[colour], (150, 150, 150), length, width, at, **fields)
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import AfterValidator, Field, model_validator
 from ruamel.yaml import YAML
 from scipy.spatial.transform import Rotation
@@ -20,15 +21,16 @@ from lego_sorter.cell.geometry import Array, Box
 from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.cell.hardware import Arm, Camera, Gripper, Tool
 from lego_sorter.cell.layout import Area, Bin, KeepOut, Table
+from lego_sorter.cell.survey import BY_RULER, SURVEYED, Accuracy, Survey
 
 FORMAT = 1
 MAX_BINS = 24
 MAX_OBJECTS = 200  # in one look
 GRIPPER_PRESET_KEYS = ("interface", "action", "joint", "joint_states", "stroke", "effort")
 DRIVER_NAMES = {
-    "arm": ("joint_states", "action", "base_frame"),
+    "arm": ("joint_states", "action", "base_frame", "external_torques"),
     "gripper": ("joint_states", "action"),
-    "camera": ("image", "info"),
+    "camera": ("image", "info", "depth"),
 }
 
 
@@ -58,6 +60,7 @@ class Cell(Section):
     bins: Annotated[tuple[Bin, ...], Field(min_length=1, max_length=MAX_BINS)]
     keep_out: Annotated[tuple[KeepOut, ...], Field(max_length=100)] = ()
     grouping: GroupingSettings = GroupingSettings()
+    survey: Survey | None = None
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -79,6 +82,17 @@ class Cell(Section):
         """Our own name in tf for the optical frame: the camera's driver may publish its own."""
         return f"{self.arm.base_frame}_sorter_camera"
 
+    @property
+    def accuracy(self) -> Accuracy:
+        return SURVEYED if self.survey else BY_RULER
+
+    def touch_height(self, points: ArrayLike) -> Array:
+        """The tool's z at which the shut fingertips meet the table, at points (..., 2)."""
+        offsets = np.asarray(points) - self.table.work_area.centre
+        if self.survey is None:
+            return np.full(offsets.shape[:-1], self.table.height)
+        return self.survey.height + offsets @ self.survey.slope
+
     def digest(self) -> str:
         """A hash of the settings on which the planner and the feature extractor must agree."""
         own: Any = {"grouping": True, "arm": {"speed", "tool_speed", "silence"}}
@@ -92,7 +106,8 @@ class Cell(Section):
             content["grouping"]["n_clusters"] = min(self.grouping.n_clusters, n_bins)
         for part, keys in DRIVER_NAMES.items():
             for key in keys:
-                content[part][key] = "sim/" + content[part][key].removeprefix("sim/").lstrip("/")
+                if name := content[part][key]:
+                    content[part][key] = "sim/" + name.removeprefix("sim/").lstrip("/")
         return Cell.model_validate(content)
 
     def obstacles(self) -> list[Box]:

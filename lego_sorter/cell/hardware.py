@@ -32,6 +32,7 @@ class Arm(Section):
     joints: tuple[str, str, str, str, str, str, str]
     joint_states: RosName
     action: RosName
+    external_torques: RosName | None = None  # the topic that the contact guard listens to
     base_frame: str = "base_link"  # in tf
     flange_frame: str = "flange"
     speed: Annotated[Number, Field(ge=0.01, le=1)] = 0.1  # of the joints' limits
@@ -56,6 +57,8 @@ class Tool(Section):
     yaw_deg: Number = 0  # from the flange's frame to the tool's, about z
     body: tuple[Small, Small]  # x and y of a box around all but the fingers
     finger: tuple[Small, Small, Small]  # one finger's width (x), thickness (y) and free length
+    # Where a finger grows thicker, outwards: from how far above its tip, and how thick at most.
+    finger_root: tuple[Small, Small] | None = None
 
     @model_validator(mode="after")
     def _fingers_fit(self) -> Self:
@@ -80,6 +83,7 @@ class StrokePoint(Section):
 
     position: Number  # in the driver's own unit
     width: Annotated[Number, Field(ge=0, le=0.3)]  # between the fingers
+    rise: Annotated[Number, Field(ge=0, le=0.1)] = 0  # of tips that move on an arc, from shut
 
 
 class Gripper(Section):
@@ -130,6 +134,11 @@ class Gripper(Section):
         """The driver's position for a jaw width in metres, clamped to the stroke."""
         return float(np.interp(width, *self._by_width()))
 
+    def rise_at(self, width: float) -> float:
+        """How much nearer to the flange the fingertips are at this width than when shut."""
+        widths, rises = np.array(sorted((point.width, point.rise) for point in self.stroke)).T
+        return float(np.interp(width, widths, rises))
+
     def width_at(self, position: float) -> float:
         """The jaw width in metres at a position of the driver, clamped to the stroke."""
         positions, widths = np.array(sorted((p.position, p.width) for p in self.stroke)).T
@@ -144,6 +153,7 @@ class Camera(Section):
     pose: Pose  # of the optical frame: in the flange's frame on the wrist, else in the base's
     image: RosName
     info: RosName
+    depth: RosName | None = None  # aligned to the colour image
     latency: Seconds = 0.2  # the most by which a stamp may trail its exposure
     housing: tuple[Extent, Extent, Extent] = (0.09, 0.03, 0.03)  # a box behind the lens
 

@@ -56,6 +56,7 @@ class Frame:
     image: Array  # height × width × 3, RGB, uint8
     lens: Lens
     base_from_camera: Array
+    depth: Array | None = None  # height × width, float32: metres along z; NaN where it has none
 
     def pixels_of(self, points: Array) -> tuple[Array, Array]:
         """The pixels of points (n, 3) in the base frame, and which of them the image shows."""

@@ -39,6 +39,7 @@ class Observation:
 
     frame: Frame
     view: View | None  # None if the frame was too poor to measure
+    side: Frame | None = None  # the second view that heights were measured with
 
 
 class MotionPorts(Protocol):
@@ -67,7 +68,10 @@ class MotionPorts(Protocol):
 class Ports(MotionPorts, Protocol):
     """Those, the feature extractor and the clusterer."""
 
-    def look(self) -> Request[Observation]:
-        """Measure a frame taken after this call."""
+    def look(self, side: Frame | None = None) -> Request[Observation]:
+        """Measure a frame taken after this call. `side` is the same table from another pose."""
+
+    def snapshot(self) -> Request[Frame]:
+        """A frame taken after this call, not measured."""
 
     def group(self, epoch: str, items: Sequence[Item]) -> Request[Grouping]: ...

@@ -44,6 +44,7 @@ class LocalCell:
         """`cell` is what the task believes, if that is not the truth."""
         self.drivers, self.world, self.cell = drivers, drivers.world, cell or drivers.world.cell
         self.assigner = BinAssigner(self.cell.grouping, len(self.cell.bins))
+        self.empty: Frame | None = None  # the survey's picture of the bare table
         self.joint_states = JointStates()
         self.sorter = Sorter(self.cell, self)
         self.crash: Fault | None = None  # the broken limit or collision that ended the simulation
@@ -114,16 +115,23 @@ class LocalCell:
             )
         return request
 
-    def look(self) -> Request[Observation]:
-        return self.measured(self.drivers.expose()[1])
+    def look(self, side: Frame | None = None) -> Request[Observation]:
+        return self.measured(self.drivers.expose()[1], side)
 
-    def measured(self, frame: Frame) -> Request[Observation]:
+    def snapshot(self) -> Request[Frame]:
+        joints = self.joint_states.read(self.cell.arm.joints).positions
+        request: Request[Frame] = Request()
+        frame = self.drivers.expose()[1]
+        request.finish(replace(frame, base_from_camera=camera_pose(self.cell, joints)))
+        return request
+
+    def measured(self, frame: Frame, side: Frame | None = None) -> Request[Observation]:
         joints = self.joint_states.read(self.cell.arm.joints).positions
         frame = replace(frame, base_from_camera=camera_pose(self.cell, joints))
         request: Request[Observation] = Request()
         try:
-            view = measure(self.cell, frame, joints, self.world.robot.jaw_width())
-            request.finish(Observation(frame, view))
+            view = measure(self.cell, frame, joints, self.world.robot.jaw_width(), self.empty, side)
+            request.finish(Observation(frame, view, side))
         except Fault as fault:
             request.finish(Observation(frame, None), str(fault))
         return request

@@ -14,6 +14,16 @@ def camera_pose(cell: Cell, joints: Array) -> Array:
     return cell.camera.base_from_camera(Kinematics(cell).base_from_flange(joints))
 
 
-def measure(cell: Cell, frame: Frame, joints: Array, opening: float) -> View:
-    """Measure the table, with the robot masked out. `opening` is the jaws' width in metres."""
-    return measure_table(frame, cell, occluders(cell, joints, opening))
+def measure(
+    cell: Cell,
+    frame: Frame,
+    joints: Array,
+    opening: float,
+    empty: Frame | None = None,
+    side: Frame | None = None,
+) -> View:
+    """Measure the table, with the robot masked out. `opening` is the jaws' width in metres.
+
+    `empty` is the survey's picture of the bare table, and `side` a second view of this one.
+    """
+    return measure_table(frame, cell, occluders(cell, joints, opening), empty, side)

@@ -1,6 +1,7 @@
 """Measure what lies in a cell's work area, from one frame."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import dist
 
 import cv2
@@ -23,6 +24,7 @@ from lego_sorter.vision.fitting.clusters import COARSE, footprints_of
 from lego_sorter.vision.fitting.footprints import Footprint
 from lego_sorter.vision.fitting.rectangles import yaw_of
 from lego_sorter.vision.fitting.tiling import tiled
+from lego_sorter.vision.mapping import height_map
 from lego_sorter.vision.segmentation.foreground import segment_foreground
 from lego_sorter.vision.segmentation.patch import STUD, Patch
 from lego_sorter.vision.segmentation.perspective import Perspective
@@ -33,7 +35,13 @@ MIN_HEAP_TILES = 3  # in a heap that is longer: two of 2x8 are not
 SHADOW_VOTES = 5
 
 
-def measure_table(frame: Frame, cell: Cell, occluders: Sequence[Box] = ()) -> View:
+def measure_table(
+    frame: Frame,
+    cell: Cell,
+    occluders: Sequence[Box] = (),
+    empty: Frame | None = None,
+    side: Frame | None = None,
+) -> View:
     """The objects in the work area, in the base frame. `occluders` are never objects.
 
     Raises Fault if the frame cannot show whether the table is empty, or shows too many objects.
@@ -69,7 +77,13 @@ def measure_table(frame: Frame, cell: Cell, occluders: Sequence[Box] = ()) -> Vi
     hidden = visibility.hidden
     if hidden is None and covered:
         hidden = faults.Covered()
-    return _as_view(_outside_clumps(_without_duplicates(objects)), beyond, hidden)
+    objects = [
+        replace(o, height=height, max_height=height + 0.004)
+        for o in _outside_clumps(_without_duplicates(objects))
+    ]
+    beyond = [replace(o, height=height, max_height=height + 0.004) for o in beyond]
+    view = _as_view(objects, beyond, hidden)
+    return replace(view, height_map=height_map(orthophoto, objects, beyond))
 
 
 def _as_view(
@@ -77,7 +91,7 @@ def _as_view(
 ) -> View:
     """The reason becomes text here, because a View crosses a ROS message."""
     reason = "" if hidden is None else str(hidden)
-    return View(tuple(objects), reason, tuple(beyond))
+    return View(tuple(objects), reason, tuple(beyond), blocked=hidden is not None)
 
 
 def _is_heap(footprint: Footprint, patch: Patch) -> bool:

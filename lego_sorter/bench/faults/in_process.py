@@ -6,6 +6,7 @@ from dataclasses import replace
 from lego_sorter.bench.faults import audit
 from lego_sorter.bench.faults.failing_drivers import FailingDrivers
 from lego_sorter.bench.trials import sort_in
+from lego_sorter.cell.lens import Frame
 from lego_sorter.execution.frame_gate import FrameGate
 from lego_sorter.execution.ports import Observation, Request
 from lego_sorter.motion.trajectory import Trajectory
@@ -62,7 +63,7 @@ class FailingCell(LocalCell):
         request.cancel = lambda: None if any(map(self.drivers.suffers, dead)) else cancel()
         return request
 
-    def look(self) -> Request[Observation]:
+    def look(self, side: Frame | None = None) -> Request[Observation]:
         if any(map(self.drivers.suffers, ("killed feature_extractor", "killed simulator"))):
             return Request()
         gate = FrameGate(self.cell, self.now())
@@ -70,7 +71,7 @@ class FailingCell(LocalCell):
             self.drivers.tick()
             stamp, frame = self.drivers.expose()
             if gate.admits(stamp, frame.image.tobytes()):
-                return self.measured(frame)
+                return self.measured(frame, side)
         request: Request[Observation] = Request()
         request.fail(gate.complaint)
         return request

@@ -41,7 +41,10 @@ class PlannerPorts(DriverClients):
         checks.append(Check("cell file", same, "the nodes agree" if same else differs))
         return checks + list(map(Check, reply.names, reply.passed, reply.details))
 
-    def look(self) -> Request[Observation]:
+    def snapshot(self) -> Request[Frame]:
+        raise NotImplementedError
+
+    def look(self, side: Frame | None = None) -> Request[Observation]:
         return self._call(self._detect, Detect.Request(), _read_observation)
 
     def group(self, epoch: str, items: Sequence[Item]) -> Request[Grouping]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import Fault
-from lego_sorter.cell.geometry import Box, transform
+from lego_sorter.cell.geometry import Array, Box, transform
 from lego_sorter.cell.iiwa import JOINT_RANGE
 from lego_sorter.sim.physics.quiet import quiet
 from lego_sorter.sim.scenes.scatter import Placed, scatter
@@ -46,6 +46,9 @@ class World:
             fixedTimeStep=STEP, numSolverIterations=SOLVER_ITERATIONS
         )
         self.steps = 0
+        # The truth, where it differs from the cell file. The table's top is its frame's z = 0.
+        self.base_from_table = transform((0, 0, cell.table.height))
+        self.focal_scale = 1.0  # the true focal length over the one that the driver reports
         self.robot = Robot(self.bullet, cell, scene.finger_friction)
         top = _table_box(cell)
         self.table = add_box(self.bullet, top, TABLE_RGBA)
@@ -70,6 +73,10 @@ class World:
     @property
     def time(self) -> float:
         return self.steps * STEP
+
+    def base_from_camera(self) -> Array:
+        """The true pose of the optical frame."""
+        return self.cell.camera.base_from_camera(self.robot.base_from_flange())
 
     def add(self, placed: Placed) -> None:
         self.pieces[add_piece(self.bullet, placed, self.cell.table.height)] = placed

@@ -25,9 +25,15 @@ RIM = np.linspace(0, 2 * np.pi, 24, endpoint=False)  # angles around a cylinder'
 class SimulatedCamera:
     """Renders frames of a world. The illumination is fixed by the seed; the noise is not."""
 
-    def __init__(self, world: World, lens: Lens = DEFAULT_LENS) -> None:
+    def __init__(
+        self, world: World, lens: Lens = DEFAULT_LENS, light_seed: int | None = None
+    ) -> None:
         self._world, self.lens = world, lens
-        self.light = Light.draw(world.scene.lighting, world.cell.table.work_area, world.seed)
+        self.light = Light.draw(
+            world.scene.lighting,
+            world.cell.table.work_area,
+            world.seed if light_seed is None else light_seed,
+        )
         self._rng = np.random.default_rng([world.seed, CAMERA_STREAM])
         offset = self._rng.uniform(0, TILE_PIXELS * TEXEL, 2)
         turn = about_z(self._rng.uniform(0, np.pi))

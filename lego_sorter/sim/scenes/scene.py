@@ -141,7 +141,9 @@ class Scene(Section):
 
     bins: Annotated[Count, Field(ge=1)] = 3
     lighting: Annotated[Literal["even", "ordinary", "harsh"], AnySpelling] = "ordinary"
-    table: Annotated[Literal["grey", "white", "dark", "wood"], AnySpelling] = "grey"
+    table: Annotated[Literal["grey", "white", "dark", "wood", "marked"], AnySpelling] = "grey"
+    camera: Annotated[Literal["rgbd", "colour"], AnySpelling] = "rgbd"  # of the built-in cell
+    errors: Annotated[Literal["none", "usual", "poor"], AnySpelling] = "usual"
     gap: Annotated[Number, Field(ge=0, le=0.5)] = 0.02
     board: bool = False  # the calibration board, where `lego-sorter calibrate` expects it
     finger_friction: Annotated[Number, Field(ge=0, le=2)] = 1.0

@@ -1,0 +1,1 @@
+"""How high things stand: from depth, from a second view, or from an outline alone."""
