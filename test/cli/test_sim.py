@@ -39,7 +39,7 @@ def test_ctrl_c_or_one_death_ends_all_four_with_a_reason(tmp_path, victim, said)
         nodes = {pid: Path(f"/proc/{pid}/cmdline").read_text() for pid in children}
         if victim:
             os.kill(
-                int(next(pid for pid in nodes if f"ros.{victim}" in nodes[pid])), signal.SIGKILL
+                int(next(pid for pid in nodes if f"nodes.{victim}" in nodes[pid])), signal.SIGKILL
             )
         else:
             os.killpg(process.pid, signal.SIGINT)
