@@ -23,6 +23,7 @@ class Orthophoto:
     search_mask: Array  # a mask of where the frame shows the table's plane
     pitch: float  # metres per pixel
     table_from_pixels: Array  # 2 × 3, affine
+    sources: Array  # for each pixel, the x and y in the frame that it shows
 
     @classmethod
     def of(cls, plane: TablePlane, area: Area, clear: Array) -> Self:
@@ -33,22 +34,25 @@ class Orthophoto:
         # Rows run against y, so that the orthophoto is not the table's mirror image.
         turn = about_z(np.radians(area.yaw_deg))[:2, :2] * (pitch, -pitch)
         origin = area.centre - turn @ ((cells * GRID - 1) / 2)
-        nodes = (np.indices(cells).T.reshape(-1, 2) + 0.5) * GRID - 0.5
-        points = nodes @ turn.T + origin
-        sources = plane.to_pixels(points).clip(-1e4, 1e5).reshape(cells[1], cells[0], 2)
-        sources = cv2.resize(sources.astype(np.float32), None, fx=GRID, fy=GRID)
-        # The outermost cells cannot be interpolated.
-        sources = sources[GRID:-GRID, GRID:-GRID]
+        # The outermost cells cannot be interpolated, and are left out.
         table_from_pixels = np.column_stack([turn, origin + turn @ (GRID, GRID)])
-        image = plane.frame.image
-        if pitch > 1.5 * native:
-            image = cv2.GaussianBlur(image, (0, 0), 0.4 * pitch / native)
-        image = cv2.remap(image, sources, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        sources = _sources(plane, table_from_pixels, (cells - 2) * GRID)
         search_mask = cv2.remap(clear.view(np.uint8), sources, None, cv2.INTER_NEAREST).view(bool)
         # Far outside the image, distortion models fold back into it.
         in_view = (plane.field_of_view() - table_from_pixels[:, 2]) @ np.linalg.inv(turn).T
         search_mask &= masks.rasterised(search_mask.shape, in_view.clip(-3e4, 3e4))
-        return cls(image, search_mask, pitch, table_from_pixels)
+        image = _resampled(plane.frame.image, sources, pitch / native)
+        return cls(image, search_mask, pitch, table_from_pixels, sources)
+
+    def rectified(self, plane: TablePlane) -> Array:
+        """The image of another frame, in this orthophoto's pixels."""
+        sources = _sources(plane, self.table_from_pixels, np.array(self.image.shape[1::-1]))
+        native = plane.pixel_size(np.ones(plane.frame.image.shape[:2], bool))
+        return _resampled(plane.frame.image, sources, self.pitch / native)
+
+    def sampled(self, values: Array) -> Array:
+        """An array that is aligned to the frame, such as its depth, in this orthophoto's pixels."""
+        return cv2.remap(values, self.sources, None, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
 
     @cached_property
     def edge(self) -> Array:
@@ -64,3 +68,18 @@ class Orthophoto:
         return (points - self.table_from_pixels[:, 2]) @ np.linalg.inv(
             self.table_from_pixels[:, :2]
         ).T
+
+
+def _sources(plane: TablePlane, table_from_pixels: Array, size: Array) -> Array:
+    """Where in a frame each pixel of an orthophoto of `size` (columns, rows) lies."""
+    cells = size // GRID + 2
+    nodes = (np.indices(cells).T.reshape(-1, 2) - 0.5) * GRID - 0.5
+    points = nodes @ table_from_pixels[:, :2].T + table_from_pixels[:, 2]
+    sources = plane.to_pixels(points).clip(-1e4, 1e5).reshape(cells[1], cells[0], 2)
+    return cv2.resize(sources.astype(np.float32), None, fx=GRID, fy=GRID)[GRID:-GRID, GRID:-GRID]
+
+
+def _resampled(image: Array, sources: Array, shrink: float) -> Array:
+    if shrink > 1.5:
+        image = cv2.GaussianBlur(image, (0, 0), 0.4 * shrink)
+    return cv2.remap(image, sources, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
