@@ -30,6 +30,7 @@ camera:
 table:
   height: 0.0
   work_area: {centre: [0.57, 0.0], size: [0.26, 0.44]}
+survey: {height: 0.0}   # a simulation takes its own picture of the empty table
 bins:
   - {centre: [0.55, 0.32], size: [0.12, 0.14], height: 0.05}
   - {centre: [0.55, -0.32], size: [0.12, 0.14], height: 0.05}

@@ -2,6 +2,7 @@
 
 import io
 import json
+from contextlib import suppress
 from hashlib import sha256
 from itertools import combinations
 from pathlib import Path
@@ -94,9 +95,25 @@ class Cell(Section):
         return self.survey.height + offsets @ self.survey.slope
 
     def digest(self) -> str:
-        """A hash of the settings on which the planner and the feature extractor must agree."""
-        own: Any = {"grouping": True, "arm": {"speed", "tool_speed", "silence"}}
-        return sha256(self.model_dump_json(exclude=own).encode()).hexdigest()
+        """A hash of the settings on which the planner and the feature extractor must agree.
+
+        The picture of the empty table counts by its content, wherever each host keeps it.
+        """
+        own: Any = {
+            "grouping": True,
+            "arm": {"speed", "tool_speed", "silence"},
+            "survey": {"empty_table"},
+        }
+        digest = sha256(self.model_dump_json(exclude=own).encode())
+        if self.survey and self.survey.empty_table:
+            with suppress(OSError):  # which leaves it unlike that of a node that has the picture
+                digest.update(Path(self.survey.empty_table).read_bytes())
+        return digest.hexdigest()
+
+    def with_empty_table(self, file: str | None) -> "Cell":
+        """This cell with another file for its survey's picture. An unsurveyed one is unchanged."""
+        survey = self.survey and self.survey.model_copy(update={"empty_table": file})
+        return self.model_copy(update={"survey": survey})
 
     def simulated(self, n_bins: int) -> "Cell":
         """This cell with its first `n_bins` bins, and every driver under `sim/`."""
@@ -130,18 +147,24 @@ def load_cell(path: Path) -> Cell:
 
 
 def cell_from(content: dict[str, Any], path: Path) -> Cell:
-    """Validate a cell file's content, with driver presets filled in. `path` is for messages."""
+    """Validate a cell file's content, with driver presets filled in.
+
+    `path` is named in messages, and `survey.empty_table` is relative to it.
+    """
     content = dict(content)
     for part in ("arm", "gripper", "camera"):
         section = content.get(part)
         if isinstance(section, dict) and section.get("driver") is not None:
             content[part] = _with_preset(part, section, path)
     try:
-        return validated(Cell, content, path)
+        cell = validated(Cell, content, path)
     except BadInput as error:
         # Where a preset was meant to state all of these, it is the preset that is missing.
         preset = ", ".join(f"gripper.{key}" for key in GRIPPER_PRESET_KEYS)
         raise BadInput(str(error).replace(preset, "gripper.driver")) from None
+    if cell.survey and cell.survey.empty_table:
+        return cell.with_empty_table(str(path.resolve().parent / cell.survey.empty_table))
+    return cell
 
 
 def with_camera_pose(path: Path, pose: Array) -> str:

@@ -56,8 +56,17 @@ def yaml_text(model: BaseModel) -> str:
     text = io.StringIO()
     writer = YAML(typ="safe", pure=True)
     writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    writer.dump(model.model_dump(mode="json", exclude_none=True), text)
+    writer.dump(_stated(model.model_dump(mode="json")), text)
     return text.getvalue()
+
+
+def _stated(content: Any) -> Any:
+    """`content` without its None values, but for those that override a driver's preset."""
+    if isinstance(content, list):
+        return [_stated(item) for item in content]
+    if not isinstance(content, dict) or content.get("driver"):
+        return content
+    return {key: _stated(value) for key, value in content.items() if value is not None}
 
 
 def validated(model: type[Model], content: dict[str, Any], source: object) -> Model:

@@ -88,8 +88,6 @@ def _run(
 ) -> "SortResult | None":
     nodes.start(simulation.simulator)
     # These take a second or two, which the simulator spends listening for a planner anyway.
-    from lego_sorter.cell.files import yaml_text
-    from lego_sorter.report.folders import unused
     from lego_sorter.ros.client.cell_client import CellClient
     from lego_sorter.ros.process import wait_until
     from lego_sorter.task.run import Goal
@@ -102,8 +100,7 @@ def _run(
 
     nodes.start_after_simulator(simulation.sorting, interrupted)
     if not simulation.sorting:
-        file = unused(simulation.out / "simulated-cell.yaml")
-        file.write_text(yaml_text(simulation.cell), encoding="utf-8")
+        file = simulation.cell_file
         say(f"Ready. For `check`, `calibrate` and cell.launch.py, its cell file is {file}")
     elif result := CellClient.do(namespace, operate):
         by_us = result.outcome == "stopped" and interrupted

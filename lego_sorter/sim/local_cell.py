@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import BadInput, Fault
@@ -14,6 +15,7 @@ from lego_sorter.execution.ports import Observation, Request
 from lego_sorter.motion.trajectory import Trajectory
 from lego_sorter.sim.drivers.arm_controller import ArmGoal, Ending
 from lego_sorter.sim.drivers.driver_set import Drivers
+from lego_sorter.sim.survey import empty_table_of
 from lego_sorter.sorting.bin_assignment import BinAssigner
 from lego_sorter.sorting.groups import Grouping, Item
 from lego_sorter.state.tracker import Track
@@ -44,13 +46,17 @@ class LocalCell:
         """`cell` is what the task believes, if that is not the truth."""
         self.drivers, self.world, self.cell = drivers, drivers.world, cell or drivers.world.cell
         self.assigner = BinAssigner(self.cell.grouping, len(self.cell.bins))
-        self.empty: Frame | None = None  # the survey's picture of the bare table
         self.joint_states = JointStates()
         self.sorter = Sorter(self.cell, self)
         self.crash: Fault | None = None  # the broken limit or collision that ended the simulation
         self.task: SortTask | None = None
         self.dead_time = 0.0  # wall seconds for which the simulated clock has stood still
         self.idle()
+
+    @cached_property
+    def empty(self) -> Frame | None:
+        """The survey's picture of the bare table, taken when it is first needed."""
+        return empty_table_of(self.world, self.cell)
 
     def sort(self, goal: Goal | None = None, journal: Journal | None = None) -> Run:
         self.task = SortTask(self.sorter, goal or Goal(), journal or NoJournal())

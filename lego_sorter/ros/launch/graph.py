@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from lego_sorter.calibration.survey import load_empty_table, save_empty_table
 from lego_sorter.cell.cell import Cell, load_cell
 from lego_sorter.cell.errors import BadInput
-from lego_sorter.report.folders import make_folder, new_folder
-from lego_sorter.sim.scenes.cell import SIM_CELL, simulated_cell
+from lego_sorter.cell.files import yaml_text
+from lego_sorter.report.folders import make_folder, new_folder, unused
+from lego_sorter.sim.scenes.cell import simulated_cell
 from lego_sorter.sim.scenes.scatter import scatter
-from lego_sorter.sim.scenes.scene import load_scene
+from lego_sorter.sim.scenes.scene import Scene, load_scene
 
 SORTING_NODES = ("feature_extractor", "clusterer", "planner")
 # The simulator prints this once it has found no planner. Only then may the others start.
@@ -35,13 +37,14 @@ class Simulation:
     sorting: list[NodeSpec]
     out: Path
     cell: Cell
+    cell_file: Path
     action: str  # a second name of its planner's sort action, which no other planner can have
 
 
-def cell_nodes(file: Path, out: str = "", **shared: Any) -> list[NodeSpec]:
-    """The three sorting nodes for a cell file. All get `shared`; the planner also gets `out`."""
-    load_cell(file)  # so that a bad file gets one message, not three
-    nodes = [NodeSpec(name, {"cell": str(file.resolve()), **shared}) for name in SORTING_NODES]
+def cell_nodes(file: Path, out: str = "") -> list[NodeSpec]:
+    """The three sorting nodes for a cell file. The planner also gets `out`."""
+    load_empty_table(load_cell(file))  # so that a bad file gets one message, not three
+    nodes = [NodeSpec(name, {"cell": str(file.resolve())}) for name in SORTING_NODES]
     nodes[-1].parameters["out"] = out
     return nodes
 
@@ -66,8 +69,29 @@ def simulation(
     cell = simulated_cell(scene, cell_file)
     scatter(scene, cell.table.work_area, seed)
     out = make_folder(out) if out else new_folder("sim")
-    sorting = cell_nodes(cell_file or SIM_CELL, str(out), sim_bins=len(cell.bins))
+    file = _write_cell(cell, scene, seed, out)
+    sorting = cell_nodes(file, str(out))
     action = f"sim/_sort_{uuid.uuid4().hex}"
     sorting[-1].parameters.update(autostart=autostart, own_action=action)
     world = {"scene": scene_name, "seed": seed, "cell": str(cell_file or ""), "out": str(out)}
-    return Simulation(NodeSpec("simulator", world | simulator), sorting, out, cell, action)
+    return Simulation(
+        NodeSpec("simulator", world | simulator), sorting, out, load_cell(file), file, action
+    )
+
+
+def _write_cell(cell: Cell, scene: Scene, seed: int, out: Path) -> Path:
+    """Write the simulated cell's file and its survey's picture, as the nodes will read them."""
+    from lego_sorter.sim.survey import simulated_empty_table  # a real cell needs no PyBullet
+
+    empty = simulated_empty_table(cell, scene, seed)
+    try:
+        picture, file = (
+            unused(out / "simulated-empty-table.npz"),
+            unused(out / "simulated-cell.yaml"),
+        )
+        if empty:
+            save_empty_table(empty, picture, cell.camera.pose.matrix)
+        file.write_text(yaml_text(cell.with_empty_table(picture.name)), encoding="utf-8")
+    except OSError as error:
+        raise BadInput(f"cannot write in {out}: {error.strerror}") from None
+    return file

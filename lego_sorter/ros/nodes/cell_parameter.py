@@ -8,8 +8,7 @@ from lego_sorter.ros.process import CellNode
 
 
 def read_cell(node: CellNode) -> Cell:
-    file, sim_bins = node.setting("cell", ""), node.setting("sim_bins", 0)
+    file = node.setting("cell", "")
     if not file:
         raise BadInput("give the cell file: --ros-args -p cell:=FILE")
-    cell = load_cell(Path(file).expanduser())
-    return cell.simulated(sim_bins) if sim_bins else cell
+    return load_cell(Path(file).expanduser())
