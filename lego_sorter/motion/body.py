@@ -41,6 +41,10 @@ def hand_boxes(cell: Cell, hand: Hand) -> list[Box]:
     width, thickness, length = cell.tool.finger
     size = np.array([width, hand.opening + 2 * thickness, length])
     held = [Box("the fingers", transform((0, 0, -length / 2)), size)]
+    if cell.tool.finger_root:
+        above, thickest = cell.tool.finger_root
+        size = np.array([width, hand.opening + 2 * thickest, length - above])
+        held.append(Box("the fingers", transform((0, 0, -(length + above) / 2)), size))
     held += [hand.carried] if hand.carried else []
     from_tool = cell.tool.flange_from_tool
     return cell.flange_boxes() + [Box(box.name, from_tool @ box.pose, box.size) for box in held]

@@ -10,9 +10,10 @@ from lego_sorter.motion.body import SPHERE_NAMES, SPHERE_RADII, Hand, hand_boxes
 from lego_sorter.motion.distances import box_to_box, point_to_box
 from lego_sorter.motion.failures import Clash
 from lego_sorter.motion.kinematics import Kinematics
+from lego_sorter.motion.margins import TRACKING, table_error
 
 MARGIN = 0.004  # metres kept from everything but the table
-TABLE_MARGIN = 0.0004  # the fingertips work a millimetre above it
+TABLE_MARGIN = TRACKING / 2  # from the highest that the table may be
 # No point of the robot moves farther between two samples, so nothing can slip through a margin.
 SAMPLE_STEP = 2 * MARGIN
 # A robot that starts inside a margin may leave it, but not go in by more than this much further.
@@ -35,9 +36,12 @@ class CollisionChecker:
         corners = np.array([box.corners for box in obstacles])
         self._low, self._high = corners.min(axis=1), corners.max(axis=1)
 
-    def clash(self, samples: Array, hand: Hand) -> Clash | None:
-        """What would hit what along a motion's samples (n, 7), or None. The last must be clear."""
-        for parts, things, gaps, margin in self._gaps(samples, hand):
+    def clash(self, samples: Array, hand: Hand, probing: bool = False) -> Clash | None:
+        """What would hit what along a motion's samples (n, 7), or None. The last must be clear.
+
+        With `probing`, the fingers may meet the table.
+        """
+        for parts, things, gaps, margin in self._gaps(samples, hand, probing):
             allowed = np.clip(gaps[0] - GIVE, -MAX_START_DEPTH, margin)
             hit = (gaps < allowed).any(axis=0) | (gaps[-1] < margin)
             if hit.any():
@@ -57,14 +61,16 @@ class CollisionChecker:
 
     def _above_table(self, poses: Array, sizes: Array) -> Array:
         half_height = (np.abs(poses[..., 2, :3]) * sizes / 2).sum(axis=-1)
-        return poses[..., 2, 3] - half_height - self._cell.table.height
+        return poses[..., 2, 3] - half_height - self._cell.touch_height(poses[..., :2, 3])
 
-    def _gaps(self, samples: Array, hand: Hand) -> Iterator[Gaps]:
+    def _gaps(self, samples: Array, hand: Hand, probing: bool) -> Iterator[Gaps]:
         skeleton, flange = self._kinematics.skeleton(samples)
         centres = sphere_centres(skeleton)
         names, poses, sizes = self._hand(flange, hand)
         table = np.array(["the table"])
-        yield names, table, self._above_table(poses, sizes)[..., None], TABLE_MARGIN
+        gaps = self._above_table(poses, sizes) - table_error(self._cell, poses[..., :2, 3])
+        kept = names != "the fingers" if probing else slice(None)
+        yield names[kept], table, gaps[:, kept, None], TABLE_MARGIN
         yield self._boxes_to_obstacles(names, poses, sizes)
 
         moving = SPHERE_NAMES != "the base"

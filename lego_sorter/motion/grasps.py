@@ -7,7 +7,6 @@ import numpy as np
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array, Box, about_z, pointing_down, transform
 
-TIP_HEIGHT = 0.001  # metres above the table, so that the fingers hold even a plate
 # A plate or an overturned brick is not of the height that it is measured at, and reaches up to
 # about 3.5 mm past its footprint. No camera above it can tell, so every finger keeps that far off.
 JAW_CLEARANCES = (0.005, 0.004)  # between a finger and the object on the way down, preferred first

@@ -91,15 +91,23 @@ class RoutePlanner:
         raise NoRoute(problem)
 
     def straight(
-        self, start: Array, offset: Array, hand: Hand, tool_speed: float = np.inf
+        self,
+        start: Array,
+        offset: Array,
+        hand: Hand,
+        tool_speed: float = np.inf,
+        probing: bool = False,
     ) -> Trajectory:
-        """Move the tool along a straight line, without turning it."""
+        """Move the tool along a straight line, without turning it.
+
+        With `probing` the fingers may meet the table, so the caller must feel for it.
+        """
         steps = np.linspace(0, 1, 4 + int(np.linalg.norm(offset) / 0.02))[1:, None]
         corners = np.vstack([start, self.kinematics.shifted(start, steps * offset)])
         if not (np.abs(corners) <= USABLE_RANGE).all():
             raise NoRoute(NoPosture())
         path = Path(corners, self._cell.arm.spec.max_velocity)
-        if clash := self.checker.clash(self._samples(path), hand):
+        if clash := self.checker.clash(self._samples(path), hand, probing):
             raise NoRoute(clash)
         slower = min(tool_speed, self.limits.tool_speed)
         return replace(self.limits, tool_speed=slower).fastest(path)

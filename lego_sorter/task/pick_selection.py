@@ -12,6 +12,7 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.motion import grasps
 from lego_sorter.motion.drops import capacity, drop_poses
 from lego_sorter.motion.grasps import FINGER_CLEARANCE, JAW_CLEARANCES, Grasp, Shape
+from lego_sorter.motion.margins import least_tip_height
 from lego_sorter.motion.pushes import Push, push_options
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.state.reasons import BinFull, PicksFailed, Plain, Reason
@@ -183,7 +184,7 @@ class PickSelector:
         if not each.is_single:
             return []
         near = {other: self._outlines[other] for other in self._neighbours[each]}
-        height = self._cell.table.height + grasps.TIP_HEIGHT
+        height = float(least_tip_height(self._cell, each.measured.position))
         picks = []
         for grasp in grasps.grasp_options(_shape(each), self._cell):
             room = {other: grasps.spare_room(grasp, near[other], self._cell) for other in near}

@@ -12,9 +12,9 @@ from lego_sorter.execution.checks import Check, checked
 from lego_sorter.motion.body import Hand
 from lego_sorter.motion.drops import drop_poses
 from lego_sorter.motion.failures import NoRoute
-from lego_sorter.motion.grasps import TIP_HEIGHT
 from lego_sorter.motion.kinematics import USABLE_RANGE
 from lego_sorter.motion.look_pose import look_pose
+from lego_sorter.motion.margins import least_tip_height
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.task.perception import camera_pose
 
@@ -53,7 +53,7 @@ def _look_pose(cell: Cell, planner: RoutePlanner) -> str:
 
 def _work_area(cell: Cell, planner: RoutePlanner) -> str:
     area = cell.table.work_area
-    height = cell.table.height + TIP_HEIGHT
+    height = float(least_tip_height(cell, area.centre))
     for at in [*area.edge(height, 8), (*area.centre, height)]:
         if not len(planner.postures(np.array([pointing_down(at, yaw) for yaw in (0, np.pi)]))):
             raise Fault(

@@ -8,8 +8,9 @@ from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array, Box, pointing_down, transform
 from lego_sorter.execution.supervisor import JAWS_ARRIVED, Supervisor
 from lego_sorter.motion.body import Hand
-from lego_sorter.motion.grasps import JAW_CLEARANCES, TIP_HEIGHT, Grasp
+from lego_sorter.motion.grasps import JAW_CLEARANCES, Grasp
 from lego_sorter.motion.look_pose import look_pose
+from lego_sorter.motion.margins import least_tip_height
 from lego_sorter.motion.pushes import PUSH_SPEED, Push
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.motion.trajectory import Trajectory
@@ -138,7 +139,7 @@ class Primitives:
 
     def set_down(self, spot: Array) -> None:
         """Release the load on the table at `spot`, x and y in the base frame."""
-        at = (*spot, self._cell.table.height + TIP_HEIGHT)
+        at = (*spot, least_tip_height(self._cell, spot))
         poses = np.array([pointing_down(at, yaw) for yaw in np.radians(range(0, 360, 45))])
         self.move_to(self._planner.postures(poses), self._loosened())
         self.release()
@@ -153,7 +154,8 @@ class Primitives:
     def plan_push(self, push: Push) -> list[Trajectory]:
         """The approach, the stroke, and the short way back. Raises NoRoute."""
         planner, shut = self._planner, Hand(self._cell.gripper.min_width)
-        goals = planner.postures(push.tool_poses(self._cell.table.height + TIP_HEIGHT))
+        height = least_tip_height(self._cell, [push.start, push.start + push.stroke]).max()
+        goals = planner.postures(push.tool_poses(height))
         approach = planner.route(self._supervisor.joints(), goals, self.hand())
         stroke = np.append(push.stroke, 0)
         forth = planner.straight(approach.end, stroke, shut, PUSH_SPEED)

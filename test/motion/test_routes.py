@@ -23,7 +23,7 @@ OPEN = Hand(0.08)
 def carry(cell, x, y, yaw, index):
     planner = RoutePlanner(cell)
     grasp = grasp_options(Shape((x, y), yaw, 0.032, 0.016), cell)[0]
-    postures = planner.postures(grasp.tool_poses(0.001))
+    postures = planner.postures(grasp.tool_poses(0.004))
     start = planner.route(look_pose(cell), postures, Hand(grasp.opening)).end
     drops = planner.postures(drop_poses(cell, index, grasp.carried, 0))
     return planner, planner.route(start, drops, Hand(grasp.opening, grasp.carried))
@@ -66,7 +66,7 @@ def test_a_motion_uses_the_limits_that_it_has():
 
 
 @pytest.mark.parametrize("offset", [0, 1e-5, 2e-3, 2e-2])
-@pytest.mark.parametrize("height", [0.001, 0.03, 0.3])
+@pytest.mark.parametrize("height", [0.003, 0.03, 0.3])
 def test_a_goal_where_the_arm_almost_is_gets_a_short_motion(offset, height):
     planner = RoutePlanner(FAST)
     start, goal = (
