@@ -40,7 +40,9 @@ def run_trial(scene: Scene, seed: int) -> Trial:
     cell = simulated_cell(scene)
     with World(cell, scene, seed) as world:
         world.robot.put_arm(look_pose(cell))
-        frame, pieces = SimulatedCamera(world).capture(), list(world.pieces.values())
+        # The experiment varies the exposure, which a light meter would undo.
+        frame = SimulatedCamera(world, auto_exposure=False).capture()
+        pieces = list(world.pieces.values())
     try:
         objects = measure_table(frame, cell).objects
     except Fault:  # too dark or too bright to use, so every piece is missed

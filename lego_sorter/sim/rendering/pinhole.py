@@ -30,6 +30,13 @@ class Pinhole:
         """Takes (x, y, 1) of a frame's plane z = 0 to pixels."""
         return self.matrix @ (self.camera_from_base @ base_from_plane)[:3, [0, 1, 3]]
 
+    def plane_depth(self, base_from_plane: Array) -> Array:
+        """Each pixel's z, in float32 metres, on a frame's plane z = 0; FAR if it misses it."""
+        a, b, c = np.linalg.inv(self.homography(base_from_plane))[2]
+        along_row = np.float32(a * np.arange(self.width) + c)
+        along_column = np.float32(b * np.arange(self.height))
+        return 1 / np.maximum(np.add.outer(along_column, along_row), 1 / FAR)
+
     def pixels(self, corners: Array) -> Array:
         """Project a convex body's corners (n, 3) from the base frame, clipped at the near plane.
 

@@ -1,17 +1,42 @@
-"""From an ideal image to what a camera delivers: distortion, blur, noise and clipping."""
+"""From an ideal image to what a camera delivers: exposure, distortion, blur and noise."""
 
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import Self
 
 import cv2
 import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.lens import Lens
-from lego_sorter.sim.rendering.light import Lighting
 from lego_sorter.sim.rendering.pinhole import Pinhole
 
 WIDEST = 2.0  # the tangent of 63° off axis; a pinhole image of more would be huge, so it is black
 NOISE_STARTS = 1_000_003  # a frame's noise starts at one of this many places in a longer run
+MID_LEVEL = 118  # 18% grey in sRGB, which a light meter aims for
+METERING_ERROR = (0.8, 1.35)
+LEAST_GAIN, MOST_GAIN = (0.45, 0.6), (1.5, 2.5)  # on 8-bit levels: two to three stops each way
+LUMA = (0.299, 0.587, 0.114)
+METERED_EVERY = 8  # pixels
+
+
+@dataclass(frozen=True)
+class AutoExposure:
+    """A camera's light meter, which brings the whole frame's mean towards a level."""
+
+    level: float
+    least_gain: float
+    most_gain: float
+
+    @classmethod
+    def draw(cls, rng: np.random.Generator) -> Self:
+        level = MID_LEVEL * rng.uniform(*METERING_ERROR)
+        return cls(level, rng.uniform(*LEAST_GAIN), rng.uniform(*MOST_GAIN))
+
+    def gain(self, levels: Array) -> float:
+        """The factor that it puts on an RGB image."""
+        mean = levels[::METERED_EVERY, ::METERED_EVERY].mean(axis=(0, 1)) @ LUMA
+        return float(np.clip(self.level / max(mean, 1), self.least_gain, self.most_gain))
 
 
 def ideal_camera(lens: Lens, base_from_camera: Array) -> Pinhole:
@@ -20,18 +45,27 @@ def ideal_camera(lens: Lens, base_from_camera: Array) -> Pinhole:
     return whole.window(*_distortion(lens)[0]) if _distorts(lens) else whole
 
 
-def develop(ideal: Array, lens: Lens, lighting: Lighting, rng: np.random.Generator) -> Array:
-    """Distort, blur, add noise and clip to uint8.
+def distort(ideal: Array, lens: Lens, interpolation: int = cv2.INTER_LINEAR) -> Array:
+    """An image of `ideal_camera` as the lens shows it; 0 where it shows nothing."""
+    if not _distorts(lens):
+        return ideal
+    return cv2.remap(ideal, _distortion(lens)[1], None, interpolation)
 
-    `ideal` is an image of `ideal_camera`, in float32 levels that may pass 255.
+
+def defocus(levels: Array, blur: float) -> Array:
+    """Blur by a standard deviation in pixels."""
+    reach = 2 * round(3 * blur) + 1
+    return cv2.GaussianBlur(levels, (reach, reach), blur)
+
+
+def read_out(levels: Array, gain: float, noise: float, rng: np.random.Generator) -> Array:
+    """Scale float32 levels, add `noise` levels of noise, and clip to uint8.
+
+    A gain over 1 amplifies the noise too. One under 1 is a shorter exposure, and leaves it.
     """
-    if _distorts(lens):
-        ideal = cv2.remap(ideal, _distortion(lens)[1], None, cv2.INTER_LINEAR)
-    reach = 2 * round(3 * lighting.blur) + 1
-    levels = cv2.GaussianBlur(ideal, (reach, reach), lighting.blur)
     start = rng.integers(NOISE_STARTS)
-    noise = _noise(levels.size)[start : start + levels.size].reshape(levels.shape)
-    return cv2.addWeighted(levels, 1, noise, lighting.noise, 0, dtype=cv2.CV_8U)
+    unit_noise = _noise(levels.size)[start : start + levels.size].reshape(levels.shape)
+    return cv2.addWeighted(levels, gain, unit_noise, noise * max(gain, 1), 0, dtype=cv2.CV_8U)
 
 
 def _distorts(lens: Lens) -> bool:

@@ -12,8 +12,8 @@ from scipy.spatial.transform import Rotation
 
 from lego_sorter.cell.geometry import Array, Box, transform
 from lego_sorter.sim.physics.world import World
-from lego_sorter.sim.rendering.light import Light
-from lego_sorter.sim.rendering.pinhole import Pinhole
+from lego_sorter.sim.rendering.pinhole import FAR, NEAR, Pinhole
+from lego_sorter.sim.rendering.shading import Shader
 
 CELL = 4  # pixels: windows are rounded out to a grid, on which those that touch are joined
 OVERHANG = 0.004  # metres by which studs and the arm's meshes may pass their collision shapes
@@ -29,21 +29,30 @@ def body_box(world: World, body: int, size: Array) -> Box:
 
 
 def draw_solids(
-    table: Array, world: World, camera: Pinhole, light: Light, pictures: Mapping[int, Array]
-) -> Array:
-    """`table`, an RGB uint8 image, with the bodies drawn over it. `pictures` are by body."""
-    image = table.copy()
+    image: Array, depth: Array, world: World, shader: Shader, pictures: Mapping[int, Array]
+) -> None:
+    """Draw the bodies over the table's RGB levels and its depth, both float32, in place.
+
+    `pictures` are by body.
+    """
+    camera = shader.camera
+    is_piece = np.zeros(max(world.pieces, default=0) + 2, bool)
+    is_piece[list(world.pieces)] = True
     with _table_hidden(world):
         for (left, top, width, height), zoom in _windows(world, camera, pictures):
             view = camera.window(left, top, width, height, zoom)
-            colours, bodies = _render(world, view, light)
+            colours, nearness, bodies = _render(world, view)
+            solid = (bodies >= 0) & (bodies != world.table)
+            if not solid.any():
+                continue
             for body, picture in pictures.items():
                 _paint(colours, bodies == body, view, _picture_box(world, body), picture)
+            glossy = is_piece.take(bodies[solid], mode="clip")
             inside = np.s_[top : top + height, left : left + width]
-            sampled = cv2.resize(table[inside], colours.shape[1::-1], None, 0, 0, cv2.INTER_NEAREST)
-            cv2.copyTo(colours, np.uint8((bodies >= 0) & (bodies != world.table)), sampled)
+            sampled = cv2.resize(image[inside], colours.shape[1::-1], None, 0, 0, cv2.INTER_NEAREST)
+            sampled[solid] = shader.shade(view, colours, nearness, solid, glossy)
             image[inside] = cv2.resize(sampled, (width, height), interpolation=cv2.INTER_AREA)
-    return image
+            np.copyto(depth[inside], 1 / nearness[::zoom, ::zoom], where=solid[::zoom, ::zoom])
 
 
 @contextmanager
@@ -95,24 +104,23 @@ def _bounds(world: World, pictures: Mapping[int, Array]) -> Iterator[tuple[int, 
                 yield body, Box("", transform((low + high) / 2), high - low + 2 * OVERHANG).corners
 
 
-def _render(world: World, view: Pinhole, light: Light) -> tuple[Array, Array]:
-    """Each pixel's colour, and the body that it shows or −1."""
-    # A face turned from the lamp is as dark as a shadow, and one that faces up has its own colour.
-    ambient = light.kind.piece_shadow
-    _, _, rgba, _, bodies = world.bullet.getCameraImage(
+def _render(world: World, view: Pinhole) -> tuple[Array, Array, Array]:
+    """Each pixel's unlit colour, its 1 / z, and the body that it shows or −1."""
+    _, _, rgba, z_buffer, bodies = world.bullet.getCameraImage(
         view.width,
         view.height,
         *view.opengl_matrices(),
-        lightDirection=light.to_lamp.tolist(),
         lightColor=(1, 1, 1),
-        lightAmbientCoeff=ambient,
-        lightDiffuseCoeff=(1 - ambient) / light.to_lamp[2],
+        lightAmbientCoeff=1,
+        lightDiffuseCoeff=0,
         lightSpecularCoeff=0,
         shadow=0,
         renderer=world.bullet.ER_TINY_RENDERER,
     )
-    rgba = np.asarray(rgba, np.uint8).reshape(view.height, view.width, 4)
-    return cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), np.reshape(bodies, rgba.shape[:2])
+    shape = (view.height, view.width)
+    colours = cv2.cvtColor(np.asarray(rgba, np.uint8).reshape(*shape, 4), cv2.COLOR_RGBA2RGB)
+    to_far = 1 - np.asarray(z_buffer, np.float32).reshape(shape)
+    return colours, 1 / FAR + to_far * (1 / NEAR - 1 / FAR), np.reshape(bodies, shape)
 
 
 def _picture_box(world: World, body: int) -> Box:

@@ -15,6 +15,7 @@ TABLE_COLOURS = {
     "white": (238, 238, 234),
     "dark": (44, 44, 48),
     "wood": (186, 142, 96),
+    "marked": (172, 168, 158),
 }
 FLOOR_COLOUR = (90, 88, 84)
 SPECKLE, MOTTLE = 0.012, 0.008  # of the level: a laminate's grain and its stains
