@@ -16,6 +16,7 @@ tool:
   yaw_deg:                    # 0 if the jaws close along the flange's y, 90 if along its x
   body:                       # [across, along] the jaws' travel: a box around all but the fingers
   finger:                     # [width, thickness, free length] of one finger
+  # finger_root: [0.02, 0.019]  # if it thickens: [from this far above its tip, to this thickness]
 
 gripper:
   driver:                     # robotiq_2f_85, robotiq_2f_85_parallel or schunk_egk. This states the

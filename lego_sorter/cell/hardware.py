@@ -64,6 +64,12 @@ class Tool(Section):
     def _fingers_fit(self) -> Self:
         if self.finger[2] >= self.length:
             raise ValueError("the fingers should be shorter than the whole tool's length")
+        root = self.finger_root
+        if root and not (root[0] < self.finger[2] and root[1] >= self.finger[1]):
+            raise ValueError(
+                "finger_root is [height above the tip, thickness]: it should begin within the "
+                "finger's free length, and be no thinner than the finger"
+            )
         return self
 
     @property
@@ -83,7 +89,7 @@ class StrokePoint(Section):
 
     position: Number  # in the driver's own unit
     width: Annotated[Number, Field(ge=0, le=0.3)]  # between the fingers
-    rise: Annotated[Number, Field(ge=0, le=0.1)] = 0  # of tips that move on an arc, from shut
+    rise: Annotated[Number, Field(ge=-0.1, le=0.1)] = 0  # of tips that move on an arc, from shut
 
 
 class Gripper(Section):

@@ -26,7 +26,7 @@ ANSWER_TIME = 15.0  # wall seconds for a look or a grouping; the extractor gives
 CONFIRM_TIME = 1.0  # wall seconds for a driver to confirm a cancel
 WATCH_PERIOD = 0.02  # wall seconds between a node's calls of `check`, while the task computes
 JAWS_ARRIVED = 0.0007  # metres
-JAW_JITTER = 0.0004
+JAW_JITTER = 0.0005  # a Robotiq flickers by one count, of 0.402 mm
 # Seconds for which closing jaws must stand still: with the driver's word that they have stalled,
 # and without it, since jitter can keep its action from ever ending.
 JAWS_STILL, JAWS_STILL_UNCONFIRMED = 0.08, 0.5

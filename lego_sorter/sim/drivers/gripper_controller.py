@@ -1,5 +1,6 @@
 """The gripper's driver: ends a goal when the jaws arrive or stall, as ros2_control's does."""
 
+import math
 from collections.abc import Callable
 from typing import Literal
 
@@ -12,6 +13,7 @@ from lego_sorter.sim.physics.world import World
 Ending = Literal["reached", "stalled", "cancelled"]
 GOAL_TOLERANCE = 0.0002  # metres
 STALL_BAND = 0.0001  # metres: jaws that stay within this are not moving
+ROUNDING_ERROR = 1e-9  # counts: the end of the stroke is its last count, not the one before
 
 
 class GripperController:
@@ -23,13 +25,29 @@ class GripperController:
         self._on_end: Callable[[Ending], None] | None = None
         self._target, self._began = 0.0, 0.0
         self._stillness = Stillness(STALL_BAND)
+        self._travel = float(np.ptp([point.position for point in world.cell.gripper.stroke]))
         self.moving = False
 
     @property
     def position(self) -> float:
         """What its joint state says, in the driver's own unit."""
         jitter = self._quirks.finger_jitter * self._rng.uniform(-1, 1)
-        return self._world.cell.gripper.position_at(self._world.robot.jaw_width() + jitter)
+        return self._reading(self._world.robot.jaw_width() + jitter)
+
+    def _reading(self, width: float) -> float:
+        return self._in_counts(self._world.cell.gripper.position_at(width), round)
+
+    def _in_counts(self, position: float, whole: Callable[[float], int]) -> float:
+        """A position as the gripper's register holds it, if it has one; `whole` rounds a count."""
+        if not self._quirks.stroke_counts:
+            return position
+        count = self._travel / self._quirks.stroke_counts
+        return whole(position / count + ROUNDING_ERROR) * count
+
+    def _flickers(self, width: float) -> bool:
+        """Whether jitter shows in the readings, so that the controller never sees a stall."""
+        jitter = self._quirks.finger_jitter
+        return self._reading(width - jitter) != self._reading(width + jitter)
 
     def rejection(self) -> str | None:
         """Why the driver would reject a goal now; None if it would accept one."""
@@ -38,6 +56,7 @@ class GripperController:
     def start(self, position: float, effort: float, on_end: Callable[[Ending], None]) -> None:
         """Replace the running goal. `position` and `effort` are in the driver's units."""
         self._end("cancelled")
+        position = self._in_counts(position, math.floor)
         self._target, self._began = self._world.cell.gripper.width_at(position), self._world.time
         self._on_end, self._stillness, self.moving = on_end, Stillness(STALL_BAND), True
         if self._quirks.effort_grips and effort:
@@ -60,7 +79,7 @@ class GripperController:
             self._end("reached")
         elif self._stillness.seconds(width, now) > quirks.stall_time:
             self.moving = False
-            if not quirks.finger_jitter:
+            if not self._flickers(width):
                 self._end("stalled")
         elif quirks.early_stall and now > self._began + quirks.stall_time / 2:
             self._end("stalled")

@@ -17,6 +17,7 @@ class Quirks:
     stall_time: float = 0.04  # seconds without motion until a stall is reported
     early_stall: bool = False  # reported while the fingers still move
     finger_jitter: float = 0.0  # metres of noise, which keeps a stall from ever being reported
+    stroke_counts: int = 0  # steps in which the jaws are read and, truncated, commanded; 0 is exact
     effort_grips: bool = False  # any goal with an effort closes the jaws
     one_at_a_time: bool = False  # a goal during another is rejected
     encoding: str = "rgb8"
@@ -27,8 +28,8 @@ class Quirks:
 DRIVER_QUIRKS: dict[str | None, dict[str, Any]] = {
     "lbr_fri_ros2_stack": {"arm_lag": 0.04, "shuffled_joints": True},
     "kuka_drivers": {"shuffled_joints": True, "nan_velocities": True},
-    "robotiq_2f_85": {"stall_aborts": False, "finger_jitter": 0.0001},
-    "robotiq_2f_85_parallel": {"stall_aborts": False, "early_stall": True},
+    "robotiq_2f_85": {"stall_aborts": False, "finger_jitter": 0.0001, "stroke_counts": 227},
+    "robotiq_2f_85_parallel": {"stall_aborts": False, "early_stall": True, "stroke_counts": 227},
     "schunk_egk": {"effort_grips": True, "one_at_a_time": True},
     "realsense": {"reliable_camera": False},
     "usb_cam": {"encoding": "yuv422_yuy2", "stamp_delay": 0.15},

@@ -3,13 +3,17 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.spatial.transform import Rotation
+from shapely import MultiPoint, Polygon
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import Fault
-from lego_sorter.cell.geometry import Array, Box, transform
+from lego_sorter.cell.geometry import Array, Box, apply, transform
 from lego_sorter.cell.iiwa import JOINT_RANGE
+from lego_sorter.cell.layout import BIN_WALL
 from lego_sorter.sim.physics.quiet import quiet
-from lego_sorter.sim.scenes.scatter import Placed, scatter
+from lego_sorter.sim.physics.true_cell import draw_true_cell
+from lego_sorter.sim.scenes.scatter import Placed, check_clear_of_furniture, scatter
 from lego_sorter.sim.scenes.scene import Scene
 
 with quiet():  # PyBullet announces its build time on import
@@ -17,6 +21,7 @@ with quiet():  # PyBullet announces its build time on import
     from pybullet_utils.bullet_client import BulletClient
 
     from lego_sorter.sim.physics.bodies import add_box, add_piece
+    from lego_sorter.sim.physics.collisions import CollisionWatch
     from lego_sorter.sim.physics.robot import Robot
 
 # At 240 Hz and 50 iterations friction holds no brick.
@@ -24,8 +29,7 @@ STEP = 0.002  # seconds
 SOLVER_ITERATIONS = 100
 STEPS_PER_WATCH = 5
 VELOCITY_SLACK = 1.02  # the motors overshoot their targets by about a percent
-# Newtons upwards on the fingers: a hundred bricks' weight. They have come down on a piece.
-CRUSH_FORCE = 2.0
+BELOW_RIM = 0.001  # metres by which a piece reaches into a bin, unlike one that lies on its rim
 
 TABLE_MARGIN, TABLE_THICKNESS = 0.4, 0.1  # metres
 TABLE_RGBA = (0.8, 0.79, 0.76, 1.0)  # in the window and in videos; the camera draws its own
@@ -34,11 +38,16 @@ KEEP_OUT_RGBA = (0.8, 0.3, 0.2, 1.0)
 
 
 class World:
-    """A PyBullet simulation of a cell and a scene, in the base frame. Use it in a `with`."""
+    """A PyBullet simulation of a cell and a scene, in the base frame. Use it in a `with`.
+
+    `cell` is what the file states. The bodies, `base_from_table`, `base_from_camera` and
+    `focal_scale` are the truth, which differs from it by the scene's `errors`.
+    """
 
     def __init__(self, cell: Cell, scene: Scene, seed: int, gui: bool = False) -> None:
         self.cell, self.scene, self.seed = cell, scene, seed
         layout = scatter(scene, cell.table.work_area, seed)
+        check_clear_of_furniture(layout, cell.bins)
         with quiet():
             self.bullet = BulletClient(pybullet.GUI if gui else pybullet.DIRECT)
         self.bullet.setGravity(0, 0, -9.81)
@@ -46,19 +55,23 @@ class World:
             fixedTimeStep=STEP, numSolverIterations=SOLVER_ITERATIONS
         )
         self.steps = 0
-        # The truth, where it differs from the cell file. The table's top is its frame's z = 0.
-        self.base_from_table = transform((0, 0, cell.table.height))
-        self.focal_scale = 1.0  # the true focal length over the one that the driver reports
-        self.robot = Robot(self.bullet, cell, scene.finger_friction)
-        top = _table_box(cell)
+        self._true = true = draw_true_cell(cell, scene.errors, seed)
+        self.base_from_table, self.focal_scale = true.base_from_table, true.focal_scale
+        self.robot = Robot(self.bullet, true.cell, scene.finger_friction)
+        top = _table_box(cell, layout, self.base_from_table)
         self.table = add_box(self.bullet, top, TABLE_RGBA)
         for link in (-1, 0):  # these stand on the table, or in it if it is higher than the base
             self.bullet.setCollisionFilterPair(self.robot.body, self.table, link, -1, False)
         self.furniture = {self.table: top.name}
-        for box in cell.obstacles():
+        for box in true.obstacles():
             rgba = BIN_RGBA if box.name.startswith("bin") else KEEP_OUT_RGBA
             self.furniture[add_box(self.bullet, box, rgba)] = box.name
         self.pieces: dict[int, Placed] = {}
+        self.surfaces = {self.table}  # the furniture that a fingertip may touch gently
+        self._watch = CollisionWatch(
+            self.bullet, self.robot, self.pieces, self.furniture, self.surfaces
+        )
+        self.touches = self._watch.touches
         for placed in layout:
             self.add(placed)
 
@@ -76,18 +89,32 @@ class World:
 
     def base_from_camera(self) -> Array:
         """The true pose of the optical frame."""
-        return self.cell.camera.base_from_camera(self.robot.base_from_flange())
+        return self._true.cell.camera.base_from_camera(self.robot.base_from_flange())
+
+    def external_torques(self) -> Array:
+        """The true external torques in N·m, A1 first, from contacts and so from what is carried.
+
+        They are JᵀF of the forces on the robot, as the iiwa's drivers report them: pressing down
+        on the table gives those of an upward force.
+        """
+        return self.robot.external_torques()
 
     def add(self, placed: Placed) -> None:
-        self.pieces[add_piece(self.bullet, placed, self.cell.table.height)] = placed
+        body = add_piece(self.bullet, placed, self.base_from_table)
+        self.pieces[body] = placed
+        if placed.piece.is_sheet:  # the bins stand on it
+            for fixed in self.furniture.keys() - self.surfaces:
+                self.bullet.setCollisionFilterPair(body, fixed, -1, -1, False)
 
     def step(self) -> None:
         """Advance by STEP. Raises Fault if the arm breaks a limit or hits something."""
+        self.robot.follow_arc()
         self.bullet.stepSimulation()
         self.steps += 1
         if self.steps % STEPS_PER_WATCH == 0:
             self._watch_limits()
-            self._watch_contacts()
+            self._watch.check_robot(self.time)
+        self._watch.check_carried()
 
     def snapshot(self) -> dict[str, Any]:
         """The joints, the jaw width and the pieces' poses, as JSON values for `restore`."""
@@ -109,12 +136,32 @@ class World:
             for body, placed in self.pieces.items()
         ]
 
+    def on_work_area(self) -> list[bool]:
+        """For each piece, in the order of `truth`: whether any of it lies on the work area."""
+        area = Polygon(self.cell.table.work_area.corners)
+        return [
+            body not in self._watch.held
+            and bool(corners[:, 2].max() > 0)
+            and MultiPoint(corners[:, :2]).convex_hull.intersects(area)
+            for body, corners in zip(self.pieces, map(self._corners, self.pieces), strict=True)
+        ]
+
+    def _corners(self, body: int) -> Array:
+        """The corners (8, 3) of the box around a piece, in the table's frame."""
+        position, turn = self.bullet.getBasePositionAndOrientation(body)
+        pose = transform(position, Rotation.from_quat(turn).as_matrix())
+        box = Box("", pose, np.array(self.pieces[body].piece.extent))
+        return apply(np.linalg.inv(self.base_from_table), box.corners)
+
     def _bin_of(self, body: int) -> int | None:
-        position = np.array(self.bullet.getBasePositionAndOrientation(body)[0])
+        """The bin that has the piece's centre within its walls, and some of it below its rim."""
         if self.bullet.getContactPoints(body, self.robot.body):
             return None
+        corners = self._corners(body)
+        centre, lowest = corners.mean(axis=0), corners[:, 2].min()
         for index, container in enumerate(self.cell.bins):
-            if container.depth_of(position[:2]) > 0:
+            within_walls = container.depth_of(centre[:2]) > BIN_WALL
+            if within_walls and centre[2] > 0 and lowest < container.height - BELOW_RIM:
                 return index
         return None
 
@@ -127,24 +174,11 @@ class World:
             if over.any():
                 raise Fault(f"joint A{over.argmax() + 1} broke its {kind} limit")
 
-    def _watch_contacts(self) -> None:
-        upwards = 0.0
-        for contact in self.bullet.getContactPoints(bodyA=self.robot.body):
-            _, _, other, link, other_link, _, _, normal, distance, force = contact[:10]
-            if other in self.pieces and link in self.robot.fingers:
-                upwards += force * normal[2]
-                hit = upwards > CRUSH_FORCE
-            else:
-                hit = distance < 0
-            if hit:
-                victim = self.furniture.get(other, "an object")
-                if other == self.robot.body:
-                    victim = self.robot.part_name(other_link)
-                raise Fault(f"collision: {self.robot.part_name(link)} hit {victim}")
 
-
-def _table_box(cell: Cell) -> Box:
-    corners = np.vstack([(0, 0), *(area.corners for area in (cell.table.work_area, *cell.bins))])
+def _table_box(cell: Cell, layout: list[Placed], base_from_table: Array) -> Box:
+    """A table that reaches past the arm's base, the work area, the bins and every piece."""
+    areas = (cell.table.work_area, *cell.bins)
+    corners = np.vstack([(0, 0), *(each.corners for each in areas), *(p.corners for p in layout)])
     low, high = corners.min(axis=0) - TABLE_MARGIN, corners.max(axis=0) + TABLE_MARGIN
-    centre = (*(low + high) / 2, cell.table.height - TABLE_THICKNESS / 2)
-    return Box("the table", transform(centre), np.append(high - low, TABLE_THICKNESS))
+    pose = base_from_table @ transform((*(low + high) / 2, -TABLE_THICKNESS / 2))
+    return Box("the table", pose, np.append(high - low, TABLE_THICKNESS))

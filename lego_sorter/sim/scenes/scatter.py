@@ -1,8 +1,10 @@
 """Lay a scene's pieces out on the work area."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from shapely import Point, Polygon
 
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.geometry import Array, about_z, rectangle
@@ -14,6 +16,7 @@ TOUCHING = 0.0001  # the room left between pieces that touch, so that none start
 HEAPED_SHARE = 0.6  # of the pieces of a scene with no gap, slid up against an earlier one
 FLUSH_SHARE = 0.3  # of those, turned parallel to it, as pieces swept together are
 TRIES = 2000
+BASE_RADIUS = 0.14  # metres, around the arm's foot
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,10 @@ class Placed:
     @property
     def corners(self) -> Array:
         return rectangle(self.position, self.piece.extent, self.yaw)
+
+    @property
+    def name(self) -> str:
+        return f"the {self.piece.colour} {self.piece.label} at {list(self.position)}"
 
 
 def scatter(scene: Scene, area: Area, seed: int) -> list[Placed]:
@@ -47,6 +54,17 @@ def scatter(scene: Scene, area: Area, seed: int) -> list[Placed]:
                 f"with a gap of {scene.gap} m; use fewer or smaller pieces, or a smaller gap"
             )
     return placed
+
+
+def check_clear_of_furniture(layout: list[Placed], bins: Sequence[Area]) -> None:
+    """Raise BadInput if something was put where the arm or a bin stands."""
+    for placed in layout:
+        outline = Polygon(placed.corners)
+        if outline.distance(Point(0, 0)) < BASE_RADIUS:
+            raise BadInput(f"{placed.name} overlaps the arm's base; move it or make it smaller")
+        for index, container in enumerate(bins):
+            if not placed.piece.is_sheet and outline.intersects(Polygon(container.corners)):
+                raise BadInput(f"{placed.name} overlaps bin {index}; move it or make it smaller")
 
 
 def separations(corners: Array, others: Array) -> Array:
@@ -70,13 +88,12 @@ def _as_stated(
     piece: Brick | Other, at: tuple[float, float], placed: list[Placed], area: Area
 ) -> Placed:
     spot = Placed(piece, at, np.radians(piece.yaw_deg or 0))
-    name = f"the {piece.colour} {piece.label} at {list(at)}"
-    if area.depth_of(spot.corners).min() < 0:
+    if isinstance(piece, Brick) and area.depth_of(spot.corners).min() < 0:
         low, high = area.corners.min(axis=0), area.corners.max(axis=0)
         bounds = f"x {low[0]:.3g} to {high[0]:.3g} m, y {low[1]:.3g} to {high[1]:.3g} m"
-        raise BadInput(f"{name} does not lie within the work area: {bounds}")
+        raise BadInput(f"{spot.name} does not lie within the work area: {bounds}")
     if (separations(spot.corners, _corners(placed)) < -1e-9).any():
-        raise BadInput(f"{name} overlaps an earlier piece")
+        raise BadInput(f"{spot.name} overlaps an earlier piece")
     return spot
 
 
@@ -87,8 +104,9 @@ def _find_room(
     others = _corners(placed)
     turn = about_z(np.radians(area.yaw_deg))[:2, :2]
     target = None
-    if gap == 0 and placed and rng.random() < HEAPED_SHARE:
-        target = placed[rng.integers(len(placed))]
+    inside = [each for each in placed if area.depth_of(each.corners).min() >= 0]
+    if gap == 0 and inside and rng.random() < HEAPED_SHARE:
+        target = inside[rng.integers(len(inside))]
     flush = target is not None and rng.random() < FLUSH_SHARE
     for _ in range(TRIES):
         yaw = target.yaw if target and flush else rng.uniform(-np.pi, np.pi)

@@ -17,6 +17,9 @@ BRICK_HEIGHT = 0.0096
 PLATE_HEIGHT = 0.0032
 STUD_HEIGHT = 0.0017
 STUD_DIAMETER = 0.0048
+# Metres. What is taller or longer is no small part, to be pushed about: a mug, a can, a hand.
+BULKY_HEIGHT, BULKY_LENGTH = 0.04, 0.1
+SHEET_THICKNESS = 0.003  # metres: a cloth or a paper, which a bin can stand on
 
 # sRGB, from LDraw.
 COLOURS = {
@@ -78,6 +81,16 @@ class Piece(Section):
     def rgb(self) -> tuple[int, ...]:
         return tuple(COLOURS[self.colour].to_bytes(3))
 
+    @property
+    def is_bulky(self) -> bool:
+        """Whether knocking or shoving it is a collision."""
+        return False
+
+    @property
+    def is_sheet(self) -> bool:
+        """Whether it is bulky, but thin enough to lie under a bin."""
+        return False
+
 
 class Brick(Piece):
     """A brick, plate or Duplo brick, whose `size` counts studs."""
@@ -116,7 +129,7 @@ class Brick(Piece):
         return length, width, height if self.lying == "upright" else tall
 
 
-Side = Annotated[Number, Field(ge=0.003, le=0.3)]
+Side = Annotated[Number, Field(ge=0.001, le=1)]
 
 
 class Other(Piece):
@@ -134,6 +147,14 @@ class Other(Piece):
     @property
     def label(self) -> str:
         return self.shape
+
+    @property
+    def is_bulky(self) -> bool:
+        return self.extent[2] > BULKY_HEIGHT or max(self.extent) > BULKY_LENGTH
+
+    @property
+    def is_sheet(self) -> bool:
+        return self.is_bulky and self.extent[2] <= SHEET_THICKNESS
 
 
 class Scene(Section):
