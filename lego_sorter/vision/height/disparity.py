@@ -1,0 +1,82 @@
+"""From the matches of a thing's edges to the disparity of its top. Lengths are in pixels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lego_sorter.cell.geometry import Array
+from lego_sorter.vision.height.matching import ALIKE, Matches
+
+FLAT = 0.4  # the disparity of a shadow or a mark is less
+MIN_EDGES = 8  # points that must agree on a disparity
+BOLD = 0.35  # of the outline's strength. Fainter edges inside it, as of studs, change with the view
+HIGHER = 0.06  # the share of the bold edges that proves a higher part
+UNEXPLAINED = 0.15  # the share of them that may have no match up to the top's disparity
+WIDEST_CREASE = 15  # from an outline, across a side face or a wall that only one view shows
+MIN_GAIN = 0.4  # an outline that moves by less of the top's disparity only magnifies errors
+SURE_STRENGTH = 10  # times noise, beyond which an edge is placed no better
+
+
+@dataclass(frozen=True)
+class Disparity:
+    top: float
+    highest: float  # of the highest part that shows
+
+
+def top_disparity(matches: Matches, nadir: Array, move: Array) -> Disparity | None:
+    """None if the edges are too few, flat or unexplained. `move` is from `nadir` to the side's."""
+    if np.count_nonzero(matches.on_rim) < MIN_EDGES:
+        return None
+    level = _highest_level(matches, -move / np.linalg.norm(move))
+    if level is None:
+        return None
+    found = matches.best_within(-1, level + 2)
+    gain = np.where(matches.on_rim, _outline_gain(matches, level, nadir, move), 1)
+    usable = (found > max(FLAT, 0.3 * level)) & (gain > MIN_GAIN)
+    if np.count_nonzero(usable) < MIN_EDGES:
+        return None
+    tops = found[usable] / gain[usable]
+    weights = (gain**2 * np.minimum(matches.strength, SURE_STRENGTH))[usable] ** 2
+    return Disparity(_quantile(tops, weights, 0.5), max(_quantile(tops, weights, 0.8), level - 1))
+
+
+def _highest_level(matches: Matches, direction: Array) -> int | None:
+    """The least whole disparity up to which nearly every bold edge has a match.
+
+    A tall thing's sides match at every disparity below its top's, so the search climbs for as long
+    as the edges that are left agree on a higher one.
+    """
+    disparities, alike = matches.disparities, matches.similarity > ALIKE
+    votes = np.maximum(matches.similarity - ALIKE, 0)
+    outline = np.percentile(matches.strength[matches.on_rim], 75)
+    bold = matches.on_rim | (matches.strength > BOLD * outline)
+    level, least = 0, MIN_EDGES
+    left = ~(matches.best_within(-1, 1) < FLAT)
+    while True:
+        tally = votes[left].sum(axis=0) * (disparities > level)
+        best = tally.argmax()
+        if tally[best] == 0 or np.count_nonzero(alike[left, best]) < least:
+            break
+        level, least = int(disparities[best]), max(MIN_EDGES, int(HIGHER * bold.sum()))
+        matched = alike[:, disparities <= level + 1].any(axis=1)
+        creases = matches.beside(matched, direction, min(level + 5, WIDEST_CREASE))
+        left &= bold & ~matched & ~creases
+    return level if level and left.sum() <= UNEXPLAINED * bold.sum() else None
+
+
+def _outline_gain(matches: Matches, level: int, nadir: Array, move: Array) -> Array:
+    """The share of its top's disparity by which the outline of an upright thing moves.
+
+    An outline is the top's edge where it faces away from a view's nadir, and elsewhere the base's.
+    """
+    spread = 1 + level / np.linalg.norm(move)
+    from_main = ((matches.points - nadir) * matches.normals).sum(axis=1)
+    from_main = np.where(from_main > 0, from_main / spread, from_main)
+    from_side = from_main - matches.normals @ move
+    return (np.maximum(from_side, 0) - np.maximum(from_main, 0)) / (from_side - from_main)
+
+
+def _quantile(values: Array, weights: Array, share: float) -> float:
+    order = np.argsort(values)
+    passed = np.cumsum(weights[order])
+    return float(values[order][np.searchsorted(passed, share * passed[-1])])
