@@ -58,7 +58,7 @@ def _highest_level(matches: Matches, direction: Array) -> int | None:
         if tally[best] == 0 or np.count_nonzero(alike[left, best]) < least:
             break
         level, least = int(disparities[best]), max(MIN_EDGES, int(HIGHER * bold.sum()))
-        matched = alike[:, disparities <= level + 1].any(axis=1)
+        matched = np.count_nonzero(alike[:, disparities <= level + 1], axis=1) > 0
         creases = matches.beside(matched, direction, min(level + 5, WIDEST_CREASE))
         left &= bold & ~matched & ~creases
     return level if level and left.sum() <= UNEXPLAINED * bold.sum() else None

@@ -52,7 +52,7 @@ class Parallax:
 
     @property
     def registered(self) -> bool:
-        """Whether the table's texture aligned the views. If not, `value` is as good as the poses."""
+        """Whether the table's texture aligned the views. If not, `value` rests on the poses."""
         return self._pair.registered
 
     def height_of(self, window: masks.Window, silhouette: Array) -> Height | None:
