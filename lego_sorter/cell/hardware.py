@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
-from lego_sorter.cell.fields import AnySpelling, Extent, Number, Section
+from lego_sorter.cell.fields import AnySpelling, Extent, InMetres, Number, Section
 from lego_sorter.cell.geometry import Array, Box, Pose, about_z, transform
 from lego_sorter.cell.iiwa import ARM_MODELS, ArmModel
 
@@ -20,7 +20,7 @@ def _ros_name(name: str) -> str:
 
 RosName = Annotated[str, AfterValidator(_ros_name)]
 Seconds = Annotated[Number, Field(ge=0, le=60)]
-Small = Annotated[Number, Field(gt=0, le=0.6)]  # metres, on the flange
+Small = Annotated[Number, Field(gt=0, le=0.6), InMetres]  # metres, on the flange
 
 
 class Arm(Section):
@@ -28,7 +28,7 @@ class Arm(Section):
 
     driver: str | None = None  # the preset that filled in the names
     model: Annotated[Literal["iiwa7", "iiwa14"], AnySpelling]
-    flange: Annotated[Number, Field(ge=0.1, le=0.2)]  # wrist centre to the flange's face
+    flange: Annotated[Number, Field(ge=0.1, le=0.2), InMetres]  # wrist centre to its face
     joints: tuple[str, str, str, str, str, str, str]
     joint_states: RosName
     action: RosName
@@ -88,8 +88,8 @@ class StrokePoint(Section):
     """One sample of the map from the driver's position to the jaw width in metres."""
 
     position: Number  # in the driver's own unit
-    width: Annotated[Number, Field(ge=0, le=0.3)]  # between the fingers
-    rise: Annotated[Number, Field(ge=-0.1, le=0.1)] = 0  # of tips that move on an arc, from shut
+    width: Annotated[Number, Field(ge=0, le=0.3), InMetres]  # between the fingers
+    rise: Annotated[Number, Field(ge=-0.1, le=0.1), InMetres] = 0  # of the tips, from shut
 
 
 class Gripper(Section):

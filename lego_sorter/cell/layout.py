@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from lego_sorter.cell.fields import Coordinate, Extent, Number, Section
+from lego_sorter.cell.fields import Coordinate, Extent, InMetres, Number, Section
 from lego_sorter.cell.geometry import Array, Box, about_z, rectangle, transform
 
 BIN_WALL = 0.004  # metres, for walls and floor alike
@@ -37,9 +37,10 @@ class Area(Section):
 class Table(Section):
     """The table's top, and the work area on it from which objects are picked."""
 
-    height: Annotated[Number, Field(ge=-1, le=1)]  # of its top, above the arm's base
+    height: Annotated[Number, Field(ge=-1, le=1), InMetres]  # of its top, above the arm's base
     work_area: Area
-    object_height: Annotated[Number, Field(ge=0.002, le=0.1)] = 0.0096  # a brick, less its studs
+    # A brick's, less its studs.
+    object_height: Annotated[Number, Field(ge=0.002, le=0.1), InMetres] = 0.0096
 
 
 class Bin(Area):

@@ -7,7 +7,15 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from lego_sorter.cell.errors import BadInput
-from lego_sorter.cell.fields import AnySpelling, Coordinate, Count, Number, Section, canonical
+from lego_sorter.cell.fields import (
+    AnySpelling,
+    Coordinate,
+    Count,
+    InMetres,
+    Number,
+    Section,
+    canonical,
+)
 from lego_sorter.cell.files import read_yaml, shipped, validated
 
 MAX_PIECES = 100
@@ -129,7 +137,7 @@ class Brick(Piece):
         return length, width, height if self.lying == "upright" else tall
 
 
-Side = Annotated[Number, Field(ge=0.001, le=1)]
+Side = Annotated[Number, Field(ge=0.001, le=1), InMetres]
 
 
 class Other(Piece):
@@ -165,7 +173,7 @@ class Scene(Section):
     table: Annotated[Literal["grey", "white", "dark", "wood", "marked"], AnySpelling] = "grey"
     camera: Annotated[Literal["rgbd", "colour"], AnySpelling] = "rgbd"  # of the built-in cell
     errors: Annotated[Literal["none", "usual", "poor"], AnySpelling] = "usual"
-    gap: Annotated[Number, Field(ge=0, le=0.5)] = 0.02
+    gap: Annotated[Number, Field(ge=0, le=0.5), InMetres] = 0.02
     board: bool = False  # the calibration board, where `lego-sorter calibrate` expects it
     finger_friction: Annotated[Number, Field(ge=0, le=2)] = 1.0
     bricks: Annotated[tuple[Brick, ...], BeforeValidator(lambda listed: listed or ())] = ()

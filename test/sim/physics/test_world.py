@@ -128,7 +128,9 @@ def test_a_robotiq_truncates_its_goal_to_a_count_and_reports_whole_counts():
         gripper.start(200.9 * count, 20, lambda ending: None)
         for _ in range(300):
             world.step()
-        assert world.robot.jaw_width() == pytest.approx(CELL.gripper.width_at(200 * count), abs=2e-5)
+        assert world.robot.jaw_width() == pytest.approx(
+            CELL.gripper.width_at(200 * count), abs=2e-5
+        )
         assert gripper.position == pytest.approx(200 * count)
 
 
@@ -197,16 +199,15 @@ def test_a_gripped_can_is_no_collision_and_its_weight_is_felt():
 
 
 @pytest.mark.parametrize(
-    ("lift", "by", "victim"),
-    [(0.02, (0, 0.11, 0), "bin 0"), (0.003, (0.05, 0, 0), "an object")],
+    ("lift", "by", "victim"), [(0.035, (0, 0.11, 0), "bin 0"), (0.003, (0.05, 0, 0), "an object")]
 )
 def test_a_carried_piece_that_strikes_something_is_a_collision(lift, by, victim):
-    carried = red("2x8", yaw_deg=0 if by[0] else 90)
-    with world_with(carried, red("1x1", (X + 0.06, Y))) as world:
-        hand = gripping(world, 0.016 if by[0] else 0.064)
+    with world_with(red("2x2", kind="duplo", lying="on_side"), red("1x1", (X + 0.04, Y))) as world:
+        hand = Hand(world, (X, Y, 0.02), 0.032)
+        hand.jaws(0.0)
         hand.move((0, 0, lift))
         with pytest.raises(Collision, match=f"the carried piece hit {victim}"):
-            hand.move(by, speed=0.5)
+            hand.move(by, speed=0.25)
 
 
 def test_rubbing_a_neighbour_on_the_way_up_is_no_collision():
@@ -248,7 +249,9 @@ def test_the_truth_says_where_a_piece_really_is(position, container, on_work_are
     ("extent", "at"), [([1.0, 0.08, 0.03], [1.15, 0]), ([0.4, 0.7, 0.001], [0.57, 0])]
 )
 def test_a_thing_that_reaches_past_the_work_area_lies_still(extent, at):
-    with world_with(others=[{"shape": "box", "extent": extent, "colour": "tan", "at": at}]) as world:
+    with world_with(
+        others=[{"shape": "box", "extent": extent, "colour": "tan", "at": at}]
+    ) as world:
         Hand(world, (X, Y, 0.1)).wait(0.3)
         position = world.bullet.getBasePositionAndOrientation(*world.pieces)[0]
         assert position == pytest.approx((*at, extent[2] / 2), abs=0.0001)
