@@ -67,9 +67,9 @@ class World:
             rgba = BIN_RGBA if box.name.startswith("bin") else KEEP_OUT_RGBA
             self.furniture[add_box(self.bullet, box, rgba)] = box.name
         self.pieces: dict[int, Placed] = {}
-        self.surfaces = {self.table}  # the furniture that a fingertip may touch gently
+        self._surfaces = {self.table}  # the furniture that a fingertip may touch gently
         self._watch = CollisionWatch(
-            self.bullet, self.robot, self.pieces, self.furniture, self.surfaces
+            self.bullet, self.robot, self.pieces, self.furniture, self._surfaces
         )
         self.touches = self._watch.touches
         for placed in layout:
@@ -103,8 +103,13 @@ class World:
         body = add_piece(self.bullet, placed, self.base_from_table)
         self.pieces[body] = placed
         if placed.piece.is_sheet:  # the bins stand on it
-            for fixed in self.furniture.keys() - self.surfaces:
+            for fixed in self.furniture.keys() - self._surfaces:
                 self.bullet.setCollisionFilterPair(body, fixed, -1, -1, False)
+
+    def tape_down(self, body: int, name: str) -> None:
+        """Make a flat, static body part of the table: it too may only be touched gently."""
+        self.furniture[body] = name
+        self._surfaces.add(body)
 
     def step(self) -> None:
         """Advance by STEP. Raises Fault if the arm breaks a limit or hits something."""

@@ -20,17 +20,22 @@ class Board:
         self._world, bullet = world, world.bullet
         half = [*np.divide(CARD_SIZE, 2), THICKNESS / 2]
         look = bullet.createVisualShape(bullet.GEOM_BOX, halfExtents=half, rgbaColor=(1, 1, 1, 1))
-        self._body = bullet.createMultiBody(baseVisualShapeIndex=look, useMaximalCoordinates=True)
+        taped = world.cell.camera.mount == "wrist"
+        shape = bullet.createCollisionShape(bullet.GEOM_BOX, halfExtents=half) if taped else -1
+        self._body = bullet.createMultiBody(0, shape, look, useMaximalCoordinates=True)
+        if taped:
+            world.tape_down(self._body, "the calibration board")
         camera.show_picture(self._body, board_picture())
         x, y, turn = np.random.default_rng(world.seed).uniform(-1, 1, 3)
         rotation = Rotation.from_euler("z", turn * MISTURNED).as_matrix()
         self.slip = transform((x * MISPLACED, y * MISPLACED, THICKNESS / 2), rotation)
+        self.place()
 
     def place(self) -> None:
         """Put the board on the work area for a wrist camera, or in the jaws for a fixed one."""
         cell = self._world.cell
         if cell.camera.mount == "wrist":
-            card = transform((*cell.table.work_area.centre, cell.table.height))
+            card = self._world.base_from_table @ transform((*cell.table.work_area.centre, 0))
         else:
             tool = self._world.robot.base_from_flange() @ cell.tool.flange_from_tool
             card = tool @ TOOL_FROM_CARD

@@ -7,6 +7,7 @@ from cells import bricks, cell_with
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.geometry import apply, pointing_down
 from lego_sorter.motion.kinematics import Kinematics
+from lego_sorter.sim.drivers.driver_set import Drivers
 from lego_sorter.sim.drivers.gripper_controller import GripperController
 from lego_sorter.sim.drivers.quirks import quirks_of
 from lego_sorter.sim.physics.collisions import Collision
@@ -185,6 +186,13 @@ def test_a_slow_touch_builds_an_upward_force_and_is_noted_once_each_time():
 def test_a_fast_or_a_hard_touch_is_a_collision(depth, speed):
     with world_with() as world, pytest.raises(Collision, match="a finger hit the table"):
         Hand(world, (X, Y, 0.001)).move((0, 0, -0.001 - depth), speed)
+
+
+def test_the_taped_down_board_is_solid():
+    with world_with(board=True) as world:
+        Drivers(world)
+        with pytest.raises(Collision, match="a finger hit the calibration board"):
+            Hand(world, (*CELL.table.work_area.centre, 0.002)).move((0, 0, -0.003), 0.05)
 
 
 def test_a_gripped_can_is_no_collision_and_its_weight_is_felt():
