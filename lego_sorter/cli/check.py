@@ -62,6 +62,6 @@ def _save_picture(cell: "Cell", shot: "Shot", out: Path | None) -> str:
         # The arm may stand anywhere, so a poor view from here says nothing of the look pose.
         view = View((), str(fault))
     file = unused((make_folder(out) if out else new_folder("check")) / "check.png")
-    Image.fromarray(approval_picture(cell, shot.frame, view.objects)).save(file)
+    Image.fromarray(approval_picture(cell, shot.frame, view)).save(file)
     note = f"; from where the arm stands now, {view.hidden}" if view.hidden else ""
     return f"{file}, with {counted(len(view.objects), 'object')}{note}"

@@ -7,16 +7,16 @@ from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.layout import Area
 from lego_sorter.cell.lens import Frame
-from lego_sorter.vision.annotate import annotate
-from lego_sorter.vision.detection import Detection
+from lego_sorter.vision.annotate import annotate_view, size_label
+from lego_sorter.vision.detection import View
 
 AREA_COLOUR, RIM_COLOUR = (0, 255, 120), (255, 200, 0)
 
 
-def approval_picture(cell: Cell, frame: Frame, objects: tuple[Detection, ...]) -> Array:
+def approval_picture(cell: Cell, frame: Frame, view: View) -> Array:
     """The objects with their sizes, and where the file puts the work area and the bins' rims."""
-    labels = [f"{each.length * 1000:.1f} x {each.width * 1000:.1f} mm" for each in objects]
-    picture = annotate(frame.image, objects, labels=labels)
+    labels = [f"{size_label(each, decimals=1)} mm" for each in view.objects]
+    picture = annotate_view(frame, view, cell.table, labels=labels)
     _draw(picture, frame, cell.table.work_area, cell.table.height, "work area", AREA_COLOUR)
     for index, container in enumerate(cell.bins):
         rim = cell.table.height + container.height

@@ -1,6 +1,7 @@
 """Make room for results without ever overwriting earlier ones."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -38,11 +39,16 @@ def unused(path: Path) -> Path:
     return next(name for name in names if not name.exists())
 
 
-def write_whole(path: Path, text: str) -> None:
-    """A reader, or a process killed meanwhile, finds the old text or the new, never a part."""
+def write_whole(path: Path, content: str | bytes) -> None:
+    """A reader, or a process killed meanwhile, finds the old content or the new, never a part."""
     draft = path.with_name(f".{path.name}.new")
-    draft.write_text(text, encoding="utf-8")
-    draft.replace(path)
+    try:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        draft.replace(path)
+    except OSError:
+        with suppress(OSError):
+            draft.unlink()
+        raise
 
 
 def _numbered(name: str) -> Iterator[str]:

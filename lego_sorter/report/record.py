@@ -42,12 +42,14 @@ def features_of(measured: Detection) -> dict[str, Any]:
         "table_rgb": [int(level) for level in measured.table_rgb],
         "length": float(measured.length),
         "width": float(measured.width),
+        "height": float(measured.height),
     }
 
 
 def measured_from(record: dict[str, Any]) -> Detection:
     rgb, table_rgb = tuple(record["rgb"]), tuple(record["table_rgb"])
-    return Detection(rgb, table_rgb, record["length"], record["width"])
+    height = record.get("height", 0.0)  # a run of release 0.1.0 has none
+    return Detection(rgb, table_rgb, record["length"], record["width"], height=height)
 
 
 def _object(each: Track) -> dict[str, Any]:
@@ -57,6 +59,8 @@ def _object(each: Track) -> dict[str, Any]:
         **features_of(measured),
         "length": round(float(measured.length), 5),
         "width": round(float(measured.width), 5),
+        "height": round(float(measured.height), 5),
+        "obstacle": bool(measured.obstacle),
         "position": [round(float(metres), 4) for metres in measured.position],
         "yaw": round(float(measured.yaw), 3),
         "bin": each.bin,

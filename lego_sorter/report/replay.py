@@ -7,11 +7,12 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+from lego_sorter.calibration.survey import load_empty_table
 from lego_sorter.cell.cell import Cell, load_cell
 from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.cell.grouping import GroupingSettings
-from lego_sorter.cell.lens import Frame, Lens
 from lego_sorter.report.record import measured_from
+from lego_sorter.report.stored_frames import read_frame
 from lego_sorter.report.stored_run import StoredRun
 from lego_sorter.sorting.bin_assignment import BinAssigner
 from lego_sorter.sorting.groups import Grouping, Item
@@ -42,6 +43,7 @@ class _Replay:
     def __init__(self, run: StoredRun) -> None:
         self._run = run
         self._cell: Cell = load_cell(run.folder / "cell.yaml")
+        self._empty = load_empty_table(self._cell)
         self._assigner: BinAssigner | None = None
         self._measured: dict[int, Detection] = {}
         self._recorded: dict[int, int] = {}
@@ -61,12 +63,11 @@ class _Replay:
         return Replayed(self._measured, recorded, self._bins, grouping, self._differences)
 
     def _look(self, step: dict[str, Any]) -> None:
-        image, optics, then = self._run.image(step["frame"]), step["lens"], step["objects"]
-        matrix, distortion = np.array(optics["matrix"]), np.array(optics["distortion"])
-        lens = Lens(image.shape[1], image.shape[0], matrix, distortion, optics["model"])
-        frame = Frame(image, lens, np.array(step["base_from_camera"]))
+        frame, then = read_frame(self._run, step), step["objects"]
+        side = read_frame(self._run, step["side"]) if "side" in step else None
+        joints = np.array(step["joints"])
         try:
-            now = measure(self._cell, frame, np.array(step["joints"]), step["opening"]).objects
+            now = measure(self._cell, frame, joints, step["opening"], self._empty, side).objects
         except Fault:
             now = ()
         positions = [each.position for each in now], [each["position"] for each in then]

@@ -21,10 +21,13 @@ class StoredRun:
     report: dict[str, Any]
     steps: list[dict[str, Any]]
 
-    def image(self, name: str) -> Array:
+    def image(self, name: str, mode: str = "RGB", size: tuple[int, int] | None = None) -> Array:
+        """A stored image in one of Pillow's modes. `size` is the width and height it must have."""
         try:
             with Image.open(self.folder / name) as picture:
-                return np.array(picture.convert("RGB"))
+                if size and picture.size != size:
+                    raise BadInput(f"{self.folder / name}: is not of its frame's size")
+                return np.array(picture.convert(mode))
         except OSError as error:
             raise BadInput(f"{self.folder / name}: cannot be read ({error})") from None
 

@@ -1,5 +1,6 @@
 """Convert the library's values to ROS messages and back."""
 
+import array
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,12 @@ from lego_sorter import msg
 from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import Array, transform
 from lego_sorter.cell.grouping import GroupingSettings
+from lego_sorter.cell.height_map import HeightMap
 from lego_sorter.cell.lens import Lens
 from lego_sorter.sorting.groups import Grouping
-from lego_sorter.vision.detection import Detection
+from lego_sorter.vision.detection import Detection, View
+
+DEPTH_UNITS = {"16UC1": 1000, "32FC1": 1}  # to the metre, by REP 118
 
 
 def seconds(stamp: Any) -> float:
@@ -72,6 +76,28 @@ def image_from(message: Image) -> Array:
         ) from None
 
 
+def depth_msg(depth: Array, header: Header, encoding: str = "32FC1") -> Image:
+    """Metres, NaN where there is no reading, as either encoding of REP 118."""
+    if encoding == "16UC1":
+        depth = np.rint(np.nan_to_num(depth * DEPTH_UNITS[encoding])).astype(np.uint16)
+    return image_msg(depth, header, encoding)
+
+
+def depth_from(message: Image) -> Array:
+    """Float32 metres, NaN where there is no reading. Raises Fault if it is no depth image."""
+    if message.encoding not in DEPTH_UNITS:
+        raise Fault(
+            f"the depth's encoding '{message.encoding}' is neither 16UC1 (millimetres) nor 32FC1 "
+            "(metres); name the depth itself as camera.depth, with no colouriser or OpenNI mode"
+        )
+    try:
+        values = CvBridge().imgmsg_to_cv2(message, "passthrough")
+    except (CvBridgeError, TypeError):
+        raise Fault("a depth image's data do not fit its size; restart its driver") from None
+    metres = values.astype(np.float32).reshape(values.shape[:2]) / DEPTH_UNITS[message.encoding]
+    return np.where(np.isfinite(metres) & (metres > 0), metres, np.float32(np.nan))
+
+
 def camera_info_msg(lens: Lens, header: Header) -> CameraInfo:
     return CameraInfo(
         header=header,
@@ -90,6 +116,8 @@ def lens_from(info: CameraInfo, image: Image) -> Lens:
     distortion, model = np.array(info.d), info.distortion_model
     if not distortion.any() and model != "equidistant":
         distortion, model = np.zeros(5), "plumb_bob"  # whatever a rectified stream calls it
+    if model == "equidistant":
+        distortion = distortion[:4]  # Orbbec's driver pads every model to eight
     lens = Lens(info.width, info.height, np.reshape(info.k, (3, 3)), distortion, model)
     if (info.width, info.height) != (image.width, image.height):
         raise Fault(
@@ -106,6 +134,9 @@ def object_msg(measured: Detection, with_shape: bool = True) -> msg.Object:
         table_rgb=np.array(measured.table_rgb, np.uint8),
         length=float(measured.length),
         width=float(measured.width),
+        height=float(measured.height),
+        max_height=float(measured.max_height),
+        obstacle=bool(measured.obstacle),
         position=np.array(measured.position, float),
         yaw=float(measured.yaw),
         whole=bool(measured.whole),
@@ -121,12 +152,55 @@ def object_from(message: msg.Object) -> Detection:
         table_rgb=tuple(message.table_rgb.tolist()),
         length=message.length,
         width=message.width,
+        height=message.height,
+        max_height=message.max_height,
+        obstacle=message.obstacle,
         position=tuple(message.position.tolist()),
         yaw=message.yaw,
         whole=message.whole,
         clump=message.clump,
         outline=np.array(message.outline, float).reshape(-1, 2),
         footprint=np.array(message.footprint, float).reshape(-1, 2),
+    )
+
+
+def objects_msg(view: View, header: Header) -> msg.Objects:
+    """All of a view but its height map."""
+    return msg.Objects(
+        header=header,
+        objects=[object_msg(measured) for measured in view.objects],
+        hidden=view.hidden,
+        blocked=bool(view.blocked),
+        beyond=[object_msg(measured) for measured in view.beyond],
+    )
+
+
+def height_map_msg(height_map: HeightMap | None) -> msg.HeightMap:
+    """No map becomes one of no rows."""
+    if height_map is None:
+        return msg.HeightMap()
+    rows, columns = height_map.state.shape
+    message = msg.HeightMap(rows=rows, columns=columns)
+    message.table_from_cells = height_map.table_from_cells.astype(float).ravel()
+    # Given anything but an array of its own type, a message checks each element in Python.
+    message.state = array.array("B", height_map.state.astype(np.uint8).tobytes())
+    message.ceiling = array.array("f", height_map.ceiling.astype(np.float32).tobytes())
+    message.owner = array.array("h", height_map.owner.astype(np.int16).tobytes())
+    return message
+
+
+def view_from(objects: msg.Objects, grid: msg.HeightMap) -> View:
+    height_map = None
+    if grid.rows:
+        layers = (grid.state, grid.ceiling, grid.owner)
+        state, ceiling, owner = (np.reshape(each, (grid.rows, grid.columns)) for each in layers)
+        height_map = HeightMap(np.reshape(grid.table_from_cells, (2, 3)), state, ceiling, owner)
+    return View(
+        objects=tuple(map(object_from, objects.objects)),
+        hidden=objects.hidden,
+        beyond=tuple(map(object_from, objects.beyond)),
+        blocked=objects.blocked,
+        height_map=height_map,
     )
 
 

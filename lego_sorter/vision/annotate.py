@@ -5,8 +5,11 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from lego_sorter.cell.geometry import Array
-from lego_sorter.vision.detection import Detection, Rgb
+from lego_sorter.cell.geometry import Array, apply
+from lego_sorter.cell.height_map import UNKNOWN, HeightMap
+from lego_sorter.cell.layout import Table
+from lego_sorter.cell.lens import Frame
+from lego_sorter.vision.detection import Detection, Rgb, View
 
 # Bright enough to carry black text. Bin n takes entry n, from the start again past the end.
 BIN_COLOURS: tuple[Rgb, ...] = (
@@ -24,6 +27,9 @@ BIN_COLOURS: tuple[Rgb, ...] = (
     (170, 185, 60),
 )
 NO_BIN: Rgb = (255, 255, 255)
+OBSTACLE: Rgb = (255, 50, 50)
+UNSEEN: Rgb = (235, 80, 255)
+STRIPE = 3  # pen widths
 INK: Rgb = (0, 0, 0)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
@@ -32,34 +38,100 @@ def bin_colour(index: int | None) -> Rgb:
     return NO_BIN if index is None else BIN_COLOURS[index % len(BIN_COLOURS)]
 
 
+def size_label(item: Detection, decimals: int = 0) -> str:
+    """Length, width and height in millimetres."""
+    sides = (item.length, item.width, item.height)
+    return "x".join(f"{side * 1000:.{decimals}f}" for side in sides)
+
+
+def annotate_view(
+    frame: Frame,
+    view: View,
+    table: Table,
+    bins: Sequence[int | None] | None = None,
+    labels: Sequence[str] | None = None,
+) -> Array:
+    """As `annotate`, with what is unknown in the work area hatched, and the obstacles beside it.
+
+    `bins` and `labels` are for the view's objects. A label is the object's size by default.
+    """
+    picture = np.array(frame.image, np.uint8, order="C")
+    if view.height_map and (regions := _unknown_regions(frame, view.height_map, table)):
+        _hatch(picture, regions, UNSEEN)
+        cv2.polylines(picture, regions, True, UNSEEN, 1, cv2.LINE_AA)
+        _tag(picture, max(regions, key=cv2.contourArea), "not seen", UNSEEN)
+    beside = [item for item in view.beyond if item.obstacle]
+    bins = [None] * len(view.objects) if bins is None else bins
+    labels = list(map(size_label, view.objects)) if labels is None else labels
+    return annotate(
+        picture,
+        [*view.objects, *beside],
+        [*bins, *[None] * len(beside)],
+        [*labels, *map(size_label, beside)],
+    )
+
+
 def annotate(
     image: Array,
     objects: Sequence[Detection],
     bins: Sequence[int | None] | None = None,
     labels: Sequence[str] | None = None,
 ) -> Array:
-    """A copy of an RGB image, each object outlined in its bin's colour and labelled (in ASCII)."""
+    """A copy of an RGB image, each object outlined in its bin's colour and labelled (in ASCII).
+
+    An obstacle is hatched in red, and its label says so.
+    """
     bins = [None] * len(objects) if bins is None else bins
     if labels is None:
         labels = ["" if index is None else f"bin {index}" for index in bins]
-    colours = list(map(bin_colour, bins))
     picture = np.array(image, np.uint8, order="C")
-    pen = max(1, round(max(picture.shape[:2]) / 640))
-    drawn = [
-        (np.rint(item.outline).astype(np.int32), colour, label)
-        for item, colour, label in zip(objects, colours, labels, strict=True)
-        if len(item.outline)
-    ]
-    for outline, colour, _ in drawn:
+    pen, tags = _pen(picture), []
+    for item, index, label in zip(objects, bins, labels, strict=True):
+        if not len(item.outline):
+            continue
+        outline, colour = np.rint(item.outline).astype(np.int32), bin_colour(index)
+        if item.obstacle:
+            colour, label = OBSTACLE, f"OBSTACLE {label}".strip()
+            _hatch(picture, [outline], colour)
         cv2.polylines(picture, [outline], True, INK, pen + 2, cv2.LINE_AA)
         cv2.polylines(picture, [outline], True, colour, pen, cv2.LINE_AA)
-    for outline, colour, label in drawn:
         if label:
-            _tag(picture, outline, label, colour, pen)
+            tags.append((outline, label, colour))
+    for outline, label, colour in tags:
+        _tag(picture, outline, label, colour)
     return picture
 
 
-def _tag(picture: Array, outline: Array, text: str, colour: Rgb, pen: int) -> None:
+def _unknown_regions(frame: Frame, height_map: HeightMap, table: Table) -> list[Array]:
+    """The outlines, in whole pixels, of the work area's unknown cells and of the gaps in them."""
+    cells = np.argwhere(height_map.state == UNKNOWN)
+    inside = table.work_area.depth_of(height_map.to_table(cells[:, ::-1])) > 0
+    unknown = np.zeros_like(height_map.state)
+    unknown[tuple(cells[inside].T)] = 1
+    camera_from_base, regions = np.linalg.inv(frame.base_from_camera), []
+    for contour in cv2.findContours(unknown, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
+        points = np.insert(height_map.to_table(contour[:, 0]), 2, table.height, axis=1)
+        optical = apply(camera_from_base, points)
+        if (optical[:, 2] > 0).all():
+            pixels = frame.lens.project(optical).clip(-1, (frame.lens.width, frame.lens.height))
+            regions.append(np.rint(pixels).astype(np.int32))
+    return regions
+
+
+def _hatch(picture: Array, outlines: list[Array], colour: Rgb) -> None:
+    covered = np.zeros(picture.shape[:2], np.uint8)
+    cv2.fillPoly(covered, outlines, 1)
+    rows, columns = np.nonzero(covered)
+    striped = (rows + columns) // (STRIPE * _pen(picture)) % 3 == 0
+    picture[rows[striped], columns[striped]] = colour
+
+
+def _pen(picture: Array) -> int:
+    return max(1, round(max(picture.shape[:2]) / 640))
+
+
+def _tag(picture: Array, outline: Array, text: str, colour: Rgb) -> None:
+    pen = _pen(picture)
     size, stroke, pad = 0.15 + 0.16 * pen, max(1, pen // 2), pen + 1
     (width, height), _ = cv2.getTextSize(text, _FONT, size, stroke)
     middle = (outline[:, 0].min() + outline[:, 0].max()) // 2

@@ -1,9 +1,11 @@
 """Get frames from a camera's driver. Its methods block, so they belong in a worker."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import CameraInfo, Image
 
@@ -16,6 +18,7 @@ from lego_sorter.execution.frame_gate import FrameGate
 from lego_sorter.execution.joint_states import JointStates, Stillness
 from lego_sorter.ros.conversions import image_from, lens_from, seconds
 from lego_sorter.ros.drivers.checks import CLOCK_TOLERANCE, clock_agreement
+from lego_sorter.ros.drivers.depth import DepthPairing, NoDepth, aligned_depth
 from lego_sorter.ros.process import DISCOVERY_TIME, CellNode, wait_until
 from lego_sorter.task.perception import camera_pose
 from lego_sorter.task.preflight import view_of_work_area
@@ -40,8 +43,15 @@ class Shot:
     opening: float
 
 
+class _Delivery(NamedTuple):
+    image: Image
+    info: CameraInfo
+    arrived: float  # the image, in seconds on the node's clock
+    depth: Image | None
+
+
 class CameraClient:
-    """Takes single frames from the camera's image and CameraInfo topics."""
+    """Takes single frames from the camera's image, CameraInfo and depth topics."""
 
     def __init__(self, node: CellNode, cell: Cell, joint_states: JointStates) -> None:
         self._node, self._cell, self._joint_states = node, cell, joint_states
@@ -65,25 +75,22 @@ class CameraClient:
             if not at_rest():
                 raise Fault("the arm moved while the camera was looking")
 
-        gate = FrameGate(self._cell, max(self._node.now(), stillness.since))
-        image, info, _ = self._receive(
-            lambda image: gate.admits(seconds(image.header.stamp), image.data.tobytes()),
-            lambda: gate.complaint,
-            still_at_rest,
-        )
+        since = max(self._node.now(), stillness.since)
+        image, info, _, depth = self._receive(since, self._cell.camera.depth, still_at_rest)
         still_at_rest()
         stamp, joints = seconds(image.header.stamp), self._joint_states.read(arm.joints).positions
         if stamp > self._node.now() + CLOCK_TOLERANCE:
             raise Fault("the camera's clock is ahead, so a stale frame would look fresh")
-        frame = Frame(image_from(image), lens_from(info, image), camera_pose(self._cell, joints))
+        metres = None if depth is None else aligned_depth(depth, image)
+        pose = camera_pose(self._cell, joints)
+        frame = Frame(image_from(image), lens_from(info, image), pose, metres)
         position = self._joint_states.read([gripper.joint]).positions[0]
         return Shot(frame, stamp, joints, gripper.width_at(position))
 
     def check(self, interrupt: Callable[[], None]) -> list[Check]:
-        """Preflight checks of the camera's delivery, encoding, calibration, clock and view."""
-        silent = f"no image arrives on {self._cell.camera.image}; {BEST_EFFORT_REMEDY}"
+        """Preflight checks of the camera's delivery, encoding, calibration, clock, depth, view."""
         try:
-            image, info, arrived = self._receive(lambda _: True, lambda: silent, interrupt)
+            (image, info, arrived, _), depth_checks = self._sample(interrupt)
         except Fault as fault:
             return [Check("camera delivery", False, str(fault))]
 
@@ -103,45 +110,88 @@ class CameraClient:
             checked("camera calibration", calibration),
             clock_agreement("camera", age, in_transit=FRAME_TIME / 3),
         ]
+        checks += depth_checks
         if all(check.passed for check in checks):
             lens = lens_from(info, image)
             checks.append(checked("camera view", lambda: view_of_work_area(self._cell, lens)))
         return checks
 
+    def _sample(self, interrupt: Callable[[], None]) -> tuple[_Delivery, list[Check]]:
+        """Any one delivery, and the check of its depth. Colour is sampled even if depth fails."""
+        topic = self._cell.camera.depth
+        try:
+            delivery = self._receive(None, topic, interrupt)
+        except NoDepth as fault:
+            return self._receive(None, None, interrupt), [Check("camera depth", False, str(fault))]
+        depth = delivery.depth
+        if depth is None:
+            return delivery, []
+
+        def alignment() -> str:
+            share = np.isfinite(aligned_depth(depth, delivery.image)).mean()
+            return f"{depth.encoding} on {topic}, aligned, with readings in {share:.0%} of it"
+
+        return delivery, [checked("camera depth", alignment)]
+
     def _receive(
-        self,
-        admits: Callable[[Image], bool],
-        complaint: Callable[[], str],
-        interrupt: Callable[[], None],
-    ) -> tuple[Image, CameraInfo, float]:
-        """The first image that `admits` accepts, its CameraInfo, and its time of arrival.
+        self, since: float | None, depth_topic: str | None, interrupt: Callable[[], None]
+    ) -> _Delivery:
+        """The first image that is fresh `since` that time, or any at all, with its depth.
 
         It subscribes only while it waits: a standing 720p stream costs a fifth of a core.
         """
         node, camera = self._node, self._cell.camera
-        images: list[tuple[Image, float]] = []
+        gate = depth_gate = None
+        if since is not None:
+            gate, depth_gate = FrameGate(self._cell, since), FrameGate(self._cell, since)
+        heard = DepthPairing()
         infos: list[CameraInfo] = []
 
-        def hear(image: Image) -> None:
-            if not images and admits(image):
-                images.append((image, node.now()))
+        def hear_colour(image: Image) -> None:
+            if _admits(gate, image):
+                heard.colours.append((image, node.now()))
 
-        wanted = [(Image, camera.image, hear), (CameraInfo, camera.info, infos.append)]
-        profiles = [self._profile(topic, interrupt) for _, topic, _ in wanted]
-        subscriptions = [
-            node.soon(node.create_subscription, *arguments, profile).result()
-            for arguments, profile in zip(wanted, profiles, strict=True)
+        def hear_depth(image: Image) -> None:
+            if _admits(depth_gate, image):
+                heard.depths.append(image)
+
+        def delivery() -> _Delivery | None:
+            if not (heard.colours and infos):
+                return None
+            found = heard.pair() if depth_topic else (*heard.colours[0], None)
+            return None if found is None else _Delivery(found[0], infos[-1], *found[1:])
+
+        def why_none() -> Fault:
+            if not heard.colours:
+                silent = f"no image arrives on {camera.image}; {BEST_EFFORT_REMEDY}"
+                return Fault(gate.complaint if gate else silent)
+            if not infos:
+                return Fault(f"nothing arrives on {camera.info}")
+            if heard.depths:
+                return heard.unpaired()
+            if depth_gate:
+                return NoDepth(f"on {depth_topic}, {depth_gate.complaint}", "restart its driver")
+            return NoDepth(f"no depth arrives on {depth_topic}")
+
+        wanted = [
+            (Image, camera.image, hear_colour, self._profile(camera.image, interrupt)),
+            (CameraInfo, camera.info, infos.append, self._profile(camera.info, interrupt)),
         ]
+        if depth_topic:
+            wanted.append((Image, depth_topic, hear_depth, self._profile(depth_topic, interrupt)))
+        subscriptions = [node.soon(node.create_subscription, *each).result() for each in wanted]
         try:
-            if not wait_until(lambda: images and infos, FRAME_TIME + camera.latency, interrupt):
-                raise Fault(f"nothing arrives on {camera.info}" if images else complaint())
+            deadline = time.monotonic() + FRAME_TIME + camera.latency
+            while (delivered := delivery()) is None:
+                if not wait_until(delivery, deadline - time.monotonic(), interrupt):
+                    raise why_none()
+            return delivered
         finally:
             for subscription in subscriptions:
                 node.soon(node.destroy_subscription, subscription)
-        return images[0][0], infos[-1], images[0][1]
 
     def _profile(self, topic: str, interrupt: Callable[[], None]) -> QoSProfile:
-        """The publisher's QoS: a reliable subscriber gets nothing from a best-effort camera."""
+        """The publisher's reliability: a reliable subscriber gets nothing from best effort."""
         name = self._node.resolve_topic_name(topic)
 
         def publishers() -> list[Any]:
@@ -149,9 +199,16 @@ class CameraClient:
 
         wait_until(publishers, DISCOVERY_TIME, interrupt)
         found = publishers()
+        if not found and topic == self._cell.camera.depth:
+            raise NoDepth(f"nothing publishes {name}")
         if not found:
             raise Fault(f"nothing publishes {name}; start the camera's driver, or correct its name")
         if len(found) > 1:
             raise Fault(f"{len(found)} nodes publish {name}; stop all but the cell's camera")
         offered = found[0].qos_profile
-        return QoSProfile(depth=1, reliability=offered.reliability, durability=offered.durability)
+        # Volatile, since the frame that a RealSense keeps for late subscribers can be minutes old.
+        return QoSProfile(depth=1, reliability=offered.reliability)
+
+
+def _admits(gate: FrameGate | None, image: Image) -> bool:
+    return gate is None or gate.admits(seconds(image.header.stamp), image.data.tobytes())

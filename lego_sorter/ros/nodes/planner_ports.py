@@ -1,6 +1,7 @@
 """The task's ports over ROS: the drivers, the feature extractor and the clusterer."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from lego_sorter.cell.cell import Cell
@@ -13,7 +14,6 @@ from lego_sorter.ros.drivers.controllers import DriverClients
 from lego_sorter.ros.process import DISCOVERY_TIME, CellNode, wait_until
 from lego_sorter.sorting.groups import Grouping, Item
 from lego_sorter.srv import CheckCamera, Detect, GroupObjects
-from lego_sorter.vision.detection import View
 
 
 class PlannerPorts(DriverClients):
@@ -42,10 +42,15 @@ class PlannerPorts(DriverClients):
         return checks + list(map(Check, reply.names, reply.passed, reply.details))
 
     def snapshot(self) -> Request[Frame]:
-        raise NotImplementedError
+        return self._call(self._detect, Detect.Request(frame_only=True), _read_snapshot)
 
     def look(self, side: Frame | None = None) -> Request[Observation]:
-        return self._call(self._detect, Detect.Request(), _read_observation)
+        question = Detect.Request()
+        if side:
+            header = conversions.header_msg(0, self._cell.camera_frame)
+            question.side_frame = conversions.image_msg(side.image, header)
+            question.side_camera_pose = conversions.pose_msg(side.base_from_camera)
+        return self._call(self._detect, question, partial(_read_observation, side))
 
     def group(self, epoch: str, items: Sequence[Item]) -> Request[Grouping]:
         question = GroupObjects.Request(
@@ -77,22 +82,30 @@ class PlannerPorts(DriverClients):
         return request
 
 
-def _read_observation(request: Request[Observation], reply: Any) -> None:
-    if not reply.frame.data:
-        request.fail(reply.message)
-        return
-    frame = Frame(
+def _frame_in(reply: Any) -> Frame:
+    return Frame(
         conversions.image_from(reply.frame),
         conversions.lens_from(reply.camera_info, reply.frame),
         conversions.pose_from(reply.camera_pose),
+        conversions.depth_from(reply.depth) if reply.depth.data else None,
     )
-    seen = reply.objects
-    inside, beyond = (tuple(map(conversions.object_from, o)) for o in (seen.objects, seen.beyond))
-    view = View(inside, seen.hidden, beyond)
+
+
+def _read_snapshot(request: Request[Frame], reply: Any) -> None:
     if reply.success:
-        request.finish(Observation(frame, view))
+        request.finish(_frame_in(reply))
     else:
-        request.finish(Observation(frame, None), reply.message)
+        request.fail(reply.message)
+
+
+def _read_observation(side: Frame | None, request: Request[Observation], reply: Any) -> None:
+    if reply.success:
+        view = conversions.view_from(reply.objects, reply.height_map)
+        request.finish(Observation(_frame_in(reply), view, side))
+    elif reply.frame.data:
+        request.finish(Observation(_frame_in(reply), None, side), reply.message)
+    else:
+        request.fail(reply.message)
 
 
 def _read_grouping(request: Request[Grouping], reply: Any) -> None:

@@ -5,7 +5,7 @@ from collections import deque
 
 import cv2
 import numpy as np
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, JointState
 from std_msgs.msg import String
@@ -19,6 +19,7 @@ from lego_sorter.sim.drivers.driver_set import Drivers
 from lego_sorter.sim.physics.urdf import display_urdf, link_frame
 
 FRAME_PERIOD = 1 / 15  # wall seconds from the end of one frame's rendering to the next
+OPTICAL_FRAME = "sim/camera_optical_frame"
 TRANSFORM_PERIOD = 0.04  # wall seconds
 
 
@@ -33,8 +34,13 @@ class SensorPublishers:
         self._joints = {topic: node.create_publisher(JointState, topic, 5) for topic in topics}
         reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
         profile = QoSProfile(depth=2, reliability=reliability)
-        self._image = node.create_publisher(Image, cell.camera.image, profile)
         self._info = node.create_publisher(CameraInfo, cell.camera.info, profile)
+        if drivers.quirks.latched_images:
+            kept = DurabilityPolicy.TRANSIENT_LOCAL
+            profile = QoSProfile(depth=1, reliability=reliability, durability=kept)
+        self._image = node.create_publisher(Image, cell.camera.image, profile)
+        depth = cell.camera.depth
+        self._depth = node.create_publisher(Image, depth, profile) if depth else None
         self._transforms = node.create_publisher(TFMessage, "/tf", 10)
         self._description = node.create_publisher(String, "sim/robot_description", LATCHED)
         self._description.publish(String(data=display_urdf(cell)))
@@ -62,17 +68,23 @@ class SensorPublishers:
     def _publish_frames(self) -> None:
         """Rendering holds everything up, so it waits for a subscriber and for the arm to rest."""
         drivers, now = self._drivers, self._drivers.world.time
-        wanted = self._image.get_subscription_count() and not drivers.moving
+        depth_wanted = self._depth and self._depth.get_subscription_count()
+        wanted = (self._image.get_subscription_count() or depth_wanted) and not drivers.moving
         if wanted and time.monotonic() >= self._next_frame:
             self._exposed.append(drivers.expose())
             self._next_frame = time.monotonic() + FRAME_PERIOD
         if self._exposed and self._exposed[0][0] <= now:
             stamp, frame = self._exposed.popleft()
-            header = conversions.header_msg(stamp, "sim/camera_optical_frame")
+            header = conversions.header_msg(stamp, OPTICAL_FRAME)
             encoding = drivers.quirks.encoding
             self._info.publish(conversions.camera_info_msg(drivers.camera.lens, header))
-            encoded = frame.image if encoding == "rgb8" else _yuyv(frame.image)
+            encoded = _encoded(frame.image, encoding)
             self._image.publish(conversions.image_msg(encoded, header, encoding))
+            if self._depth and depth_wanted and frame.depth is not None:
+                quirks = drivers.quirks
+                header = conversions.header_msg(stamp + quirks.depth_skew, OPTICAL_FRAME)
+                depth = conversions.depth_msg(frame.depth, header, quirks.depth_encoding)
+                self._depth.publish(depth)
 
     def _publish_transforms(self) -> None:
         if self._transforms.get_subscription_count() and time.monotonic() >= self._next_transforms:
@@ -83,6 +95,12 @@ class SensorPublishers:
                 for link, pose in self._drivers.world.robot.link_poses().items()
             ]
             self._transforms.publish(TFMessage(transforms=placed))
+
+
+def _encoded(image: Array, encoding: str) -> Array:
+    if encoding == "bgra8":
+        return cv2.cvtColor(image, cv2.COLOR_RGB2BGRA)
+    return image if encoding == "rgb8" else _yuyv(image)
 
 
 def _yuyv(image: Array) -> Array:

@@ -23,6 +23,9 @@ class Quirks:
     encoding: str = "rgb8"
     reliable_camera: bool = True
     stamp_delay: float = 0.0  # seconds by which an image's stamp trails its exposure
+    latched_images: bool = False  # a late subscriber can be given an old frame
+    depth_encoding: str = "16UC1"
+    depth_skew: float = 0.0  # seconds from a colour image's stamp to its depth's
 
 
 DRIVER_QUIRKS: dict[str | None, dict[str, Any]] = {
@@ -32,6 +35,9 @@ DRIVER_QUIRKS: dict[str | None, dict[str, Any]] = {
     "robotiq_2f_85_parallel": {"stall_aborts": False, "early_stall": True, "stroke_counts": 227},
     "schunk_egk": {"effort_grips": True, "one_at_a_time": True},
     "realsense": {"reliable_camera": False},
+    "realsense_rgbd": {"latched_images": True},
+    "orbbec": {"depth_skew": 0.004},
+    "zed": {"encoding": "bgra8", "depth_encoding": "32FC1"},
     "usb_cam": {"encoding": "yuv422_yuy2", "stamp_delay": 0.15},
 }
 
