@@ -1,13 +1,17 @@
+import errno
 import json
+import os
 import shutil
+from pathlib import Path
 
 import av
 import numpy as np
 import pytest
-from cells import bricks, local_cell, read_json
+from cells import bricks, cell_with, local_cell, read_json
 from PIL import Image
 
-from lego_sorter.cell.errors import BadInput
+from lego_sorter.calibration.survey import save_empty_table
+from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.report.folders import new_folder, next_numbered
 from lego_sorter.report.replay import replay
 from lego_sorter.report.run_folder import RunFolder
@@ -34,9 +38,13 @@ def out(tmp_path_factory):
             if event.kind == "placed" and run.placed == 1:
                 cell.assigner.recluster(by="size")
 
+        picture = out.parent / "survey.npz"
+        save_empty_table(cell.empty, picture)
+        surveyed = cell.cell.with_empty_table(str(picture))
         for goal, listener in ((Goal(picks=3), copy), (Goal(), recluster)):
-            folder = RunFolder(out, cell.cell, listener)
+            folder = RunFolder(out, surveyed, listener)
             folder.finish(cell.sort(goal, folder))
+    picture.unlink()  # a run has its own copy
     return out
 
 
@@ -45,6 +53,7 @@ def test_the_report_has_the_promised_keys(out):
     assert (report["format"], report["outcome"], len(report["objects"])) == (1, "done", 3)
     promised = {"id", "rgb", "length", "width", "position", "bin", "state", "reason"}
     assert promised <= report["objects"][0].keys()
+    assert [each["height"] for each in report["objects"]] == pytest.approx([0.0096] * 3, abs=0.004)
     assert 3 < report["seconds"] < 10
 
 
@@ -55,6 +64,48 @@ def test_a_replay_gives_the_bins_of_the_run(out, name):
     assert not result.differences
     for each in run.report["objects"]:
         assert result.bins[each["id"]] == result.recorded[each["id"]] == each["bin"]
+
+
+def test_a_replay_measures_the_heights_of_the_run(out):
+    run = open_run(out / "001")
+    measured = replay(run).measured
+    for each in run.report["objects"]:
+        assert measured[each["id"]].height == pytest.approx(each["height"], abs=1e-5)
+
+
+def limit_files(monkeypatch, size):
+    write = Path.write_bytes
+
+    def limited(path, content):
+        if len(content) > size:
+            raise OSError(errno.EFBIG, os.strerror(errno.EFBIG))
+        return write(path, content)
+
+    monkeypatch.setattr(Path, "write_bytes", limited)
+
+
+@pytest.mark.parametrize("room", [0, 1400])
+def test_a_failed_write_ends_the_sort_with_true_counts_and_the_path(tmp_path, monkeypatch, room):
+    def fill_up(event, run):
+        if event.kind == "pick":
+            limit_files(monkeypatch, room)
+
+    with local_cell(bricks("2x2 red 2", bins=1)) as cell:
+        folder = RunFolder(tmp_path, cell.cell, fill_up)
+        report = json.loads(folder.finish(cell.sort(Goal(), folder)))
+        assert sum(piece["bin"] == 0 for piece in cell.world.truth()) == 1
+    assert report["outcome"] == "fault"
+    assert report["message"].startswith(f"1 object placed; cannot write {folder.path}/report.json")
+    assert sorted(each["state"] for each in report["objects"]) == ["left", "placed"]
+    assert not list(folder.path.glob(".*"))
+    if room:
+        assert read_json(folder.path / "report.json") == report | {"events": []}
+
+
+def test_a_folder_that_takes_no_file_is_refused_by_name(tmp_path, monkeypatch):
+    limit_files(monkeypatch, 0)
+    with pytest.raises(Fault, match=r"cannot write .*001/cell\.yaml: File too large"):
+        RunFolder(tmp_path, cell_with())
 
 
 def test_a_replay_with_other_settings_shows_what_would_change(out):
@@ -84,7 +135,7 @@ def test_the_page_is_self_contained_and_keeps_names_as_text(out):
     assert "&lt;b onclick=x&gt;" in page
     assert "<b onclick" not in page
     assert page.count("<img") == page.count('src="data:image') == 7
-    for part in ("Why these groups", "Timeline", "The goal asked for only 3 picks"):
+    for part in ("Why these groups", "Timeline", " mm high", "The goal asked for only 3 picks"):
         assert part in page
 
 

@@ -1,7 +1,20 @@
+from dataclasses import replace
+
 import numpy as np
 
-from lego_sorter.vision.annotate import BIN_COLOURS, NO_BIN, annotate
-from lego_sorter.vision.detection import Detection
+from lego_sorter.cell.geometry import transform
+from lego_sorter.cell.height_map import BARE, UNKNOWN, HeightMap
+from lego_sorter.cell.layout import Table
+from lego_sorter.cell.lens import Frame, Lens
+from lego_sorter.vision.annotate import (
+    BIN_COLOURS,
+    NO_BIN,
+    OBSTACLE,
+    UNSEEN,
+    annotate,
+    annotate_view,
+)
+from lego_sorter.vision.detection import Detection, View
 
 
 def square(left, top):
@@ -26,3 +39,26 @@ def test_a_label_stays_inside_the_picture():
         return (picture == BIN_COLOURS[0]).all(axis=2).sum()
 
     assert tagged(square(2, 2)) > 0.9 * tagged(square(600, 300))
+
+
+def test_an_obstacle_is_hatched_and_a_piece_is_not():
+    image = np.full((720, 1280, 3), 90, np.uint8)
+    picture = annotate(image, [replace(square(100, 100), obstacle=True), square(300, 100)])
+    hatched = (picture == OBSTACLE).all(axis=2)
+    assert hatched[110:150, 110:150].mean() > 0.25
+    assert not hatched[:, 250:].any()
+
+
+def test_what_is_unknown_is_hatched_only_inside_the_work_area():
+    table = Table(height=0, work_area={"centre": (0.5, 0), "size": (0.2, 0.2)})
+    lens = Lens(640, 640, np.array([[500.0, 0, 320], [0, 500, 320], [0, 0, 1]]))
+    above = transform((0.5, 0, 0.5), np.diag([1.0, -1, -1]))
+    frame = Frame(np.full((640, 640, 3), 90, np.uint8), lens, above)
+    state = np.full((200, 200), BARE, np.uint8)
+    state[:, 100:] = UNKNOWN  # from the area's middle to 0.1 m past its edge
+    grid = HeightMap(np.array([[0.002, 0, 0.3], [0, 0.002, -0.2]]), state, state, state)
+    picture = annotate_view(frame, View((), height_map=grid), table)
+    hatched = (picture == UNSEEN).all(axis=2)
+    assert hatched[230:410, 330:410].mean() > 0.25
+    assert not hatched[:, :315].any()
+    assert not hatched[:, 425:].any()

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from lego_sorter.motion.look_pose import look_pose
 from lego_sorter.sim.physics.world import World
 from lego_sorter.sim.rendering import solids
 from lego_sorter.sim.rendering.camera import SimulatedCamera
+from lego_sorter.sim.rendering.light import Lamp
 from lego_sorter.sim.scenes.cell import simulated_cell
 from lego_sorter.sim.scenes.scene import Scene, load_scene
 
@@ -24,7 +27,8 @@ FIXED = {"mount": "fixed", "pose": {"xyz": [0.7, 0.02, 0.55], "rpy_deg": [168, 0
 RED_BRICK = {"size": "2x4", "colour": "red", "at": [0.57, 0.0], "yaw_deg": 0}
 
 
-def looking(scene, seed=0, camera=None):
+def looking(scene, seed=0, camera=None, errors="none"):
+    scene = scene.model_copy(update={"errors": errors})
     content = simulated_cell(scene).model_dump()
     content["camera"] |= camera or {}
     cell = Cell.model_validate(content)
@@ -99,29 +103,98 @@ def test_windows_leave_out_nothing_that_a_whole_frame_shows(monkeypatch):
 
 def test_the_light_stays_from_look_to_look_and_the_noise_does_not():
     with looking(Scene(), seed=3) as world:
-        camera = SimulatedCamera(world, SMALL)
+        camera, twin = (SimulatedCamera(world, SMALL, auto_exposure=False) for _ in range(2))
         first, second = (camera.capture().image for _ in range(2))
-        assert np.array_equal(SimulatedCamera(world, SMALL).capture().image, first)
+        assert np.array_equal(twin.capture().image, first)
     change = (first.astype(float) - second)[:, 100:540]
     assert abs(change.mean()) < 0.05
     assert change.std() / np.sqrt(2) == pytest.approx(3, rel=0.05)
 
 
-def test_a_brick_keeps_its_colour_and_casts_a_shadow_at_60_percent():
-    with looking(Scene(bricks=[RED_BRICK]), seed=1) as world:
-        camera = SimulatedCamera(world)
-        frame, light = camera.capture(), camera.light
-    lit = frame.image / light.gains
-    assert colour_at(frame, (0.57, 0, 0.0096)) / light.gains == pytest.approx((180, 0, 0), abs=6)
-    with looking(Scene(), seed=1) as world:
-        bare = SimulatedCamera(world).capture().image / light.gains
-    ratio = cv2.blur(lit, (3, 3)) / np.maximum(cv2.blur(bare, (3, 3)), 1)
-    shadow = (ratio.max(axis=2) < 0.7) & (ratio.min(axis=2) > 0.5)
-    assert np.median(ratio[shadow]) == pytest.approx(0.6, abs=0.02)
-    centre, lampward = pixels_of(
-        frame, [(0.57, 0, 0), (0.57, 0, 0) + light.to_lamp * (0.01, 0.01, 0)]
-    )
-    assert (np.argwhere(shadow).mean(axis=0)[::-1] - centre) @ (lampward - centre) < 0
+def lit_from(world, direction, **changes):
+    """A frame in even light but for one small lamp, whose shadows are at 40%."""
+    camera = SimulatedCamera(world)
+    lamp = Lamp(np.divide(direction, np.linalg.norm(direction)), share=0.6, spread=0.01)
+    camera.light = replace(camera.light, lamps=(lamp,), **changes)
+    return camera.capture()
+
+
+def test_a_tall_thing_casts_a_long_shadow_on_the_table_and_on_a_brick():
+    tower = {"shape": "box", "extent": [0.03, 0.03, 0.08], "colour": "blue", "yaw_deg": 0}
+    bricks = [RED_BRICK, RED_BRICK | {"at": [0.57, 0.05]}]
+    scene = Scene(lighting="even", bricks=bricks, others=[tower | {"at": [0.62, 0]}])
+    with looking(scene) as world:
+        frame = lit_from(world, (1, 0, 1))
+    assert colour_at(frame, (0.57, 0.05, 0.0096)) == pytest.approx((180, 0, 0), abs=4)
+    assert colour_at(frame, (0.57, 0, 0.0096)) == pytest.approx((72, 0, 0), abs=4)
+    table = [colour_at(frame, (x, 0, 0)).mean() for x in (0.515, 0.532)]
+    assert table == pytest.approx((153, 61), abs=6)
+
+
+def test_a_face_that_mirrors_a_lamp_gets_a_highlight():
+    with looking(Scene(lighting="even", bricks=[RED_BRICK])) as world:
+        frames = [lit_from(world, lamp, highlight=50) for lamp in ((0, 0, 1), (1, 0, 1))]
+    greens = [colour_at(frame, (0.57, 0, 0.0096))[1] for frame in frames]
+    assert greens == pytest.approx((50, 0), abs=4)
+
+
+def test_the_camera_sets_its_exposure_so_that_a_white_table_does_not_burn_out():
+    with looking(Scene(table="white")) as world:
+        burnt = {
+            metered: [
+                (SimulatedCamera(world, SMALL, seed, metered).capture().image == 255).mean() > 0.05
+                for seed in range(8)
+            ]
+            for metered in (True, False)
+        }
+    assert sum(burnt[True]) == 0 < sum(burnt[False])
+
+
+def test_marks_stay_on_the_table_under_another_light_and_the_noise_does_not():
+    def green(seed, light_seed):
+        with looking(Scene(lighting="even", table="marked"), seed) as world:
+            frame = SimulatedCamera(world, SMALL, light_seed).capture()
+        return frame.image[:, 150:490, 1].astype(float)
+
+    first = green(1, 1)
+    assert (first < 80).sum() > 30
+    assert (first - green(1, 2)).std() == pytest.approx(np.sqrt(2), rel=0.1)
+    assert (first - green(2, 1)).std() > 5
+
+
+def test_a_capture_shows_a_piece_that_has_moved_since_the_last():
+    with looking(Scene(lighting="even", bricks=[RED_BRICK])) as world:
+        camera = SimulatedCamera(world, SMALL)
+        before = camera.capture()
+        (body,) = world.pieces
+        world.bullet.resetBasePositionAndOrientation(body, (0.57, 0.05, 0.0048), (0, 0, 0, 1))
+        after = camera.capture()
+    assert colour_at(before, (0.57, 0.05, 0.0096))[1] > 140
+    assert colour_at(after, (0.57, 0.05, 0.0096))[1] < 10
+
+
+@pytest.mark.parametrize("lens", ["odd size", "barrel"])
+def test_depth_is_aligned_to_colour_and_only_a_depth_camera_has_it(lens):
+    box = {"shape": "box", "extent": [0.06, 0.06, 0.05], "colour": "red", "at": [0.62, 0.1]}
+    with looking(Scene(lighting="even", others=[box])) as world:
+        frame = SimulatedCamera(world, LENSES[lens]).capture()
+    red = frame.image[..., 0] > 2 * frame.image[..., 1].astype(int) + 60
+    rise = np.nanmedian(frame.depth) - frame.depth
+    assert np.nanmedian(rise[red]) == pytest.approx(0.05, abs=0.005)
+    assert (rise[red] > 0.04).mean() > 0.7
+    with looking(Scene(camera="colour")) as world:
+        assert SimulatedCamera(world, SMALL).capture().depth is None
+
+
+def test_the_picture_is_taken_with_the_true_focal_length_and_states_the_drivers():
+    with looking(Scene(lighting="even", bricks=[RED_BRICK | {"at": [0.57, 0.15]}])) as world:
+        offsets = []
+        for world.focal_scale in (1.0, 1.05):
+            frame = SimulatedCamera(world, SMALL).capture()
+            assert frame.lens is SMALL
+            red = frame.image[..., 0] > frame.image[..., 1].astype(int) + 60
+            offsets.append(np.nonzero(red)[1].mean() - MATRIX[0, 2])
+    assert offsets[1] / offsets[0] == pytest.approx(1.05, abs=0.005)
 
 
 def test_a_cylinder_has_a_flat_top():

@@ -3,9 +3,8 @@ import numpy as np
 import pytest
 
 from lego_sorter.cell.layout import Area
-from lego_sorter.cell.lens import Lens
 from lego_sorter.sim.rendering.light import LIGHTINGS, Light
-from lego_sorter.sim.rendering.sensor import develop
+from lego_sorter.sim.rendering.sensor import AutoExposure, defocus, read_out
 
 AREA = Area(centre=(0.57, 0.1), size=(0.26, 0.44), yaw_deg=25)
 GRID = np.mgrid[0.3:0.85:0.005, -0.2:0.4:0.005].reshape(2, -1).T
@@ -45,12 +44,31 @@ def test_harsh_light_has_glare_and_a_shadow_at_40_percent_across_the_work_area()
 
 
 def test_the_harsh_sensor_blurs_adds_noise_and_clips():
-    lens, rng = Lens(200, 600, np.diag([100.0, 100, 1])), np.random.default_rng(0)
+    harsh, rng = LIGHTINGS["harsh"], np.random.default_rng(0)
     ideal = np.full((600, 200, 3), 60, np.float32)
     ideal[:, 100:], ideal[:, 170:], ideal[:, :20] = 200, 400, 0
-    image = develop(ideal, lens, LIGHTINGS["harsh"], rng)
+    image = read_out(defocus(ideal, harsh.blur), 1, harsh.noise, rng)
     assert image[:, 30:90].std() == pytest.approx(6, rel=0.03)
     assert image[:, 180:].min() == 255
     assert image[:, :10].max() < 40, "noise below zero should clip, not wrap round"
     spread = cv2.moments(np.diff(image.mean(axis=(0, 2)))[None, 93:106])
     assert np.sqrt(spread["mu20"] / spread["m00"]) == pytest.approx(1.5, abs=0.2)
+
+
+def test_lamps_and_shadows_differ_from_seed_to_seed():
+    drawn = lights("ordinary")
+    assert {len(light.lamps) for light in drawn} == {1, 2, 3}
+    depths = [light.ambient for light in drawn]
+    assert (min(depths), max(depths)) == pytest.approx((0.35, 0.75), abs=0.01)
+    spreads = [lamp.spread for light in drawn for lamp in light.lamps]
+    assert max(spreads) > 8 * min(spreads)
+
+
+def test_the_meter_aims_for_its_level_within_its_range_and_gain_brings_noise():
+    meter, rng = AutoExposure(level=120, least_gain=0.5, most_gain=2), np.random.default_rng(0)
+    seen = {}
+    for level in (20, 200, 600):
+        levels = np.full((100, 100, 3), level, np.float32)
+        seen[level] = read_out(levels, meter.gain(levels), 3, rng)
+    assert [image.mean() for image in seen.values()] == pytest.approx([40, 120, 255], abs=0.5)
+    assert [seen[20].std(), seen[200].std()] == pytest.approx([6, 3], rel=0.05)
