@@ -75,7 +75,7 @@ def load_empty_table(cell: Cell) -> Frame | None:
     if camera_pose is not None:
         pose = pose @ np.linalg.inv(camera_pose) @ cell.camera.pose.matrix
     looking = cell.camera.base_from_camera(Kinematics(cell).base_from_flange(look_pose(cell)))
-    if not (_near(pose, looking) and _near(pose, frame.base_from_camera)):
+    if not (is_same_view(pose, looking) and is_same_view(pose, frame.base_from_camera)):
         raise BadInput(
             f"survey.empty_table: {path} was taken with another look pose or camera.pose; {REMEDY}"
         )
@@ -119,7 +119,8 @@ def _read(path: Path) -> tuple[Frame, Array | None]:
     return frame, content["camera_pose"].reshape(4, 4) if "camera_pose" in content else None
 
 
-def _near(first: Array, second: Array) -> bool:
+def is_same_view(first: Array, second: Array) -> bool:
+    """Whether pictures from these two poses of the camera can be compared."""
     between = np.linalg.inv(first) @ second
     turn = Rotation.from_matrix(between[:3, :3]).magnitude()
     return bool(np.linalg.norm(between[:3, 3]) < MAX_SHIFT and turn < MAX_TURN)

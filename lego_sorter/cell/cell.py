@@ -18,7 +18,7 @@ from scipy.spatial.transform import Rotation
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.fields import Count, Extent, Number, Section, canonical
 from lego_sorter.cell.files import read_yaml, shipped, validated
-from lego_sorter.cell.geometry import Array, Box
+from lego_sorter.cell.geometry import Array, Box, Pose
 from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.cell.hardware import Arm, Camera, Gripper, Tool
 from lego_sorter.cell.layout import Area, Bin, KeepOut, Table
@@ -101,7 +101,7 @@ class Cell(Section):
         """
         own: Any = {
             "grouping": True,
-            "arm": {"speed", "tool_speed", "silence"},
+            "arm": {"speed", "tool_speed", "silence", "contact_force"},
             "survey": {"empty_table"},
         }
         digest = sha256(self.model_dump_json(exclude=own).encode())
@@ -167,16 +167,24 @@ def cell_from(content: dict[str, Any], path: Path) -> Cell:
     return cell
 
 
-def with_camera_pose(path: Path, pose: Array) -> str:
-    """The text of a cell file with `camera.pose` replaced, and the owner's comments kept.
+def stated_pose(pose: Array) -> Pose:
+    """A 4 × 4 transform as a cell file states it: to 0.01 mm and 0.001°."""
+    angles = Rotation.from_matrix(pose[:3, :3]).as_euler("xyz", degrees=True)
+    return Pose(xyz=pose[:3, 3].round(5).tolist(), rpy_deg=angles.round(3).tolist())
 
-    `pose` is the optical frame in the flange's frame for a wrist camera, else in the base's.
+
+def with_camera_pose(path: Path, pose: Array | None, survey: Survey | None = None) -> str:
+    """The text of a cell file with `camera.pose` and `survey` replaced, and its comments kept.
+
+    `pose` is the optical frame in the flange's frame for a wrist camera, else in the base's. What
+    is None stays as the file has it.
     """
     editor, text = YAML(), io.StringIO()
     content = read_yaml(path, "rt")
-    angles = Rotation.from_matrix(pose[:3, :3]).as_euler("xyz", degrees=True)
-    stated = {"xyz": pose[:3, 3].round(5).tolist(), "rpy_deg": angles.round(3).tolist()}
-    content["camera"]["pose"] = editor.load(json.dumps(stated))
+    if pose is not None:
+        content["camera"]["pose"] = editor.load(json.dumps(stated_pose(pose).model_dump()))
+    if survey is not None:
+        content["survey"] = editor.load(json.dumps(survey.model_dump(exclude_none=True)))
     editor.indent(sequence=4, offset=2)
     editor.width = 200
     editor.dump(content, text)

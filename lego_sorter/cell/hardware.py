@@ -33,6 +33,7 @@ class Arm(Section):
     joint_states: RosName
     action: RosName
     external_torques: RosName | None = None  # the topic that the contact guard listens to
+    contact_force: Annotated[Number, Field(ge=2, le=100)] = 10.0  # newtons that stop the arm
     base_frame: str = "base_link"  # in tf
     flange_frame: str = "flange"
     speed: Annotated[Number, Field(ge=0.01, le=1)] = 0.1  # of the joints' limits

@@ -1,5 +1,6 @@
-"""`lego-sorter calibrate`: find the camera's pose."""
+"""`lego-sorter calibrate`: find the camera's pose, and survey the table."""
 
+from math import atan, degrees, hypot
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,18 +8,24 @@ import typer
 
 from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.cli.display import print_checks, say
+from lego_sorter.cli.operator import TerminalOperator
 from lego_sorter.cli.options import CellFile, Namespace
-from lego_sorter.ros.signals import catch_signals
+from lego_sorter.ros.signals import Interrupted, catch_signals
 
 if TYPE_CHECKING:
     from lego_sorter.calibration.hand_eye import Calibration
+    from lego_sorter.calibration.touch import TablePlane
     from lego_sorter.cell.cell import Cell
     from lego_sorter.cell.geometry import Array
+    from lego_sorter.cell.lens import Frame
+    from lego_sorter.cell.survey import Survey
+    from lego_sorter.ros.nodes.commissioning import CommissioningNode
 
 PLACEMENT = {
     "wrist": "Clear the work area, and tape the board flat in its middle.",
     "fixed": "Clamp the board between the fingers by the white border of a short side.",
 }
+CLEAR = "Is everyone clear, and the emergency stop at hand?"
 HEIGHT_TOLERANCE = 0.002  # metres
 
 
@@ -33,36 +40,99 @@ def calibrate(
     trust_frames: Annotated[
         bool, typer.Option("--trust-frames", help="Import whatever its frames are called.")
     ] = False,
+    survey: Annotated[
+        bool | None,
+        typer.Option(
+            "--survey/--no-survey", help="Then survey the table. By default, unless --import."
+        ),
+    ] = None,
+    survey_only: Annotated[
+        bool, typer.Option("--survey-only", help="Keep the camera's pose, and renew the survey.")
+    ] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Move without asking first.")] = False,
     out: Annotated[
         Path | None, typer.Option(help="Folder for the results; by default a new one in runs/.")
     ] = None,
     namespace: Namespace = "/",
 ) -> None:
-    """Find the camera's pose from a printed board, and write a copy of the cell file with it."""
-    from lego_sorter.calibration.importers import read_handeye
-    from lego_sorter.cell.cell import cell_from, load_cell, with_camera_pose
-    from lego_sorter.cell.files import read_yaml
+    """Find the camera's pose, survey the table, and write a copy of the cell file with both."""
+    from lego_sorter.cell.cell import load_cell
     from lego_sorter.report.folders import make_folder, new_folder, unused
 
     if board:
         return _write_board(board)
-    if handeye:
-        content = read_yaml(cell_file)
-        if isinstance(content.get("camera"), dict):  # the pose need not be stated yet
-            content["camera"]["pose"] = {"xyz": (0, 0, 0), "rpy_deg": (0, 0, 0)}
-        cell = cell_from(content, cell_file)
-        pose = read_handeye(handeye, cell.arm, cell.camera.mount, trust_frames)
-    else:
-        cell = load_cell(cell_file)
+    if survey_only and (handeye or survey is False):
+        raise BadInput("--survey-only goes with neither --import nor --no-survey; drop one")
+    cell, pose = (
+        _imported(cell_file, handeye, trust_frames) if handeye else (load_cell(cell_file), None)
+    )
     folder = make_folder(out) if out else new_folder("calibration")
-    if not handeye:
+    interrupted = catch_signals()
+    # An earlier survey's picture does not go with a new pose. Its plane does.
+    plane = cell.with_empty_table(None).survey
+    cell = cell.model_copy(update={"survey": None})
+    if not (handeye or survey_only):
         _write_board(unused(folder / "board.pdf"))
-        pose = _measure(cell, namespace, yes)
+        pose = _measure(cell, namespace, yes, interrupted)
+    if pose is not None:
+        cell = _with_pose(cell, pose)
+        say(f"camera.pose: {cell.camera.pose.model_dump_json()}")
+    picture = None
+    try:
+        if survey_only or survey or (survey is None and not handeye):
+            board_in_place = not (handeye or survey_only)
+            plane, picture = _survey(cell, namespace, yes, board_in_place, interrupted)
+    finally:  # a survey that fails does not cost the pose
+        if picture or pose is not None:
+            _write_results(cell_file, folder, cell, pose, plane, picture)
+    return None
+
+
+def _imported(cell_file: Path, handeye: Path, trust_frames: bool) -> tuple["Cell", "Array | None"]:
+    from lego_sorter.calibration.importers import read_handeye
+    from lego_sorter.cell.cell import cell_from
+    from lego_sorter.cell.files import read_yaml
+
+    content = read_yaml(cell_file)
+    if isinstance(content.get("camera"), dict):  # the pose need not be stated yet
+        content["camera"]["pose"] = {"xyz": (0, 0, 0), "rpy_deg": (0, 0, 0)}
+    cell = cell_from(content, cell_file)
+    return cell, read_handeye(handeye, cell.arm, cell.camera.mount, trust_frames)
+
+
+def _with_pose(cell: "Cell", pose: "Array") -> "Cell":
+    from lego_sorter.cell.cell import stated_pose
+
+    camera = cell.camera.model_copy(update={"pose": stated_pose(pose)})
+    return cell.model_copy(update={"camera": camera})
+
+
+def _write_results(
+    cell_file: Path,
+    folder: Path,
+    cell: "Cell",
+    pose: "Array | None",
+    plane: "Survey | None",
+    picture: "Frame | None",
+) -> None:
+    from lego_sorter.calibration.survey import save_empty_table
+    from lego_sorter.cell.cell import with_camera_pose
+    from lego_sorter.report.folders import unused
+
     copy = unused(folder / cell_file.name)
-    copy.write_text(with_camera_pose(cell_file, pose), encoding="utf-8")
-    say(f"camera.pose: {load_cell(copy).camera.pose.model_dump_json()}")
-    return say(f"{copy} is your cell file with that pose. Use it from now on.")
+    file = unused(folder / f"{copy.stem}-empty-table.npz")
+    try:
+        if plane and picture:
+            save_empty_table(picture, file, cell.camera.pose.matrix)
+            plane = plane.model_copy(update={"empty_table": file.name})
+        copy.write_text(with_camera_pose(cell_file, pose, plane), encoding="utf-8")
+    except OSError as error:
+        raise BadInput(f"cannot write in {folder}: {error.strerror}") from None
+    if picture:
+        say(f"{copy} is your cell file, surveyed. Use it from now on, with {file.name} beside it.")
+    else:
+        say(f"{copy} is your cell file with that pose. Use it from now on.")
+        say(f"It has no picture of the table. Next: lego-sorter calibrate {copy} --survey-only")
 
 
 def _write_board(path: Path) -> None:
@@ -77,25 +147,30 @@ def _write_board(path: Path) -> None:
     say(f"The board to print is {path}")
 
 
-def _measure(cell: "Cell", namespace: str, yes: bool) -> "Array":
+def _require_checks(node: "CommissioningNode", but: str = "") -> None:
+    checks = [each for each in node.check_drivers() if each.name != but]
+    if not all(each.passed for each in checks):
+        print_checks(checks)
+        raise Fault("a check failed, so the arm was not moved")
+
+
+def _measure(cell: "Cell", namespace: str, yes: bool, interrupted: Interrupted) -> "Array":
     from lego_sorter.calibration.routine import VIEWS
-    from lego_sorter.ros.nodes.commissioning import CommissioningNode, with_drivers
+    from lego_sorter.ros.nodes.commissioning import with_drivers
 
     say(PLACEMENT[cell.camera.mount])
     moves = f"The arm will move through {len(VIEWS)} poses at {cell.arm.speed:.0%} speed."
-    if not (yes or typer.confirm(f"{moves} Is everyone clear, and the emergency stop at hand?")):
+    if not (yes or TerminalOperator(interrupted).agrees(f"{moves} {CLEAR}")):
         raise Fault("nothing has moved")
 
-    def work(node: CommissioningNode) -> "Calibration":
-        # The view is judged by the very pose that is about to be found.
-        checks = [each for each in node.check_drivers() if each.name != "camera view"]
-        if not all(each.passed for each in checks):
-            print_checks(checks)
-            raise Fault("a check failed, so nothing has moved")
+    def work(node: "CommissioningNode") -> "Calibration":
+        _require_checks(node, but="camera view")  # it is judged by the pose that is yet to be found
+        if cell.is_simulated:
+            node.place_simulated_board(True)
         return node.calibrate(say)
 
     try:
-        fit = with_drivers(cell, namespace, catch_signals(), work)
+        fit = with_drivers(cell, namespace, interrupted, work)
     finally:
         say("Take the board away before any other goal: the planner does not know of it.")
     residual = f"{fit.residual * 1000:.2f} mm ({fit.residual_pixels:.2f} px)"
@@ -107,3 +182,32 @@ def _measure(cell: "Cell", namespace: str, yes: bool) -> "Array":
             "thickness, correct table.height before you sort."
         )
     return fit.mount_from_camera
+
+
+def _survey(
+    cell: "Cell", namespace: str, yes: bool, board_in_place: bool, interrupted: Interrupted
+) -> tuple["Survey", "Frame"]:
+    from lego_sorter.ros.nodes.commissioning import with_drivers
+
+    operator = TerminalOperator(interrupted)
+    say("For the survey, the jaws must be empty and the table bare. The fingertips will touch it.")
+    # Only a person can say that a real board is gone: no look shows one in the jaws for certain.
+    must_ask = not yes or (board_in_place and not cell.is_simulated)
+    if must_ask and not operator.agrees(f"Is the board gone? {CLEAR}"):
+        raise Fault("the table was not surveyed")
+
+    def work(node: "CommissioningNode") -> tuple["TablePlane", "Frame"]:
+        _require_checks(node)
+        if cell.is_simulated:
+            say("The simulator takes the board away, and reads any gauge for you.")
+            node.place_simulated_board(False)
+            operator.simulated_gauge = node.read_simulated_gauge
+        return node.survey(operator)
+
+    plane, picture = with_drivers(cell, namespace, interrupted, work)
+    above, tilt = plane.survey.height - cell.table.height, degrees(atan(hypot(*plane.survey.slope)))
+    say(
+        f"The table is {above * 1000:+.2f} mm from table.height, and tilts by {tilt:.3f}°. "
+        f"All {plane.spots} spots are within {plane.residual * 1000:.2f} mm of that plane."
+    )
+    return plane.survey, picture

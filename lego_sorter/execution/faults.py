@@ -24,6 +24,32 @@ class StaleJointStates(Fault):
 
 
 @dataclass(eq=False)
+class StaleTorques(Fault):
+    seconds: float
+
+    def __str__(self) -> str:
+        return (
+            f"the arm's external torques have not arrived for {self.seconds} s, so the contact "
+            "guard is blind; restart their broadcaster"
+        )
+
+
+@dataclass(eq=False)
+class UnexpectedContact(Fault):
+    newtons: float
+    position: tuple[float, float]  # of the fingertips, in metres in the base frame
+    height: float  # metres above the table
+
+    def __str__(self) -> str:
+        x, y = self.position
+        return (
+            f"contact: an unexpected force of {self.newtons:.0f} N, with the fingertips at "
+            f"({x:.3f}, {y:.3f}) m and {self.height * 1000:.0f} mm above the table; free the arm "
+            "and remove what it met, or correct the cell file"
+        )
+
+
+@dataclass(eq=False)
 class TrackingError(Fault):
     joint: int  # from 0
     radians: float

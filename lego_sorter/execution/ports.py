@@ -7,6 +7,7 @@ from typing import Generic, Protocol, TypeVar
 from lego_sorter.cell.lens import Frame
 from lego_sorter.execution.checks import Check
 from lego_sorter.execution.joint_states import JointStates
+from lego_sorter.execution.torques import Torques
 from lego_sorter.motion.trajectory import Trajectory
 from lego_sorter.sorting.groups import Grouping, Item
 from lego_sorter.vision.detection import View
@@ -46,6 +47,7 @@ class MotionPorts(Protocol):
     """The arm, the gripper and the two clocks."""
 
     joint_states: JointStates
+    torques: Torques
 
     def now(self) -> float:
         """Seconds on the cell's clock, which times motion."""

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,36 +9,26 @@ from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import Array
 from lego_sorter.execution import faults
+from lego_sorter.execution.guard import ContactGuard
 from lego_sorter.execution.joint_states import Stillness
 from lego_sorter.execution.ports import Answer, MotionPorts, Request
+from lego_sorter.execution.tracking import ARRIVED, START_TOLERANCE, Motion
 from lego_sorter.motion.timing import Limits
 from lego_sorter.motion.trajectory import Trajectory
 
-ARRIVED = 0.001  # radians on every joint: under a millimetre at the tool
-START_TOLERANCE = 2 * ARRIVED
-OFF_PATH = 0.05  # radians from the nearest point of the path
-MAX_LAG = 0.5  # seconds by which the arm may trail its trajectory
-SET_OFF_TIME = 2.0  # seconds for it to set off
 SETTLE_TIME = 2.0  # seconds past a trajectory's end for the arm to arrive
 ACCEPT_TIME = 3.0  # wall seconds for a driver to take a goal
 ANSWER_TIME = 15.0  # wall seconds for a look or a grouping; the extractor gives up before this
 CONFIRM_TIME = 1.0  # wall seconds for a driver to confirm a cancel
 WATCH_PERIOD = 0.02  # wall seconds between a node's calls of `check`, while the task computes
-JAWS_ARRIVED = 0.0007  # metres
-JAW_JITTER = 0.0005  # a Robotiq flickers by one count, of 0.402 mm
+TOUCH_FORCE = 10.0  # newtons that end a probe: well over the estimate's ripple and noise
+TOUCH_HOLD = 0.2  # seconds for which a probe stays pressed
+JAW_COUNT = 0.000402  # metres: one step of a Robotiq 2F-85's 8-bit position
+JAWS_ARRIVED = 2.5 * JAW_COUNT  # it truncates its goal to a count, and may stop a count short
+JAW_JITTER = 1.5 * JAW_COUNT  # jaws at rest may flicker by a count
 # Seconds for which closing jaws must stand still: with the driver's word that they have stalled,
 # and without it, since jitter can keep its action from ever ending.
 JAWS_STILL, JAWS_STILL_UNCONFIRMED = 0.08, 0.5
-
-
-@dataclass(eq=False)
-class _Motion:
-    request: Request[None]
-    times: Array
-    path: Array
-    jaws_due: float  # when in the trajectory the jaws must have reached their width
-    accepted: float | None = None  # stamps: of the first reading since the driver took it,
-    started: float | None = None  # and of when the arm must have set off, to be where it was seen
 
 
 class Supervisor:
@@ -53,9 +42,10 @@ class Supervisor:
         self._limits = Limits.of(cell)
         self._lock = threading.RLock()
         self._halted: Exception | None = None
-        self._motion: _Motion | None = None
+        self._motion: Motion | None = None
         self._jaws: Request[None] | None = None
         self._jaw_target = 0.0
+        self._guard = ContactGuard(cell, ports)
         self.watching = False  # set once the joint states are known to arrive
 
     def joints(self) -> Array:
@@ -66,6 +56,11 @@ class Supervisor:
         """The newest distance between the fingers, in metres."""
         gripper = self._cell.gripper
         return gripper.width_at(self._ports.joint_states.read([gripper.joint]).positions[0])
+
+    @property
+    def feels_contact(self) -> bool:
+        """Whether the contact guard is live."""
+        return self._guard.live
 
     def halt(self, cause: Exception) -> None:
         """Cancel whatever moves. A finished grip is left as it is."""
@@ -110,15 +105,17 @@ class Supervisor:
 
     def start_arm(self, trajectory: Trajectory, jaws_due: float = np.inf) -> None:
         """Send a trajectory. The jaws must have their width `jaws_due` seconds into it."""
+        self._await_zero()
         measured = self.joints()
         if np.abs(measured - trajectory.positions[0]).max() > START_TOLERANCE:
             raise faults.UncommandedMotion
         trajectory = self._limits.enforced(trajectory.starting_at(measured))
         times = np.linspace(0, trajectory.duration, 2 + int(trajectory.duration / 0.01))
+        path = trajectory.spline(times)
         with self._lock:
             self.raise_if_halted()
-            request = self._ports.move_arm(trajectory)
-            self._motion = _Motion(request, times, trajectory.spline(times), jaws_due)
+            self._guard.zero(times, path)
+            self._motion = Motion(self._ports.move_arm(trajectory), times, path, jaws_due)
 
     def finish_arm(self) -> None:
         """Wait until the driver has ended the trajectory, and the arm is really there."""
@@ -134,11 +131,43 @@ class Supervisor:
             return bool(np.abs(self.joints() - motion.path[-1]).max() < ARRIVED)
 
         self._wait(arrived, "arm", SETTLE_TIME, faults.ArmNotArrived(), self._ports.now)
-        self._motion = None
+        self._end_motion()
 
     def move_arm(self, trajectory: Trajectory) -> None:
         self.start_arm(trajectory)
         self.finish_arm()
+
+    def probe(self, towards: Trajectory, back_from: Callable[[Array], Trajectory]) -> Array | None:
+        """Move slowly down until the tool is pushed up by TOUCH_FORCE, and come back.
+
+        `back_from` plans the way back from the joints at the stop. Returns the tool's position and
+        the upward force (n, 4) all along, or None if nothing was touched.
+        """
+        self.start_arm(towards)
+        motion = self._motion
+        assert motion is not None
+        with self._guard.probing() as felt:
+
+            def touched() -> bool:
+                return bool(felt) and felt[-1][1] > TOUCH_FORCE
+
+            self._await_acceptance(motion.request, "arm")
+            late, allowed = faults.GoalNeverEnded("arm"), motion.times[-1] + SETTLE_TIME
+            self._wait(
+                lambda: touched() or motion.request.done, "arm", allowed, late, self._ports.now
+            )
+            motion.cut_short = touching = touched()
+            if touching:
+                motion.request.cancel()
+                self._wait(
+                    lambda: motion.request.done, "arm", ACCEPT_TIME, late, self._ports.steady
+                )
+            self.pause(TOUCH_HOLD)
+            self._end_motion()
+            self.move_arm(back_from(self.joints()))
+        joints, forces = zip(*felt, strict=True)
+        tips = self._limits.kinematics.base_from_tool(np.array(joints))[:, :3, 3]
+        return np.column_stack([tips, forces]) if touching else None
 
     def start_jaws(self, width: float, gripping: bool = False) -> Request[None]:
         """Send the jaws towards `width`, in metres, once their last goal has ended."""
@@ -179,6 +208,15 @@ class Supervisor:
         self._wait(settled, "gripper", gripper.timeout, faults.JawsNotClosed(), self._ports.now)
         self._jaws = None  # cancelling a goal that is still open would loosen the grip
         return self.jaw_width()
+
+    def _await_zero(self) -> None:
+        """Wait for torques from an arm at rest. Silent ones end this wait, as they end any."""
+        self._wait(self._guard.can_zero, "arm", np.inf, Fault(), self._ports.now)
+
+    def _end_motion(self) -> None:
+        with self._lock:
+            self._motion = None
+            self._guard.came_to_rest()
 
     def _await_acceptance(self, request: Request[None], part: faults.Part) -> None:
         late = faults.GoalNotAccepted(part, ACCEPT_TIME)
@@ -223,27 +261,10 @@ class Supervisor:
         motion, jaws = self._motion, self._jaws
         if jaws and jaws.error:
             return faults.RequestFailed(jaws.error)
-        if motion and motion.request.error:
+        if motion and motion.request.error and not motion.cut_short:
             return faults.RequestFailed(motion.request.error)
-        return self._tracking_fault(motion) if motion else None
-
-    def _tracking_fault(self, motion: _Motion) -> Fault | None:
-        """Compare the newest joints with the part of the path that the arm should be on by now."""
-        reading = self._ports.joint_states.read(self._cell.arm.joints)
-        if motion.accepted is None and motion.request.accepted:
-            motion.accepted = reading.stamp
-        if motion.started is None:
-            off = np.abs(motion.path - reading.positions).max(axis=1)
-            if off[0] > START_TOLERANCE:
-                motion.started = reading.stamp - motion.times[off.argmin()]
-            elif motion.accepted is not None and reading.stamp > motion.accepted + SET_OFF_TIME:
-                motion.started = motion.accepted
-        elapsed = 0.0 if motion.started is None else reading.stamp - motion.started
-        due = motion.times >= min(elapsed - MAX_LAG, motion.times[-1])
-        errors = np.abs(motion.path[due] - reading.positions)
-        nearest = errors.max(axis=1).argmin()
-        if errors[nearest].max() > OFF_PATH:
-            return faults.TrackingError(int(errors[nearest].argmax()), errors[nearest].max())
-        if motion.times[due][nearest] > motion.jaws_due and not self._jaws_there():
+        if motion and (off_path := motion.follow(states.read(arm.joints))):
+            return off_path
+        if motion and motion.times[motion.index] > motion.jaws_due and not self._jaws_there():
             return faults.JawsNotReady()
-        return None
+        return self._guard.fault(motion, jaws_moving=bool(jaws and not jaws.done))

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.lens import Frame
 from lego_sorter.execution import tolerances
-from lego_sorter.execution.checks import Check
+from lego_sorter.execution.checks import Check, checked
 from lego_sorter.execution.joint_states import JointStates
 from lego_sorter.execution.ports import Observation, Request
+from lego_sorter.execution.torques import Torques
 from lego_sorter.motion.trajectory import Trajectory
 from lego_sorter.sim.drivers.arm_controller import ArmGoal, Ending
 from lego_sorter.sim.drivers.driver_set import Drivers
@@ -21,6 +22,7 @@ from lego_sorter.sorting.groups import Grouping, Item
 from lego_sorter.state.tracker import Track
 from lego_sorter.task.events import Event
 from lego_sorter.task.perception import camera_pose, measure
+from lego_sorter.task.preflight import view_of_work_area
 from lego_sorter.task.run import Goal, Journal, Run
 from lego_sorter.task.sort_task import SortTask
 from lego_sorter.task.sorter import Sorter
@@ -47,6 +49,7 @@ class LocalCell:
         self.drivers, self.world, self.cell = drivers, drivers.world, cell or drivers.world.cell
         self.assigner = BinAssigner(self.cell.grouping, len(self.cell.bins))
         self.joint_states = JointStates()
+        self.torques = Torques()
         self.sorter = Sorter(self.cell, self)
         self.crash: Fault | None = None  # the broken limit or collision that ended the simulation
         self.task: SortTask | None = None
@@ -80,9 +83,12 @@ class LocalCell:
         for report in self.drivers.joint_reports():
             positions = (position for position, _ in report.joints.values())
             self.joint_states.add(report.joints, positions, report.stamp, self.steady())
+        if (torques := self.drivers.torque_report()) is not None:
+            self.torques.add(torques, self.steady())
 
     def check_drivers(self, interrupt: Callable[[], None]) -> list[Check]:
-        return []
+        view = partial(view_of_work_area, self.cell, self.drivers.camera.lens)
+        return [checked("camera view", view)]
 
     def move_arm(self, trajectory: Trajectory) -> Request[None]:
         arm, names = self.drivers.arm, self.cell.arm.joints

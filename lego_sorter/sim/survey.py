@@ -1,4 +1,4 @@
-"""A simulated cell's picture of its empty table, taken as `lego-sorter calibrate` takes it."""
+"""A simulated cell's survey: its empty table's picture, by the product's code, and a gauge."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -7,11 +7,13 @@ from lego_sorter.calibration.survey import photograph_empty_table
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.lens import Frame
 from lego_sorter.motion.look_pose import look_pose
+from lego_sorter.sim.physics.contacts import Contact
 from lego_sorter.sim.physics.world import World
 from lego_sorter.sim.rendering.camera import SimulatedCamera
 from lego_sorter.sim.scenes.scene import Scene
 from lego_sorter.task.perception import camera_pose
 
+GAUGE_RANGE = 0.1  # metres
 OTHER_LIGHT = 2**32  # added to the seed, which gives a light that no sort has
 
 
@@ -32,6 +34,16 @@ def simulated_empty_table(
         return None
     bare = Scene(table=scene.table, errors=scene.errors, camera=scene.camera, lighting="ordinary")
     return _photograph(cell, bare, seed, believed)
+
+
+def gap_under_fingertips(world: World) -> float:
+    """The true distance from the fingers to the table, in metres."""
+    nearest = [
+        world.bullet.getClosestPoints(world.robot.body, world.table, GAUGE_RANGE, finger)
+        for finger in world.robot.fingers
+    ]
+    distances = [Contact._make(point).distance for points in nearest for point in points]
+    return min(distances, default=GAUGE_RANGE)
 
 
 @lru_cache(maxsize=4)

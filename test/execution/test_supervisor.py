@@ -10,6 +10,8 @@ from lego_sorter.execution import faults
 from lego_sorter.execution.joint_states import JointStates
 from lego_sorter.execution.ports import Request
 from lego_sorter.execution.supervisor import ANSWER_TIME, Supervisor
+from lego_sorter.execution.torques import Torques
+from lego_sorter.motion.kinematics import Kinematics
 from lego_sorter.motion.timing import Limits
 from lego_sorter.motion.trajectory import Trajectory
 
@@ -36,6 +38,7 @@ class ScriptedDrivers:
         self.progress = lambda seconds: seconds
         self.offset = np.zeros(7)
         self.jaw_speed, self.object_width = 0.1, 0.0
+        self.torques, self.feel = Torques(), lambda: np.zeros(7)
         self.on_tick = lambda: None
         self.idle()
 
@@ -59,6 +62,7 @@ class ScriptedDrivers:
             self.width += np.clip(gap, -self.jaw_speed * TICK, self.jaw_speed * TICK)
             if abs(gap) < 1e-6 and self.reports_end:
                 request.finish(None)
+        self.torques.add(self.feel(), self.time)
         if self.publishes:
             positions = [*(self.joints + self.offset), CELL.gripper.position_at(self.width)]
             names = [*CELL.arm.joints, CELL.gripper.joint]
@@ -108,7 +112,7 @@ def after(drivers, seconds, **changes):
 def test_a_sound_motion_arrives_and_its_time_is_booked(supervisor, drivers, spent):
     supervisor.move_arm(swing())
     assert np.allclose(supervisor.joints(), swing().end)
-    assert spent["arm"] == pytest.approx(2.0, abs=0.05)
+    assert spent["arm"] == pytest.approx(2.05, abs=0.05)  # the torques' zero takes five samples
     assert not drivers.cancelled
 
 
@@ -225,3 +229,71 @@ def test_the_arm_comes_down_only_with_its_jaws_ready(supervisor, drivers, jaw_sp
     else:
         with pytest.raises(faults.JawsNotReady):
             supervisor.finish_arm()
+
+
+def torques_of(force, joints):
+    """JᵀF, for a force at the fingertips."""
+    tips = Kinematics(CELL).base_from_tool(joints + 1e-6 * np.vstack([np.zeros(7), np.eye(7)]))
+    return (tips[1:, :3, 3] - tips[0, :3, 3]) @ force / 1e-6
+
+
+@pytest.mark.parametrize("direction", [*np.eye(3), -np.eye(3)[2]])
+@pytest.mark.parametrize("newtons", [6, 14])
+def test_only_a_force_over_the_limit_stops_the_arm_and_says_where(
+    supervisor, drivers, direction, newtons
+):
+    def feel():
+        push = newtons * direction * (drivers.time > 1)
+        return 1.5 + torques_of(
+            push - np.array([0, 0, 15]), drivers.joints
+        )  # a bias, and a tool's weight
+
+    drivers.feel = feel
+    if newtons < CELL.arm.contact_force:
+        supervisor.move_arm(swing())
+        assert not drivers.cancelled
+        return
+    with pytest.raises(faults.UnexpectedContact) as raised:
+        supervisor.move_arm(swing())
+    tips = Kinematics(CELL).base_from_tool(drivers.joints)[:3, 3]
+    assert [*raised.value.position, raised.value.height] == pytest.approx(tips)
+    assert raised.value.newtons == pytest.approx(newtons, abs=1)
+    assert drivers.cancelled == ["arm"]
+    assert drivers.time < 1.035
+
+
+def test_one_wild_sample_stops_nothing(supervisor, drivers):
+    drivers.feel = lambda: np.full(7, 50.0 if round(drivers.time / TICK) == 100 else 0.1)
+    supervisor.move_arm(swing())
+    assert not drivers.cancelled
+
+
+def test_a_heavy_tool_that_an_upright_arm_cannot_weigh_is_no_contact(supervisor, drivers):
+    drivers.joints = np.zeros(7)
+    drivers.feel = lambda: torques_of((0, 0, -25), drivers.joints)
+    supervisor.move_arm(
+        Trajectory(np.array([0, 2]), np.array([0 * START, START]), np.zeros((2, 7)))
+    )
+    assert not drivers.cancelled
+
+
+def test_jaws_that_close_on_to_the_table_are_stopped(supervisor, drivers):
+    supervisor.move_arm(swing())
+    drivers.feel = lambda: torques_of((0, 0, 20), drivers.joints)
+    with pytest.raises(faults.UnexpectedContact):
+        supervisor.close_jaws()
+    assert drivers.cancelled == ["jaws"]
+
+
+def test_torques_that_stop_or_turn_nan_are_a_fault(supervisor, drivers):
+    after(drivers, 0.3, feel=lambda: np.full(7, np.nan))
+    with pytest.raises(faults.StaleTorques):
+        supervisor.move_arm(swing())
+    assert drivers.cancelled == ["arm"]
+
+
+def test_a_fake_arms_zeros_are_no_guard(supervisor, drivers):
+    assert not supervisor.feels_contact
+    drivers.feel = lambda: np.full(7, 0.1)
+    drivers.idle()
+    assert supervisor.feels_contact

@@ -51,6 +51,6 @@ def late_goals(
     known = [ended, *(time for time, event in notes if event in ("cancel", "refused"))]
     if failure in ("stop", "killed planner"):
         known.append(struck)
-    if failure in ("silent joint states", "killed simulator"):
+    if failure in ("silent joint states", "silent torques", "killed simulator"):
         known.append(struck + silence)
     return sum(event == "goal" and time > min(known) + transit for time, event in notes)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.lens import Frame
 from lego_sorter.sim.drivers import arm_controller, gripper_controller
 from lego_sorter.sim.drivers.driver_set import Drivers, JointReport
@@ -19,6 +20,7 @@ DRIVER_FAILURES = (
     "rejected trajectory",
     "aborted trajectory",
     "mute gripper",
+    "silent torques",
 )
 STALE_BY = 30.0  # seconds
 
@@ -62,6 +64,9 @@ class FailingDrivers(Drivers):
             )
         stamp, self._last_frame = super().expose()
         return stamp, self._last_frame
+
+    def torque_report(self) -> Array | None:
+        return None if self.suffers("silent torques") else super().torque_report()
 
     def joint_reports(self) -> list[JointReport]:
         if self.suffers("silent joint states"):

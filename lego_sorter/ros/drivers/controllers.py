@@ -19,6 +19,7 @@ from lego_sorter.ros.conversions import duration_msg
 from lego_sorter.ros.drivers.checks import check_arm_and_gripper
 from lego_sorter.ros.drivers.gripper_actions import gripper_action, gripper_goal
 from lego_sorter.ros.drivers.joint_states import listen_to_joints
+from lego_sorter.ros.drivers.torques import TorqueListener
 from lego_sorter.ros.process import POLL, CellNode
 
 
@@ -28,6 +29,8 @@ class DriverClients:
     def __init__(self, node: CellNode, cell: Cell) -> None:
         self._node, self._cell = node, cell
         self.joint_states = listen_to_joints(node, cell)
+        self._torque_listener = TorqueListener(node, cell)
+        self.torques = self._torque_listener.torques
         self._arm = ActionClient(node, FollowJointTrajectory, cell.arm.action)
         self._gripper = ActionClient(node, gripper_action(cell.gripper), cell.gripper.action)
 
@@ -42,7 +45,12 @@ class DriverClients:
 
     def check_drivers(self, interrupt: Callable[[], None]) -> list[Check]:
         clients = {"arm": self._arm, "gripper": self._gripper}
-        return check_arm_and_gripper(self._node, self._cell, self.joint_states, clients, interrupt)
+        checks = check_arm_and_gripper(
+            self._node, self._cell, self.joint_states, clients, interrupt
+        )
+        if self.joint_states.has(self._cell.arm.joints):  # else its torques cannot be told either
+            checks.append(self._torque_listener.check(interrupt))
+        return checks
 
     def move_arm(self, trajectory: Trajectory) -> Request[None]:
         """Send a FollowJointTrajectory goal, with its tolerances, and return without waiting."""

@@ -2,22 +2,39 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from std_srvs.srv import Trigger
+from std_srvs.srv import SetBool, Trigger
 
 from lego_sorter.calibration.hand_eye import Calibration
 from lego_sorter.calibration.routine import collect_and_fit
+from lego_sorter.calibration.survey_routine import Operator, survey_cell
+from lego_sorter.calibration.touch import TablePlane
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import Fault
+from lego_sorter.cell.lens import Frame
 from lego_sorter.execution.checks import Check
 from lego_sorter.execution.faults import Stopped
 from lego_sorter.execution.supervisor import WATCH_PERIOD, Supervisor
 from lego_sorter.ros.drivers.camera import CameraClient, Shot
 from lego_sorter.ros.drivers.controllers import DriverClients
-from lego_sorter.ros.names import REMAPPINGS, checked_namespace, simulation_environment
-from lego_sorter.ros.process import STEADY, CellNode, run_beside, running
+from lego_sorter.ros.names import (
+    BOARD_SERVICE,
+    GAUGE_SERVICE,
+    REMAPPINGS,
+    checked_namespace,
+    simulation_environment,
+)
+from lego_sorter.ros.process import (
+    DISCOVERY_TIME,
+    STEADY,
+    CellNode,
+    run_beside,
+    running,
+    wait_until,
+)
 from lego_sorter.ros.signals import Interrupted
 
 Value = TypeVar("Value")
@@ -54,12 +71,37 @@ class CommissioningNode(CellNode):
         return self._camera.shoot(self._interrupt)
 
     def calibrate(self, tell: Callable[[str], None]) -> Calibration:
+        with self._in_command():
+            return collect_and_fit(self._cell, self._supervisor, lambda: self.shoot().frame, tell)
+
+    def survey(self, operator: Operator) -> tuple[TablePlane, Frame]:
+        with self._in_command():
+            return survey_cell(self._cell, self._supervisor, lambda: self.shoot().frame, operator)
+
+    def place_simulated_board(self, present: bool) -> None:
+        self._ask_simulator(SetBool, BOARD_SERVICE, SetBool.Request(data=present))
+
+    def read_simulated_gauge(self) -> float:
+        """The gap between the fingertips and the table, in metres."""
+        return float(self._ask_simulator(Trigger, GAUGE_SERVICE, Trigger.Request()).message) / 1000
+
+    def _ask_simulator(self, kind: Any, service: str, request: Any) -> Any:
+        client = self.soon(self.create_client, kind, service).result()
+        if wait_until(client.service_is_ready, DISCOVERY_TIME, self._interrupt):
+            answer = self.soon(client.call_async, request).result()
+            if wait_until(answer.done, DISCOVERY_TIME, self._interrupt):
+                return answer.result()
+        raise Fault(f"the simulator does not answer on {service}; restart it")
+
+    @contextmanager
+    def _in_command(self) -> Iterator[None]:
+        """Be the one program that moves the arm. It can be stopped as the planner can."""
         if ("planner", self.get_namespace()) in self.get_node_names_and_namespaces():
             raise Fault("a planner is running, and could move the arm too; stop it first")
         self.soon(self.create_service, Trigger, "planner/stop", self._on_stop).result()
         self._supervisor.watching = True
         try:
-            return collect_and_fit(self._cell, self._supervisor, lambda: self.shoot().frame, tell)
+            yield
         except (Stopped, Fault) as cause:
             raise Fault(str(self._supervisor.give_up(cause))) from None
         finally:

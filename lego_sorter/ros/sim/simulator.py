@@ -15,6 +15,8 @@ from lego_sorter.report.folders import (
 from lego_sorter.ros.process import CENSUS_TIME, CellNode
 from lego_sorter.ros.sim.action_servers import ArmServer, GripperServer
 from lego_sorter.ros.sim.publishers import SensorPublishers
+from lego_sorter.ros.sim.stand_in import serve_stand_in
+from lego_sorter.ros.sim.torque_publisher import TorquePublisher
 from lego_sorter.sim.drivers.driver_set import Drivers
 from lego_sorter.sim.drivers.pacing import Pacing
 from lego_sorter.sim.physics.world import World
@@ -49,8 +51,11 @@ class Simulator(CellNode):
         self._recorder = StateRecorder(self.drivers, Path(recording)) if recording else None
         self._window = Window(self._world) if gui else None
         self._sensors = SensorPublishers(self, self.drivers)
+        topic = cell.arm.external_torques
+        self._torques = TorquePublisher(self, self.drivers, topic) if topic else None
         ArmServer(self, self.drivers)
         GripperServer(self, self.drivers)
+        serve_stand_in(self, self.drivers)
         self.create_timer(PERIOD, self._advance)
         self.create_timer(TRUTH_PERIOD, self._write_truth)
         if self._window:
@@ -90,6 +95,8 @@ class Simulator(CellNode):
     def _advance(self) -> None:
         if self._pacing.advance(PERIOD):
             self._sensors.publish()
+            if self._torques:
+                self._torques.publish()
 
     def _write_truth(self) -> None:
         truth = json.dumps(self._world.truth(), indent=1) + "\n"

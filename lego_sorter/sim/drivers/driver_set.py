@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.lens import Frame
 from lego_sorter.sim.drivers.arm_controller import ArmController
 from lego_sorter.sim.drivers.gripper_controller import GripperController
 from lego_sorter.sim.drivers.quirks import quirks_of
-from lego_sorter.sim.physics.world import World
+from lego_sorter.sim.drivers.torque_sensors import TorqueSensors
+from lego_sorter.sim.physics.world import STEP, World
 from lego_sorter.sim.rendering.board import Board
 from lego_sorter.sim.rendering.camera import SimulatedCamera
 
@@ -33,6 +35,11 @@ class Drivers:
         self.gripper = GripperController(world, self.quirks)
         self.camera = SimulatedCamera(world)
         self.board = Board(world, self.camera) if world.scene.board else None
+        self.torque_sensors: TorqueSensors | None = None
+        if world.cell.arm.external_torques:
+            self.torque_sensors = TorqueSensors(
+                world, STEP * STEPS_PER_TICK, self.quirks.torque_lag
+            )
         self.on_tick: list[Callable[[], None]] = []
         self.order = np.arange(7)
         if self.quirks.shuffled_joints:
@@ -42,12 +49,19 @@ class Drivers:
     def moving(self) -> bool:
         return self.arm.moving or self.gripper.moving
 
+    @property
+    def in_contact(self) -> bool:
+        """Whether the arm's torque sensors bear a real force."""
+        return self.torque_sensors is not None and self.torque_sensors.in_contact
+
     def tick(self) -> None:
         """Advance the controllers and the physics by one reporting period, then call `on_tick`."""
         for _ in range(STEPS_PER_TICK):
             self.arm.step()
             self.gripper.step()
             self.world.step()
+        if self.torque_sensors:
+            self.torque_sensors.update()
         for callback in self.on_tick:
             callback()
 
@@ -56,6 +70,10 @@ class Drivers:
         if self.board:
             self.board.place()
         return self.world.time + self.quirks.stamp_delay, self.camera.capture()
+
+    def torque_report(self) -> Array | None:
+        """The external torques that are due now, in N·m, A1 first."""
+        return self.torque_sensors.reading if self.torque_sensors else None
 
     def joint_reports(self) -> list[JointReport]:
         """The messages that are due now: the arm's joints in the driver's order, then the jaws'."""

@@ -1,9 +1,18 @@
 """Driver quirks: how each real driver departs from the ideal, for the simulator to imitate."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any
 
 from lego_sorter.cell.cell import Cell
+
+
+class TorqueMessage(Enum):
+    """The kind of message that carries the external torques."""
+
+    DYNAMIC_JOINT_STATE = auto()
+    ARRAY = auto()
+    JOINT_STATE = auto()
 
 
 @dataclass(frozen=True)
@@ -13,6 +22,8 @@ class Quirks:
     arm_lag: float = 0.0  # time constant, in seconds, with which commands are smoothed
     shuffled_joints: bool = False
     nan_velocities: bool = False
+    torque_message: TorqueMessage = TorqueMessage.JOINT_STATE
+    torque_lag: float = 0.0  # time constant, in seconds, of the filter on the external torques
     stall_aborts: bool = True  # ros2_control's grippers, unless allow_stalling is set
     stall_time: float = 0.04  # seconds without motion until a stall is reported
     early_stall: bool = False  # reported while the fingers still move
@@ -29,7 +40,13 @@ class Quirks:
 
 
 DRIVER_QUIRKS: dict[str | None, dict[str, Any]] = {
-    "lbr_fri_ros2_stack": {"arm_lag": 0.04, "shuffled_joints": True},
+    "lbr_fri_ros2_stack": {
+        "arm_lag": 0.04,
+        "shuffled_joints": True,
+        "torque_message": TorqueMessage.DYNAMIC_JOINT_STATE,
+        "torque_lag": 0.016,
+    },
+    "iiwa_ros2": {"torque_message": TorqueMessage.ARRAY},
     "kuka_drivers": {"shuffled_joints": True, "nan_velocities": True},
     "robotiq_2f_85": {"stall_aborts": False, "finger_jitter": 0.0001, "stroke_counts": 227},
     "robotiq_2f_85_parallel": {"stall_aborts": False, "early_stall": True, "stroke_counts": 227},

@@ -11,6 +11,7 @@ from lego_sorter.sim.rendering.camera import SimulatedCamera
 
 THICKNESS = 0.0002  # metres
 MISPLACED, MISTURNED = 0.008, np.radians(8)  # at most: metres along x and y, and about z
+PUT_AWAY = (0, 0, -5)  # metres: under the floor
 
 
 class Board:
@@ -29,12 +30,15 @@ class Board:
         x, y, turn = np.random.default_rng(world.seed).uniform(-1, 1, 3)
         rotation = Rotation.from_euler("z", turn * MISTURNED).as_matrix()
         self.slip = transform((x * MISPLACED, y * MISPLACED, THICKNESS / 2), rotation)
+        self.present = True
         self.place()
 
     def place(self) -> None:
         """Put the board on the work area for a wrist camera, or in the jaws for a fixed one."""
         cell = self._world.cell
-        if cell.camera.mount == "wrist":
+        if not self.present:
+            card = transform(PUT_AWAY)
+        elif cell.camera.mount == "wrist":
             card = self._world.base_from_table @ transform((*cell.table.work_area.centre, 0))
         else:
             tool = self._world.robot.base_from_flange() @ cell.tool.flange_from_tool

@@ -5,7 +5,6 @@ from pathlib import Path
 from lego_sorter.cell.cell import Cell, load_cell
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.files import shipped
-from lego_sorter.cell.survey import Survey
 from lego_sorter.sim.scenes.scene import Scene
 
 SIM_CELL = shipped("config/sim.yaml")
@@ -14,11 +13,9 @@ SIM_CELL = shipped("config/sim.yaml")
 def simulated_cell(scene: Scene, cell_file: Path | None = None) -> Cell:
     """The user's whole cell, or ours with the scene's bins and camera; its drivers under `sim/`."""
     cell = load_cell(cell_file or SIM_CELL)
-    # A real table's survey says nothing of the simulated one, which the scene's errors displace.
-    surveyed = cell.survey is not None and scene.errors != "poor"
-    cell = cell.model_copy(
-        update={"survey": Survey(height=cell.table.height) if surveyed else None}
-    )
+    cell = cell.with_empty_table(None)  # a real table's picture is not the simulated one's
+    if scene.errors == "poor":  # set up with a ruler
+        cell = cell.model_copy(update={"survey": None})
     if cell_file:
         return cell.simulated(len(cell.bins))
     if scene.bins > len(cell.bins):
