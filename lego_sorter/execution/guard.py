@@ -15,6 +15,7 @@ from lego_sorter.execution.tracking import Motion
 from lego_sorter.motion.kinematics import Kinematics
 
 SETTLING = 2  # samples after a motion that still show its inertia, through the driver's filter
+NOISE_SHARE = 0.5  # of arm.contact_force: kept for noise and ripple, above what the tool explains
 PROBE_OVERSHOOT = 30.0  # newtons more are allowed in a probe, which presses on until it has stopped
 
 
@@ -73,7 +74,8 @@ class ContactGuard:
         index = motion.index if motion else -1
         moving = motion is not None or self._samples_at_rest() < MEDIAN_OF
         force = self._estimator.force(index, reading.samples)
-        limit = arm.contact_force + self._estimator.allowance(index, moving)
+        explained = self._estimator.allowance(index, moving) + NOISE_SHARE * arm.contact_force
+        limit = max(arm.contact_force, explained)
         if self._felt is not None:
             self._felt.append((self._joints(), float(force[2])))
             limit += PROBE_OVERSHOOT
