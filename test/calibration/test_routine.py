@@ -25,7 +25,7 @@ def calibrate(mount, board=True, believed=None, meddle=lambda cell: None):
     axis = np.array([2, -1, 2]) / 3
     error = transform(0.02 * axis[::-1], Rotation.from_rotvec(np.radians(5) * axis).as_matrix())
     guess = believed or with_pose(mount, true.camera.pose.matrix @ error)
-    with local_cell(bricks(board=board), 3, true, guess) as cell:
+    with local_cell(bricks(board=board, errors="none"), 3, true, guess) as cell:
 
         def shoot():
             meddle(cell)
@@ -40,7 +40,7 @@ def calibrate(mount, board=True, believed=None, meddle=lambda cell: None):
 
 def worst_position_error(true, believed):
     places = [(0.47, -0.18), (0.67, -0.18), (0.57, 0), (0.47, 0.18), (0.67, 0.18)]
-    scene = bricks(*({"size": "2x2", "colour": "red", "at": at} for at in places))
+    scene = bricks(*({"size": "2x2", "colour": "red", "at": at} for at in places), errors="none")
     with local_cell(scene, 0, true, believed) as cell:
         seen = np.array(
             [each.measured.position for each in cell.sort(Goal(hover=True, picks=1)).objects]

@@ -24,6 +24,7 @@ from lego_sorter.ros.drivers.camera import CameraClient
 from lego_sorter.ros.drivers.controllers import _arm_error, _gripper_error
 from lego_sorter.ros.drivers.gripper_actions import gripper_result
 from lego_sorter.ros.process import CellNode, run_beside, running
+from lego_sorter.sim.drivers.quirks import DRIVER_QUIRKS
 from lego_sorter.sim.rendering.camera import DEFAULT_LENS
 from lego_sorter.task.run import Goal
 
@@ -93,7 +94,9 @@ def test_controllers_355_a_good_grasp_comes_back_aborted():
     assert _arm_error(CANCELED, type("Result", (), {"error_code": 0, "error_string": ""}))
 
 
-def test_moveit_pro_922_finger_jitter_keeps_the_grippers_action_from_ending():
+def test_moveit_pro_922_finger_jitter_keeps_the_grippers_action_from_ending(monkeypatch):
+    # Half a count each way shows in the readings at any width.
+    monkeypatch.setitem(DRIVER_QUIRKS["robotiq_2f_85"], "finger_jitter", 0.0002)
     cell = cell_with(gripper={"driver": "robotiq_2f_85"})
     with local_cell(TWO, 0, cell) as local:
         grips, move_jaws = [], local.move_jaws
