@@ -14,13 +14,15 @@ HIGHER = 0.06  # the share of the bold edges that proves a higher part
 UNEXPLAINED = 0.15  # the share of them that may have no match up to the top's disparity
 WIDEST_CREASE = 15  # from an outline, across a side face or a wall that only one view shows
 MIN_GAIN = 0.4  # an outline that moves by less of the top's disparity only magnifies errors
+MATCH_ERROR = 0.25  # of a match's breadth: a blurred edge merges with its shadow's, which is flat
+SHARPEST = 3  # the breadth of a match in a focused image
 SURE_STRENGTH = 10  # times noise, beyond which an edge is placed no better
 
 
 @dataclass(frozen=True)
 class Disparity:
     top: float
-    highest: float  # of the highest part that shows
+    highest: float  # of the highest part that shows, with the error of matching
 
 
 def top_disparity(matches: Matches, nadir: Array, move: Array) -> Disparity | None:
@@ -37,7 +39,10 @@ def top_disparity(matches: Matches, nadir: Array, move: Array) -> Disparity | No
         return None
     tops = found[usable] / gain[usable]
     weights = (gain**2 * np.minimum(matches.strength, SURE_STRENGTH))[usable] ** 2
-    return Disparity(_quantile(tops, weights, 0.5), max(_quantile(tops, weights, 0.8), level - 1))
+    highest = max(_quantile(tops, weights, 0.8), level - 1)
+    near = matches.similarity[usable][:, np.abs(matches.disparities - level) <= 6]
+    breadth = float(np.median(np.count_nonzero(near > ALIKE, axis=1)))
+    return Disparity(_quantile(tops, weights, 0.5), highest + MATCH_ERROR * max(breadth, SHARPEST))
 
 
 def _highest_level(matches: Matches, direction: Array) -> int | None:
@@ -57,7 +62,8 @@ def _highest_level(matches: Matches, direction: Array) -> int | None:
         best = tally.argmax()
         if tally[best] == 0 or np.count_nonzero(alike[left, best]) < least:
             break
-        level, least = int(disparities[best]), max(MIN_EDGES, int(HIGHER * bold.sum()))
+        level = int(disparities[best])
+        least = int(np.clip(HIGHER * bold.sum(), MIN_EDGES, 2 * MIN_EDGES))
         matched = np.count_nonzero(alike[:, disparities <= level + 1], axis=1) > 0
         creases = matches.beside(matched, direction, min(level + 5, WIDEST_CREASE))
         left &= bold & ~matched & ~creases

@@ -20,8 +20,7 @@ from lego_sorter.vision.height.stereo_pair import StereoPair
 
 LOWEST = 0.002  # metres: what is lower cannot be told from a mark
 STUDS = (0.002, 0.0046)  # metres, on a brick and on Duplo
-MATCH_ERROR = 0.7  # pixels of disparity, with that of registration
-SCALE_ERROR = 0.04  # of a height: the baseline and the altitude are known no better
+SCALE_ERROR = 0.08  # of a height: errors of baseline and altitude, and a top's faint last edge
 GLARE = 20  # levels by which a broad patch may differ, since glare moves with the camera
 DISAGREEING = 4.0  # deviations of the bare table's difference between the views
 
@@ -72,7 +71,7 @@ class Parallax:
             return None
         value = self._height(disparity.top)
         studs = float(np.clip(value / 4, *STUDS))
-        highest = self._height(disparity.highest + MATCH_ERROR + self._slack)
+        highest = self._height(disparity.highest + self._slack)
         return Height(value, highest * (1 + SCALE_ERROR) + studs)
 
     def raised(self) -> Array:

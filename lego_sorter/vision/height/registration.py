@@ -12,8 +12,8 @@ REACH = 7  # the largest shift that is sought: a cell measured by ruler is out b
 GRAIN, SHADING = 0.9, 9  # the blur that quiets noise, and the width of the mean that is removed
 STRONGEST = 2.0  # deviations at which contrast is clipped, so that no stray object rules a tile
 DISTINCT = 4.0  # deviations of chance by which a tile's correlation must stand out
-AGREEING = 0.5  # the residual within which a tile agrees with the fit
-MIN_TILES, MIN_SHARE = 12, 0.5  # that agree, and their share of the distinct ones
+AGREEING = 0.6  # the residual within which a tile agrees with the fit
+MIN_TILES, MIN_SHARE = 12, 0.4  # that agree, and their share of the distinct ones
 TILE_ERROR = 0.25  # the deviation of a typical tile's shift
 SURE = 0.3  # the deviation of the fit, above which the poses are as good
 
@@ -37,15 +37,20 @@ def register(main: Array, side: Array, table: Array) -> Array | None:
         misfit = np.einsum("ni,nij,nj->n", residuals, sharpness, residuals)
         weights = sharpness / (1 + misfit / tolerance**2)[:, None, None] ** 2
         weighted = (weights @ design).reshape(-1, 8)
-        covariance = np.linalg.inv(weighted.T @ design.reshape(-1, 8) + 1e-6 * np.eye(8))
-        flow = covariance @ weighted.T @ shifts.ravel()
+        normal = weighted.T @ design.reshape(-1, 8) + 1e-6 * np.eye(8)
+        flow = np.linalg.solve(normal, weighted.T @ shifts.ravel())
         residuals = shifts - design @ flow
 
-    agreeing = np.count_nonzero(misfit < AGREEING**2)
+    # Along wood's grain noise alone makes peaks, so a tile must agree in every direction.
+    agreeing = np.linalg.norm(residuals, axis=1) < AGREEING
+    if agreeing.sum() < max(MIN_TILES, MIN_SHARE * len(places)):
+        return None
+    rows = design[agreeing].reshape(-1, 8)
+    covariance = np.linalg.inv(rows.T @ rows + 1e-6 * np.eye(8))
     corners = np.array([[-1.0, -1], [1, -1], [1, 1], [-1, 1]])
     inner = _planar_flow(0.7 * corners).reshape(-1, 8)
     deviation = TILE_ERROR * np.sqrt(np.diag(inner @ covariance @ inner.T).max())
-    if agreeing < max(MIN_TILES, MIN_SHARE * len(places)) or deviation > SURE:
+    if deviation > SURE:
         return None
     pixels = (corners + 1) * half
     moved = pixels + _planar_flow(corners) @ flow
