@@ -8,15 +8,21 @@ from cells import (
     FIXED_CAMERA,
     bricks,
     cell_content,
+    cell_with,
     each_class_has_its_own_bin,
     lego_sorter,
+    local_cell,
     read_json,
 )
 
 from lego_sorter.cell.files import shipped, yaml_text
+from lego_sorter.execution.joint_states import JointStates
 from lego_sorter.ros.client.cell_client import CellClient
+from lego_sorter.ros.drivers.camera import CameraClient
 from lego_sorter.ros.launch import graph
 from lego_sorter.ros.launch.node_group import NodeGroup
+from lego_sorter.ros.process import CellNode, run_beside, running
+from lego_sorter.ros.sim.publishers import SensorPublishers
 from lego_sorter.task.run import Goal
 
 ROBOTIQ = {"length": 0.163, "body": [0.075, 0.15], "finger": [0.022, 0.008, 0.038]}
@@ -27,7 +33,7 @@ CELLS = {
         "arm": {"driver": "lbr_fri_ros2_stack", "model": "iiwa14", "flange": 0.126},
         "tool": ROBOTIQ,
         "gripper": {"driver": "robotiq_2f_85"},
-        "camera": {"driver": "realsense", **WRIST},
+        "camera": {"driver": "realsense_rgbd", **WRIST},
     },
     "iiwa_ros2": {
         "arm": {"driver": "iiwa_ros2", "model": "iiwa7", "flange": 0.154},
@@ -38,14 +44,29 @@ CELLS = {
     "kuka": {
         "arm": {"driver": "kuka_drivers", "model": "iiwa14", "flange": 0.152},
         "gripper": {"driver": "schunk_egk", **SCHUNK},
-        "camera": {"driver": "usb_cam", **WRIST},
+        "camera": {"driver": "realsense", **WRIST},
     },
 }
+OTHER_CAMERAS = {"orbbec": ("rgb8", "16UC1"), "zed": ("bgra8", "32FC1")}
 
 
 def test_every_preset_is_worn():
     worn = {part["driver"] for cell in CELLS.values() for part in cell.values() if "driver" in part}
-    assert worn == {file.stem for file in shipped("config").glob("*/*.yaml")}
+    assert worn | set(OTHER_CAMERAS) == {file.stem for file in shipped("config").glob("*/*.yaml")}
+
+
+@pytest.mark.parametrize("driver", OTHER_CAMERAS)
+def test_a_depth_camera_is_read_as_its_driver_sends(driver):
+    worn = cell_with(camera={"driver": driver})
+    with local_cell(bricks(), cell=worn) as local, running(lambda: CellNode("camera"), []) as node:
+        local.drivers.on_tick.append(SensorPublishers(node, local.drivers).publish)
+        node.create_timer(0.02, local.drivers.tick)
+        client = CameraClient(node, local.cell, JointStates())
+        checks = {each.name: each for each in run_beside(node, lambda: client.check(lambda: None))}
+    colour, depth = OTHER_CAMERAS[driver]
+    assert checks["camera encoding"].detail == colour
+    assert checks["camera depth"].passed
+    assert checks["camera depth"].detail.startswith(depth)
 
 
 @pytest.mark.parametrize("name", CELLS)
