@@ -34,12 +34,12 @@ table:
   height: 0.0
   work_area: {centre: [0.57, 0.0], size: [0.26, 0.44]}
 survey: {height: 0.0}   # a simulation takes its own picture of the empty table
-bins:
-  - {centre: [0.55, 0.32], size: [0.12, 0.14], height: 0.05}
-  - {centre: [0.55, -0.32], size: [0.12, 0.14], height: 0.05}
-  - {centre: [0.425, 0.32], size: [0.12, 0.14], height: 0.05}
-  - {centre: [0.425, -0.32], size: [0.12, 0.14], height: 0.05}
-  - {centre: [0.675, 0.32], size: [0.12, 0.14], height: 0.05}
-  - {centre: [0.675, -0.32], size: [0.12, 0.14], height: 0.05}
+bins:                   # so far from the work area that the gripper, at any yaw, clears them
+  - {centre: [0.55, 0.375], size: [0.12, 0.14], height: 0.05}
+  - {centre: [0.55, -0.375], size: [0.12, 0.14], height: 0.05}
+  - {centre: [0.425, 0.375], size: [0.12, 0.14], height: 0.05}
+  - {centre: [0.425, -0.375], size: [0.12, 0.14], height: 0.05}
+  - {centre: [0.675, 0.375], size: [0.12, 0.14], height: 0.05}
+  - {centre: [0.675, -0.375], size: [0.12, 0.14], height: 0.05}
   - {centre: [0.3, 0.35], size: [0.12, 0.14], height: 0.05}
   - {centre: [0.3, -0.35], size: [0.12, 0.14], height: 0.05}

@@ -11,6 +11,7 @@ from lego_sorter.cell.geometry import Array
 BARE, OCCUPIED, UNKNOWN = 0, 1, 2  # the states of a cell
 NOBODY = -1
 TALLEST = 0.2  # metres: nothing on the table may stand higher
+UNSEEN_CEILING = 0.025  # metres, where nothing can be measured: a Duplo brick with its studs
 
 
 @dataclass(frozen=True, eq=False)

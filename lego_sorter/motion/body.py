@@ -20,6 +20,7 @@ SPHERE_NAMES = np.array([name for name, spheres in LINKS.items() for _ in sphere
 SPHERE_RADII = np.array([radius for spheres in LINKS.values() for _, radius in spheres])
 _LINK_OF = np.array([index for index, spheres in enumerate(LINKS.values()) for _ in spheres])
 _SHARES = np.array([[share] for spheres in LINKS.values() for share, _ in spheres])
+FINGERS = "the fingers"
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,11 @@ def hand_boxes(cell: Cell, hand: Hand) -> list[Box]:
     """Everything past the flange, in its frame."""
     width, thickness, length = cell.tool.finger
     size = np.array([width, hand.opening + 2 * thickness, length])
-    held = [Box("the fingers", transform((0, 0, -length / 2)), size)]
+    held = [Box(FINGERS, transform((0, 0, -length / 2)), size)]
     if cell.tool.finger_root:
         above, thickest = cell.tool.finger_root
         size = np.array([width, hand.opening + 2 * thickest, length - above])
-        held.append(Box("the fingers", transform((0, 0, -(length + above) / 2)), size))
+        held.append(Box(FINGERS, transform((0, 0, -(length + above) / 2)), size))
     held += [hand.carried] if hand.carried else []
     from_tool = cell.tool.flange_from_tool
     return cell.flange_boxes() + [Box(box.name, from_tool @ box.pose, box.size) for box in held]

@@ -1,4 +1,4 @@
-"""Check the whole robot against the table, the bins, the keep-out boxes and itself."""
+"""Check the whole robot against the table, what stands on it, the furniture and itself."""
 
 from collections.abc import Iterator
 
@@ -6,11 +6,19 @@ import numpy as np
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
-from lego_sorter.motion.body import SPHERE_NAMES, SPHERE_RADII, Hand, hand_boxes, sphere_centres
+from lego_sorter.motion.body import (
+    FINGERS,
+    SPHERE_NAMES,
+    SPHERE_RADII,
+    Hand,
+    hand_boxes,
+    sphere_centres,
+)
 from lego_sorter.motion.distances import box_to_box, point_to_box
-from lego_sorter.motion.failures import Clash
+from lego_sorter.motion.failures import Clash, LowSweep, TooTall
 from lego_sorter.motion.kinematics import Kinematics
 from lego_sorter.motion.margins import TRACKING, table_error
+from lego_sorter.motion.terrain import Terrain
 
 MARGIN = 0.004  # metres kept from everything but the table
 TABLE_MARGIN = TRACKING / 2  # from the highest that the table may be
@@ -54,6 +62,33 @@ class CollisionChecker:
         _, poses, sizes = self._hand(self._kinematics.base_from_flange(samples), hand)
         return self._above_table(poses, sizes).min(axis=1)
 
+    def terrain_clash(
+        self, samples: Array, hand: Hand, terrain: Terrain, in_column: Array, vetted: Array
+    ) -> LowSweep | TooTall | None:
+        """What would meet the things on the table along a motion's samples (n, 7), or None.
+
+        Where `in_column` (n,) the hand may be below the terrain's level. Where `vetted` (n,) the
+        caller has checked the fingers and their load against the full map.
+        """
+        skeleton, flange = self._kinematics.skeleton(samples)
+        names, poses, sizes = self._hand(flange, hand)
+        low = self._above_table(poses, sizes).min(axis=1) < terrain.level + MARGIN
+        if (low & ~in_column).any():
+            return LowSweep()
+        if not len(terrain.posts):
+            return None
+        table = self._cell.touch_height(self._cell.table.work_area.centre)
+        poses[..., 2, 3] -= table
+        bolted = len(self._cell.flange_boxes())
+        for index, name in enumerate(names):
+            checked = poses[:, index] if index < bolted else poses[~vetted, index]
+            if terrain.meets_boxes(checked, sizes[index], MARGIN):
+                return TooTall(str(name))
+        moving = SPHERE_NAMES != "the base"
+        centres = (sphere_centres(skeleton)[:, moving] - (0, 0, table)).reshape(-1, 3)
+        radii = np.tile(SPHERE_RADII[moving] + MARGIN, len(samples))
+        return TooTall("the arm") if terrain.meets_spheres(centres, radii) else None
+
     def _hand(self, flange: Array, hand: Hand) -> tuple[Array, Array, Array]:
         boxes = hand_boxes(self._cell, hand)
         poses = flange[:, None] @ np.array([box.pose for box in boxes])
@@ -69,7 +104,7 @@ class CollisionChecker:
         names, poses, sizes = self._hand(flange, hand)
         table = np.array(["the table"])
         gaps = self._above_table(poses, sizes) - table_error(self._cell, poses[..., :2, 3])
-        kept = names != "the fingers" if probing else slice(None)
+        kept = names != FINGERS if probing else slice(None)
         yield names[kept], table, gaps[:, kept, None], TABLE_MARGIN
         yield self._boxes_to_obstacles(names, poses, sizes)
 

@@ -1,39 +1,137 @@
-"""Where to let go above a bin, and how much a bin holds."""
+"""How high a bin's contents stand, and where to let go above them. Metres and radians."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array, Box, about_z, pointing_down
+from lego_sorter.cell.height_map import OCCUPIED, HeightMap
 from lego_sorter.cell.layout import BIN_WALL, Bin
+from lego_sorter.motion.collision import MARGIN
+from lego_sorter.motion.grasps import Shape
 
-DROP_HEIGHT = 0.018  # metres from the rim up to the fingertips
-WALL_ROOM = 0.008  # between a falling object and a wall
-PACKING = 0.3  # the share of a bin that dropped bricks fill before their heap tops the rim
+DROP_HEIGHT = 0.018  # from the rim up to the fingertips, at least
+LOAD_ROOM = 2 * MARGIN  # between the load, or the fingers, and what is below them
+WALL_ROOM = 0.005  # between a falling object and a wall
 YAWS = np.radians(np.arange(0, 360, 15))
-# Steps of an additive sequence that covers a square evenly however soon it is cut short.
-SPREAD_STEP = np.array([0.7548776662, 0.5698402910])
+CELLS = 15  # along each side of a bin; odd, so that one is in the middle
+SPOTS_TRIED = 4
+# How dropped pieces lie. test_drops.py holds these against the physics.
+PACKING = 0.36  # the share of a heap that its pieces' bounding boxes fill
+SCATTER = 0.02  # by which a piece slides or bounces past where it lands
+LEAN = 0.5  # the share of its length by which a piece may stick out of a heap
 
 
-def capacity(container: Bin) -> float:
-    """What a bin holds, in m³ of objects' bounding boxes."""
-    inside = np.subtract(container.size, 2 * BIN_WALL)
-    return float(PACKING * inside.prod() * (container.height - BIN_WALL))
+def fits_bin(container: Bin, length: float, width: float) -> bool:
+    """Whether an object can fall into the bin, turned some way."""
+    return bool((_room(container, np.array([length, width])) >= 0).all(axis=1).any())
 
 
-def drop_poses(cell: Cell, index: int, carried: Box, already_in: int) -> Array:
-    """Tool poses (n, 4, 4) from which `carried` falls into a bin; none if it is too big.
+def _room(container: Bin, size: Array) -> Array:
+    """At each of YAWS, how far (n, 2) from the bin's middle an object may be let go."""
+    cos, sin = np.abs(np.cos(YAWS)), np.abs(np.sin(YAWS))
+    extents = np.column_stack([cos * size[0] + sin * size[1], sin * size[0] + cos * size[1]])
+    return (np.array(container.size) - extents) / 2 - BIN_WALL - WALL_ROOM
 
-    Each drop has its own spot, because drops on one spot build a tower above the rim.
-    """
-    container = cell.bins[index]
-    bin_yaw = np.radians(container.yaw_deg)
-    spot = 2 * ((0.5 + already_in * SPREAD_STEP) % 1) - 1
-    height = cell.table.height + container.height + DROP_HEIGHT
-    poses = []
-    for yaw in YAWS:
-        extent = np.abs(about_z(yaw)[:2, :2]) @ carried.size[:2]
-        room = (np.array(container.size) - extent) / 2 - BIN_WALL - WALL_ROOM
-        if (room >= 0).all():
-            x, y = container.centre + about_z(bin_yaw)[:2, :2] @ (spot * room)
-            poses.append(pointing_down((x, y, height), bin_yaw + yaw))
-    return np.array(poses).reshape(-1, 4, 4)
+
+class BinContents:
+    """A model of one bin's heap: each piece adds its share of loose volume around its spot."""
+
+    def __init__(self, cell: Cell, index: int) -> None:
+        self._bin, self._table = cell.bins[index], cell.table.height
+        self._inside = np.array(self._bin.size) - 2 * BIN_WALL
+        shares = (np.indices((CELLS, CELLS)).reshape(2, -1).T + 0.5) / CELLS - 0.5
+        self._offsets = shares * self._inside  # of its cells, along its own sides
+        turn = about_z(np.radians(self._bin.yaw_deg))[:2, :2]
+        self._points = self._bin.centre + self._offsets @ turn.T
+        self._apart = np.linalg.norm(self._offsets[:, None] - self._offsets, axis=-1)
+        self._levels = np.full(len(shares), BIN_WALL)  # above the table
+        self._lean = 0.0
+
+    @property
+    def top(self) -> float:
+        """Above the table: nothing in the bin stands higher."""
+        return float(self._levels.max()) + self._lean
+
+    def posts(self) -> Array:
+        """For a `Terrain`: contents that the bin's own walls do not keep the arm from."""
+        posts = np.column_stack([self._points, np.full(len(self._points), self.top)])
+        return posts if self.top > self._bin.height else posts[:0]
+
+    def add(self, shape: Shape, spot: Array) -> None:
+        """Count an object as let go above `spot`, x and y in the base frame."""
+        self._levels = self._levels + self._mounds(shape, [self._cell_at(spot)])[0]
+        self._lean = max(self._lean, _lean(shape))
+
+    def raise_to(self, height_map: HeightMap) -> None:
+        """Take in what a look measured inside the bin, away from its walls."""
+        columns, rows = height_map.to_cells(self._points).round().astype(int).T
+        shape = height_map.state.shape
+        (seen,) = np.nonzero(
+            (rows >= 0) & (rows < shape[0]) & (columns >= 0) & (columns < shape[1])
+        )
+        seen = seen[self._bin.depth_of(self._points[seen]) > 3 * BIN_WALL]
+        seen = seen[height_map.state[rows[seen], columns[seen]] == OCCUPIED]
+        measured = height_map.ceiling[rows[seen], columns[seen]] - self._lean
+        self._levels[seen] = np.maximum(self._levels[seen], measured)
+
+    def has_room(self, shape: Shape) -> bool:
+        """Whether the object would come to rest below the rim, at some spot."""
+        fitting = self._fitting(np.array([shape.length, shape.width])).any(axis=0)
+        return bool(np.isfinite(self._resting_levels(shape)[fitting]).any())
+
+    def drop_poses(self, carried: Box, shape: Shape | None = None) -> Iterator[Array]:
+        """Tool poses (n, 4, 4) from which `carried` falls in: the lowest spot, then others."""
+        fitting = self._fitting(carried.size[:2])
+        levels = self._resting_levels(shape) if shape else np.zeros(len(self._levels))
+        # Between equals, the middle.
+        costs = np.where(fitting, levels + 1e-4 * self._apart[len(levels) // 2], np.inf)
+        for _ in range(SPOTS_TRIED):
+            lowest = costs.min(axis=1)
+            if np.isinf(lowest).all():
+                return
+            # Any yaw will do that finds a spot within half a piece's height of the lowest.
+            (yaws,) = np.nonzero(lowest <= lowest.min() + (shape.height / 2 if shape else 1e-3))
+            spots = costs[yaws].argmin(axis=1)
+            z = self._table + self._release_height(carried, shape, spots)
+            turns = np.radians(self._bin.yaw_deg) + YAWS[yaws]
+            places = self._points[spots]
+            yield np.array([pointing_down((*p, z), t) for p, t in zip(places, turns, strict=True)])
+            costs[:, self._apart[spots].min(axis=0) < self._inside.min() / 4] = np.inf
+
+    def _release_height(self, carried: Box, shape: Shape | None, spots: Array) -> float:
+        """The load clears the rim and the contents, and the fingers clear it once it lies there."""
+        hanging = carried.pose[2, 3] + carried.size[2] / 2
+        needed = max(self._bin.height, self.top) + hanging
+        if shape:
+            heap = (self._levels + self._mounds(shape, spots)).max()
+            needed = max(needed, heap + max(self._lean, _lean(shape)))
+        return float(max(self._bin.height + DROP_HEIGHT, needed + LOAD_ROOM))
+
+    def _fitting(self, size: Array) -> Array:
+        """Whether (yaws, cells) an object of this length and width clears the walls."""
+        return (np.abs(self._offsets) <= _room(self._bin, size)[:, None] + 1e-9).all(axis=-1)
+
+    def _cell_at(self, spot: Array) -> int:
+        return int(np.linalg.norm(self._points - spot, axis=1).argmin())
+
+    def _mounds(self, shape: Shape, spots: Array | list[int] | slice) -> Array:
+        """What the object adds (spots, cells) to the levels, if it is let go at each spot."""
+        reached = self._apart[spots] < shape.length / 2 + SCATTER
+        volume = shape.length * shape.width * max(shape.height, shape.least_height) / PACKING
+        areas = reached.mean(axis=1, keepdims=True) * self._inside.prod()
+        return reached * volume / areas
+
+    def _resting_levels(self, shape: Shape) -> Array:
+        """The level of the heap that the object would fall on at each spot; inf if too high."""
+        mounds = self._mounds(shape, slice(None))
+        reached = mounds > 0
+        levels = reached @ self._levels / reached.sum(axis=1)
+        # Whatever has its middle below the rim stays in, and a bin takes one piece that does.
+        middle = levels + np.minimum(mounds.max(axis=1), shape.height) / 2
+        return np.where(middle <= self._bin.height, levels, np.inf)
+
+
+def _lean(shape: Shape) -> float:
+    return max(LEAN * shape.length, shape.max_height)

@@ -40,7 +40,17 @@ class StartPastLimit:
         return f"joint A{self.joint + 1} is past its limit"
 
 
-Obstruction = Clash | LowSweep | NoPosture | StartPastLimit
+@dataclass(frozen=True)
+class TooTall:
+    """A part of the robot that would come within its margin of a ceiling of the height map."""
+
+    part: str
+
+    def __str__(self) -> str:
+        return f"{self.part} would come too near to something tall"
+
+
+Obstruction = TooTall | Clash | LowSweep | NoPosture | StartPastLimit
 
 
 @dataclass(eq=False)

@@ -6,90 +6,138 @@ import numpy as np
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array, Box, about_z, pointing_down, transform
+from lego_sorter.cell.height_map import NOBODY
+from lego_sorter.motion import margins
+from lego_sorter.motion.collision import MARGIN
+from lego_sorter.motion.margins import HEIGHT_ERROR, MIN_GRIP, OUTLINE_ERROR, TRACKING, SideMargins
+from lego_sorter.motion.occupancy import HEADROOM, Occupancy, upper_tiers
 
-# A plate or an overturned brick is not of the height that it is measured at, and reaches up to
-# about 3.5 mm past its footprint. No camera above it can tell, so every finger keeps that far off.
-JAW_CLEARANCES = (0.005, 0.004)  # between a finger and the object on the way down, preferred first
-FINGER_CLEARANCE = 0.0035  # between a finger and a neighbour
-SWEEP_CLEARANCE = 0.0013  # likewise as the jaws close, when a touch would only nudge it
+PLATE = 0.0032  # the thinnest piece, which is less than a height's error can tell from nothing
+GRIP_DEPTH = 0.003  # of a piece's side, that the pads hold well; of a tall one they take half
+SPARE_CLEARANCES = (0.0015, 0.0)  # in each jaw beyond what the errors need, preferred first
+# Of the jaws' width, the most that hangs below the fingertips. So even a load of unknown height
+# can be set down, and nothing is carried that would rather topple.
+MAX_OVERHANG = 0.75
 # How far from an object's middle it may be gripped, as shares of the room that the finger has.
 OFF_CENTRE = (0, 0.4, -0.4, 0.8, -0.8)
-POINT_SPACING = 0.001
 
 
 @dataclass(frozen=True)
 class Shape:
-    """An object seen from above, as the rectangle around it."""
+    """An object, as the box around it."""
 
     position: tuple[float, float]
     yaw: float
     length: float
     width: float
+    height: float  # as measured
+    max_height: float  # that no part of it passes
+
+    @property
+    def least_height(self) -> float:
+        return max(self.height - max(HEIGHT_ERROR, self.max_height - self.height), PLATE)
 
 
 @dataclass(frozen=True, eq=False)
 class Grasp:
     position: Array  # of the tool, on the table
+    height: float  # the tool's z
     yaw: float  # of the tool's x; the jaws close across it
     width: float  # of the object between the jaws
     opening: float
+    spare: float  # in each jaw, beyond what the errors need
+    margins: Array  # from whatever else stands there, along the tool's x and y
     carried: Box  # the object, in the tool's frame
 
-    def tool_poses(self, height: float) -> Array:
-        """The grasp and its mirror image, with the fingertips at `height`."""
-        at = (*self.position, height)
+    def tool_poses(self, height: float | None = None) -> Array:
+        """The grasp and its mirror image; with `height`, at that z."""
+        at = (*self.position, self.height if height is None else height)
         return np.array([pointing_down(at, self.yaw + turn) for turn in (0, np.pi)])
 
 
-def outline_points(polygon: Array) -> Array:
-    """Points along a polygon, close enough that no finger fits between two."""
-    closed = np.vstack([polygon, polygon[:1]])
-    along = np.append(0, np.linalg.norm(np.diff(closed, axis=0), axis=1).cumsum())
-    steps = np.union1d(np.arange(0, along[-1], POINT_SPACING), along)
-    return np.column_stack([np.interp(steps, along, closed[:, axis]) for axis in (0, 1)])
-
-
-def fits_jaws(shape: Shape, cell: Cell) -> bool:
+def fits_jaws(shape: Shape, cell: Cell, sides: SideMargins) -> bool:
     """Whether either side of the object fits between the open jaws, with clearance."""
+    clearances = sides.along(shape.position, shape.yaw + np.array([np.pi / 2, 0])) + TRACKING
+    widths = np.array([shape.width, shape.length])
     gripper = cell.gripper
-    return any(
-        gripper.min_width < side <= gripper.max_width - 2 * JAW_CLEARANCES[-1]
-        for side in (shape.width, shape.length)
+    return bool(
+        ((widths > gripper.min_width) & (widths + 2 * clearances <= gripper.max_width)).any()
     )
 
 
-def grasp_options(shape: Shape, cell: Cell) -> list[Grasp]:
-    """Every grasp of an object that stands alone, the surest first."""
+def is_too_thin(shape: Shape, cell: Cell) -> bool:
+    """Whether the jaws may pass over it. In a surveyed cell everything is worth a try."""
+    thinnest = margins.thinnest_at(cell, shape.position, shape.width)
+    return cell.survey is None and bool(shape.height < thinnest)
+
+
+def grasp_options(shape: Shape, cell: Cell, sides: SideMargins, deep: bool = False) -> list[Grasp]:
+    """Every grasp of an object that stands alone, the surest first.
+
+    With `deep` the fingers go as low as they may: for an object that they have missed before.
+    """
     options = []
-    height = cell.table.object_height
-    sides = ((0, shape.length, shape.width), (np.pi / 2, shape.width, shape.length))
-    for clearance in JAW_CLEARANCES:
-        for turn, along, across in sides:
-            opening = across + 2 * clearance
+    errors = sides.along(shape.position, shape.yaw + np.array([0, np.pi / 2])) + TRACKING
+    ways = [(0.0, shape.length, shape.width, errors)]
+    # The tips rise as they open, so a thin object may be caught only across its width.
+    caught = shape.least_height >= margins.thinnest_at(cell, shape.position, shape.length)
+    if caught or cell.gripper.rise_at(shape.length) < cell.gripper.rise_at(shape.width) + TRACKING:
+        ways.append((np.pi / 2, shape.width, shape.length, errors[::-1]))
+    for spare in SPARE_CLEARANCES:
+        for turn, along, across, error in ways:
+            opening = across + 2 * (error[1] + spare)
+            height = _tip_height(shape, cell, across, deep)
             if across <= cell.gripper.min_width or opening > cell.gripper.max_width:
                 continue
+            if height is None:
+                continue
             yaw = shape.yaw + turn
-            # Off its middle, a round or irregular object would slip out; a long one does not.
-            room = (along - cell.tool.finger[0]) / 2 if along > 1.4 * across else 0
+            # A round or irregular object must have its middle between the pads; a long one not.
+            room = (along if along > 1.4 * across else cell.tool.finger[0]) / 2 - error[0]
             for offset in dict.fromkeys(share * max(room, 0) for share in OFF_CENTRE):
                 position = shape.position + offset * np.array([np.cos(yaw), np.sin(yaw)])
+                z = max(height, float(margins.least_tip_height(cell, position)))
                 # Long enough for both the grasp and its mirror image.
-                size = np.array([along + 2 * abs(offset), across, height])
-                carried = Box("the object", transform((0, 0, -height / 2)), size)
-                options.append(Grasp(position, yaw, across, opening, carried))
+                extent = along + 2 * (abs(offset) + error[0])
+                carried = _carried(shape, cell, z, extent, across)
+                options.append(Grasp(position, z, yaw, across, opening, spare, error, carried))
     return options
 
 
-def spare_room(grasp: Grasp, neighbour: Array, cell: Cell) -> float:
-    """How much nearer a neighbour's outline points could be; negative if they are in the way."""
-    finger_width, thickness, _ = cell.tool.finger
-    points = np.abs((neighbour - grasp.position) @ about_z(grasp.yaw)[:2, :2])
-    from_finger = points - (0, (grasp.opening + thickness) / 2)
-    landing = distance_to_rectangle(from_finger, np.array([finger_width, thickness]) / 2)
-    closing = distance_to_rectangle(points, np.array([finger_width, grasp.opening]) / 2)
-    return min(landing - FINGER_CLEARANCE, closing - SWEEP_CLEARANCE)
+def _tip_height(shape: Shape, cell: Cell, across: float, deep: bool) -> float | None:
+    """The tool's z for a grip `across` wide; None if the object is too tall for that grip."""
+    error = float(margins.table_error(cell, shape.position))
+    rise = cell.gripper.rise_at(across)
+    needed = shape.least_height - max(GRIP_DEPTH, shape.least_height / 2) - rise - error
+    body_clear = shape.max_height + MARGIN + error + HEADROOM - cell.tool.finger[2]
+    if body_clear > min(MAX_OVERHANG * across, shape.height - MIN_GRIP - rise - error):
+        return None
+    preferred = 0 if deep else min(needed, MAX_OVERHANG * across)
+    return float(cell.touch_height(shape.position)) + max(preferred, body_clear)
 
 
-def distance_to_rectangle(points: Array, half: Array) -> float:
-    """From the nearest of the points to a rectangle that is centred on the origin."""
-    return float(np.linalg.norm((np.abs(points) - half).clip(0), axis=1).min(initial=np.inf))
+def _carried(shape: Shape, cell: Cell, z: float, length: float, width: float) -> Box:
+    error = float(margins.table_error(cell, shape.position))
+    below = z - float(cell.touch_height(shape.position)) + error
+    size = np.array([length, width, shape.max_height + 2 * error])
+    return Box("the object", transform((0, 0, below - size[2] / 2)), size)
+
+
+def spare_room(grasp: Grasp, others: Occupancy, cell: Cell) -> Array:
+    """How much nearer each cell of `others` could be; negative if it is in the way."""
+    width, thickness, _ = cell.tool.finger
+    points = np.abs((others.points - grasp.position) @ about_z(grasp.yaw)[:2, :2])
+
+    def outside(half: Array, centre: float = 0.0) -> Array:
+        return np.maximum(points[:, 0] - half[0], np.abs(points[:, 1] - centre) - half[1])
+
+    pad = np.array([width, thickness]) / 2 + grasp.margins
+    landing = outside(pad, (grasp.opening + thickness) / 2)
+    # As the jaws close, a touch would only nudge a piece. Anything else keeps its full margin.
+    closing = outside(np.array([width, grasp.opening]) / 2)
+    closing -= np.where(others.owners == NOBODY, grasp.margins[0], OUTLINE_ERROR)
+    room = np.minimum(landing, closing)
+    for clears, half in upper_tiers(cell, grasp.position, grasp.height, grasp.opening):
+        above = np.minimum(room, outside(half + grasp.margins))
+        room = np.where(others.ceilings > clears, above, room)
+    return room

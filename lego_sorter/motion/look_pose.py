@@ -5,10 +5,11 @@ import numpy as np
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import Array, pointing_down
-from lego_sorter.motion.kinematics import Kinematics
+from lego_sorter.motion.kinematics import USABLE_RANGE, Kinematics
 
 # Folded back over its own base, where a fixed camera above the table does not see it.
 PARKED = np.radians([0, -35, 0, -100, 0, 90, 0])
+BASELINE = 0.06  # metres between the two views from which a plain camera measures heights
 
 
 def look_pose(cell: Cell) -> Array:
@@ -29,3 +30,11 @@ def look_pose(cell: Cell) -> Array:
             "area; change look_pose.height, or state look_pose.joints_deg"
         )
     return solutions[np.nanargmin(np.abs(solutions[:, 6]))]
+
+
+def side_poses(cell: Cell) -> Array:
+    """Joints (n, 7) that shift the wrist camera either way along its image's rows, unturned."""
+    kinematics, joints = Kinematics(cell), look_pose(cell)
+    along = cell.camera.base_from_camera(kinematics.base_from_flange(joints))[:3, 0]
+    found = kinematics.shifted(joints, np.outer((BASELINE, -BASELINE), along))
+    return found[(np.abs(found) <= USABLE_RANGE).all(axis=1)]

@@ -1,18 +1,21 @@
-"""Where no grasp fits: a stroke of the closed fingers that moves objects apart."""
+"""Where no grasp fits: a stroke of the closed fingers that moves objects apart.
 
-from collections.abc import Sequence
+Metres and radians. Within a stroke, x runs along it and y across it.
+"""
+
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array, about_z, pointing_down
-from lego_sorter.motion.grasps import JAW_CLEARANCES, Shape, distance_to_rectangle
+from lego_sorter.cell.height_map import NOBODY
+from lego_sorter.motion.grasps import Shape
+from lego_sorter.motion.margins import TRACKING, SideMargins, least_tip_height
+from lego_sorter.motion.occupancy import Occupancy, upper_tiers
 
-PUSH_DEPTH = 0.025  # metres that the fingers go on after they meet the object
+PUSH_DEPTH = 0.035  # that the fingers go on after they meet the object: room for a finger
 PUSH_SPEED = 0.12  # m/s: a brick then slides no more than 2 mm after the fingers stop
-LANDING_CLEARANCE = JAW_CLEARANCES[0]
 MAX_RUN_UP = 0.06
 EDGE_ROOM = 0.008  # left between whatever is pushed and the edge of the work area
 SWING = 0.015  # by which what is pushed off its middle may turn aside
@@ -24,71 +27,123 @@ AIMS = (-0.8, -0.5, 0.5, 0.8)  # across the stroke, as shares of the object's ha
 class Push:
     start: Array  # of the tool, on the table
     stroke: Array
+    height: float  # the tool's z
 
-    def tool_poses(self, height: float) -> Array:
+    def tool_poses(self) -> Array:
         """The fingers push with their edges, where they are stiff."""
         yaw = np.arctan2(self.stroke[1], self.stroke[0])
-        return np.array([pointing_down((*self.start, height), yaw + turn) for turn in (0, np.pi)])
+        at = (*self.start, self.height)
+        return np.array([pointing_down(at, yaw + turn) for turn in (0, np.pi)])
 
 
 def push_options(
-    shape: Shape, own: Array, others: Sequence[Array], cell: Cell, lengthwise: bool = False
+    shape: Shape,
+    owner: int,
+    occupancy: Occupancy,
+    cell: Cell,
+    sides: SideMargins,
+    lengthwise: bool = False,
 ) -> list[Push]:
     """Strokes that shear an end off an object or a heap, or else a side; the best first."""
-    width, thickness, _ = cell.tool.finger
-    half = np.array([width / 2, thickness + cell.gripper.min_width / 2])
-    outlines = [own, *others]
     scored = []
-    for direction, aim in product(DIRECTIONS + shape.yaw, AIMS):
-        turn = about_z(direction)[:2, :2]
-        local = [(points - shape.position) @ turn for points in outlines]
-        lane = aim * np.abs(local[0][:, 1]).max()
-        met = local[0][np.abs(local[0][:, 1] - lane) < half[1], 0]
-        if not len(met):
-            continue
-        contact = met.min() - half[0]
-        landing = _landing(local, contact, lane, half)
-        if landing is None:
-            continue
-        start = shape.position + turn @ (landing, lane)
-        stroke = turn[:, 0] * (contact - landing + PUSH_DEPTH)
-        shoved = _shoved(local, landing, contact + PUSH_DEPTH, lane, half)
-        ends = np.vstack([outlines[index] + turn[:, 0] * way for index, way in shoved.items()])
-        area = cell.table.work_area
-        spare = area.depth_of(ends).min() - EDGE_ROOM
-        if min(spare, area.depth_of(start) - width / 2) < 0:
-            continue
-        risk = max(1 - spare / SWING, 0)
+    for direction in DIRECTIONS + shape.yaw:
+        lanes = _Lanes(shape, owner, occupancy, cell, sides, direction)
         astray = abs(np.cos(direction - shape.yaw + lengthwise * np.pi / 2))
-        cost = 0.3 * len(shoved) + astray - 0.3 * abs(aim) + 2 * risk
-        scored.append((cost, Push(start, stroke)))
+        for aim in AIMS:
+            if found := lanes.stroke(aim):
+                scored.append((found[0] + astray - 0.3 * abs(aim), found[1]))
     return [push for _, push in sorted(scored, key=lambda pair: pair[0])]
 
 
-def _landing(local: list[Array], contact: float, lane: float, half: Array) -> float | None:
-    """The nearest place before `contact` at which the fingers can come down."""
-    beside = [points[np.abs(points[:, 1] - lane) < half[1] + LANDING_CLEARANCE] for points in local]
-    beside = [points for points in beside if len(points)]
-    for x in contact - np.arange(LANDING_CLEARANCE + 0.001, MAX_RUN_UP, 0.003):
-        inside = any(points[:, 0].min() < x < points[:, 0].max() for points in beside)
-        gap = distance_to_rectangle(np.vstack(beside) - (x, lane), half)
-        if not inside and gap >= LANDING_CLEARANCE:
-            return float(x)
-    return None
+class _Lanes:
+    """The parallel strokes at an object in one direction."""
 
+    def __init__(
+        self,
+        shape: Shape,
+        owner: int,
+        occupancy: Occupancy,
+        cell: Cell,
+        sides: SideMargins,
+        direction: float,
+    ) -> None:
+        self._cell, self._cells, self._origin = cell, occupancy, np.array(shape.position)
+        self._turn = about_z(direction)[:2, :2]
+        self._x, self._y = self._turn.T @ (occupancy.points - self._origin).T
+        self._own = occupancy.owners == owner
+        self._fixed = occupancy.owners == NOBODY
+        width, thickness, _ = cell.tool.finger
+        self._half = np.array([width / 2, thickness + cell.gripper.min_width / 2])
+        self._margins = sides.along(shape.position, direction + np.array([0, np.pi / 2])) + TRACKING
+        height = float(least_tip_height(cell, self._origin))
+        self._tiers = upper_tiers(cell, self._origin, height, cell.gripper.min_width)
+        # What could reach the gripper's body is no more to be touched than an obstacle.
+        too_tall = occupancy.owners[occupancy.ceilings > self._tiers[0][0]]
+        self._fixed |= np.isin(occupancy.owners, np.unique(too_tall))
 
-def _shoved(
-    local: list[Array], start: float, end: float, lane: float, half: Array
-) -> dict[int, float]:
-    """How far each outline could be moved, by the fingers or by what they push ahead."""
-    ways: dict[int, float] = {}
-    fronts = [(start, end + half[0], lane - half[1], lane + half[1])]
-    while fronts:
-        back, front, right, left = fronts.pop()
-        for index, points in enumerate(local):
-            x, y = points.T
-            met = x[(x > back) & (x < front) & (y > right) & (y < left)]
-            if index not in ways and len(met):
-                ways[index] = min(front - met.min(), end - start)
-                fronts.append((x.mean(), x.max() + ways[index], y.min(), y.max()))
-    return ways
+    def stroke(self, aim: float) -> tuple[float, Push] | None:
+        """The cost of the stroke in a lane, and the stroke; None if it is not safe."""
+        x, y = self._x[self._own], self._y[self._own]
+        lane = aim * np.abs(y).max(initial=0)
+        met = x[np.abs(y - lane) < self._half[1]]
+        if not len(met):
+            return None
+        contact = met.min() - self._half[0]
+        end = contact + PUSH_DEPTH
+        landing = self._landing(contact, lane)
+        if landing is None:
+            return None
+        if (self._in_the_way(lane, landing, end) & self._fixed).any():
+            return None
+        shoved = self._shoved(landing, end, lane)
+        if not shoved:
+            return None
+        area, forward = self._cell.table.work_area, self._turn[:, 0]
+        ends = [self._cells.points[self._cells.owners == k] + forward * way for k, way in shoved]
+        spare = area.depth_of(np.vstack(ends)).min() - EDGE_ROOM
+        if spare < 0:
+            return None
+        start = self._origin + self._turn @ (landing, lane)
+        stroke = forward * (end - landing)
+        height = float(least_tip_height(self._cell, [start, start + stroke]).max())
+        return 0.3 * len(shoved) + 2 * max(1 - spare / SWING, 0), Push(start, stroke, height)
+
+    def _in_the_way(self, lane: float, first: float, last: float) -> Array:
+        """The cells that the gripper would meet, with the tool anywhere from x = first to last."""
+        aside = np.abs(self._y - lane) - self._margins[1]
+        ahead = np.abs(self._x - (first + last) / 2) - (last - first) / 2 - self._margins[0]
+        met = (ahead < self._half[0]) & (aside < self._half[1])
+        for clears, half in self._tiers:
+            met |= (ahead < half[0]) & (aside < half[1]) & (self._cells.ceilings > clears)
+        return met
+
+    def _landing(self, contact: float, lane: float) -> float | None:
+        """The nearest place before `contact` at which the fingers can come down."""
+        places = contact - self._margins[0] - np.arange(0.001, MAX_RUN_UP, 0.003)
+        aside = np.abs(self._y - lane) - self._margins[1]
+        free = np.ones(len(places), bool)
+        for clears, half in [(-np.inf, self._half), *self._tiers]:
+            beside = self._x[(aside < half[1]) & (self._cells.ceilings > clears)]
+            free &= (np.abs(beside[:, None] - places) >= half[0] + self._margins[0]).all(axis=0)
+        return float(places[free][0]) if free.any() else None
+
+    def _shoved(self, start: float, end: float, lane: float) -> list[tuple[int, float]]:
+        """Each object that the fingers, or what they push ahead, could move, and how far.
+
+        Empty if one of those could meet what must not be touched.
+        """
+        x, y, owners = self._x, self._y, self._cells.owners
+        fixed_x, fixed_y = x[self._fixed], y[self._fixed]
+        ways: dict[int, float] = {}
+        fronts = [(start, end + self._half[0], lane - self._half[1], lane + self._half[1])]
+        while fronts:
+            back, front, right, left = fronts.pop()
+            ahead = (fixed_x > back) & (fixed_x < front + EDGE_ROOM)
+            if (ahead & (fixed_y > right - EDGE_ROOM) & (fixed_y < left + EDGE_ROOM)).any():
+                return []
+            met = (x > back) & (x < front) & (y > right) & (y < left)
+            for owner in set(owners[met].tolist()) - set(ways):
+                own = owners == owner
+                ways[owner] = way = min(front - x[met & own].min(), end - start)
+                fronts.append((x[own].mean(), x[own].max() + way, y[own].min(), y[own].max()))
+        return list(ways.items())

@@ -1,7 +1,9 @@
 """Plan a checked, timed motion from wherever the arm is to one of several goals."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,8 +14,11 @@ from lego_sorter.motion.blending import Column, blend
 from lego_sorter.motion.body import Hand
 from lego_sorter.motion.collision import MARGIN, SAMPLE_STEP, CollisionChecker
 from lego_sorter.motion.drops import DROP_HEIGHT
-from lego_sorter.motion.failures import LowSweep, NoPosture, NoRoute, Obstruction, StartPastLimit
+from lego_sorter.motion.failures import NoPosture, NoRoute, Obstruction, StartPastLimit
 from lego_sorter.motion.kinematics import USABLE_RANGE, Kinematics
+from lego_sorter.motion.margins import SideMargins
+from lego_sorter.motion.rrt import rrt_connect
+from lego_sorter.motion.terrain import Terrain
 from lego_sorter.motion.timing import Limits, Path
 from lego_sorter.motion.trajectory import Trajectory
 
@@ -25,9 +30,18 @@ CRUISE_HEIGHTS = (DROP_HEIGHT, 0.035, 0.07, 0.14, 0.25)
 PATIENCES = (0.0, 0.15, 0.4, 0.9)  # see blend()
 ALREADY_THERE = 0.001  # radians: too short a way to have a shape
 GOALS_TRIED = 3
-DETOURS_TRIED = 60
-DETOUR_CENTRE = np.radians([0, -10, 0, -60, 0, 70, 0])  # drawn in and upright
-DETOUR_SPREAD = np.radians([60, 30, 30, 30, 20, 30, 20])
+SEARCHES = 3  # for a detour that is still free once its corners are rounded
+DETOUR_STEP = 0.03  # radians between a detour's corners, which keeps that rounding small
+COLUMN_STEP = 0.04  # metres between the postures that a column is drawn through
+
+
+@dataclass(frozen=True)
+class _Scope:
+    """What a route is checked with."""
+
+    hand: Hand
+    terrain: Terrain
+    landing: bool
 
 
 class RoutePlanner:
@@ -38,9 +52,13 @@ class RoutePlanner:
         self.limits = Limits.of(cell)
         self.checker = CollisionChecker(cell)
         self._cell = cell
-        # The tallest that an object stands: a brick on its side is nearly two bricks high.
-        self.object_top = 2 * cell.table.object_height + MARGIN
+        self._low = Terrain.low(cell)
         self._rim = max(container.height for container in cell.bins)
+
+    @cached_property
+    def sides(self) -> SideMargins:
+        """Made on demand, since it needs a look pose, and the checks plan without one."""
+        return SideMargins(self._cell)
 
     def postures(self, tool_poses: Array) -> Array:
         """Every way (n, 7) of holding the tool at any of the poses (m, 4, 4)."""
@@ -57,9 +75,20 @@ class RoutePlanner:
         return slowest + bang_bang / slowest + 0.1 * cruising.mean(axis=-1)
 
     def route(
-        self, start: Array, goals: Array, hand: Hand, onward: Array | None = None
+        self,
+        start: Array,
+        goals: Array,
+        hand: Hand,
+        onward: Array | None = None,
+        terrain: Terrain | None = None,
+        landing: bool = False,
     ) -> Trajectory:
-        """To whichever of the goals (n, 7) is quickest, counting the way on to one of `onward`."""
+        """To whichever of the goals (n, 7) is quickest, counting the way on to one of `onward`.
+
+        Without a `terrain`, only low things lie on the table. With `landing`, the caller has
+        checked the fingers' way straight down to the goal against the full height map.
+        """
+        scope = _Scope(hand, terrain or self._low, landing)
         beyond = np.abs(start) > JOINT_RANGE
         if beyond.any():
             raise NoRoute(StartPastLimit(int(beyond.argmax())))
@@ -70,7 +99,7 @@ class RoutePlanner:
         clash: Obstruction | None
         clear = []
         for goal in goals[np.argsort(costs)]:
-            if clash := self.checker.clash(goal[None], hand):
+            if clash := self._clash_at(goal, scope):
                 problem = clash
                 continue
             if np.abs(goal - start).max() < ALREADY_THERE:
@@ -79,14 +108,14 @@ class RoutePlanner:
             clear.append(goal)
             if len(clear) > GOALS_TRIED:
                 break
-            for corners in self._crossings(start, goal):
+            for corners in self._crossings(start, goal, scope):
                 path = Path(corners, self._cell.arm.spec.max_velocity)
-                if not (clash := self.clash(path, hand)):
+                if not (clash := self._clash(self._samples(path), scope)):
                     return self.limits.fastest(path)
                 problem = clash
-        for corners in self._detours(start, clear[0]) if clear else ():
+        for corners in self._detours(start, clear[0], scope) if clear else ():
             path = Path(corners, self._cell.arm.spec.max_velocity)
-            if not self.clash(path, hand):
+            if not self._clash(self._samples(path), scope):
                 return self.limits.fastest(path)
         raise NoRoute(problem)
 
@@ -97,30 +126,55 @@ class RoutePlanner:
         hand: Hand,
         tool_speed: float = np.inf,
         probing: bool = False,
+        terrain: Terrain | None = None,
     ) -> Trajectory:
         """Move the tool along a straight line, without turning it.
 
-        With `probing` the fingers may meet the table, so the caller must feel for it.
+        With `probing` the fingers may meet the table, so the caller must feel for it. All but
+        the fingers and their load clears the `terrain`.
         """
         steps = np.linspace(0, 1, 4 + int(np.linalg.norm(offset) / 0.02))[1:, None]
         corners = np.vstack([start, self.kinematics.shifted(start, steps * offset)])
         if not (np.abs(corners) <= USABLE_RANGE).all():
             raise NoRoute(NoPosture())
         path = Path(corners, self._cell.arm.spec.max_velocity)
-        if clash := self.checker.clash(self._samples(path), hand, probing):
+        samples = self._samples(path)
+        clash: Obstruction | None = self.checker.clash(samples, hand, probing)
+        if terrain and not clash:
+            everywhere = np.ones(len(samples), bool)
+            clash = self.checker.terrain_clash(samples, hand, terrain, everywhere, everywhere)
+        if clash:
             raise NoRoute(clash)
         slower = min(tool_speed, self.limits.tool_speed)
         return replace(self.limits, tool_speed=slower).fastest(path)
 
-    def clash(self, path: Path, hand: Hand) -> Obstruction | None:
-        """What obstructs a path, if anything: a collision, or a sweep among the objects."""
-        samples = self._samples(path)
+    def _clash_at(self, goal: Array, scope: _Scope) -> Obstruction | None:
+        return self.checker.clash(goal[None], scope.hand) or self.checker.terrain_clash(
+            goal[None], scope.hand, scope.terrain, np.array([True]), np.array([scope.landing])
+        )
+
+    def _clash(self, samples: Array, scope: _Scope) -> Obstruction | None:
+        """What obstructs a route, if anything: a collision, or a sweep among the objects."""
         tips = self.kinematics.base_from_tool(samples)[:, :2, 3]
-        off_column = np.linalg.norm(tips[:, None] - tips[[0, -1]], axis=-1).min(axis=1)
-        low = self.checker.heights(samples, hand) < self.object_top
-        if (low & (off_column > COLUMN_RADIUS)).any():
-            return LowSweep()
-        return self.checker.clash(samples, hand)
+        leaving, arriving = np.linalg.norm(tips - tips[[0, -1], None], axis=-1) < COLUMN_RADIUS
+        # Straight up from where they are, the fingers meet nothing that stands on the table.
+        vetted = leaving | (arriving & scope.landing)
+        return self.checker.terrain_clash(
+            samples, scope.hand, scope.terrain, leaving | arriving, vetted
+        ) or self.checker.clash(samples, scope.hand)
+
+    def _is_free(self, first: Array, second: Array, scope: _Scope) -> bool:
+        """Whether the straight way between two joint vectors is clear, all above the objects."""
+        arm = self._cell.arm
+        # No joint is farther from any part of the robot.
+        reach = arm.spec.upper_arm + arm.spec.forearm + arm.flange + self._cell.tool.length
+        levers = reach - np.array([0, 0, 1, 1, 2, 2, 2]) * arm.spec.forearm
+        count = 2 + int(np.abs(second - first) @ levers / SAMPLE_STEP)
+        samples, nowhere = np.linspace(first, second, count), np.zeros(count, bool)
+        return not (
+            self.checker.terrain_clash(samples, scope.hand, scope.terrain, nowhere, nowhere)
+            or self.checker.clash(samples, scope.hand)
+        )
 
     def _samples(self, path: Path) -> Array:
         """Joints along the path, so close that no part moves more than SAMPLE_STEP between two."""
@@ -131,31 +185,51 @@ class RoutePlanner:
         even = np.interp(np.arange(0, travel[-1], SAMPLE_STEP), travel, path.grid)
         return path(np.union1d(even, path.grid))
 
-    def _column(self, joints: Array, cruise: float) -> Column:
+    def _column(self, joints: Array, cruise: float, scope: _Scope) -> Column:
         """From `joints` straight up to `cruise` above the table, or as far as the arm can go."""
         height = self.kinematics.base_from_tool(joints)[2, 3] - self._cell.table.height
-        clear = max(self.object_top - height, 0)
+        lowest = self.checker.heights(joints[None], scope.hand)[0]
+        clear = max(scope.terrain.level + MARGIN - lowest, 0)
         # The first three, in line, hold a spline in the column until it is above the objects.
-        rises = clear * np.array([0.4, 0.8, 1.25])
-        rises = np.append(rises, np.linspace(rises[-1], max(cruise - height, rises[-1]), 3))
+        rises = np.array([0.4 * clear, 0.8 * clear, clear + min(0.25 * clear, 0.01)])
+        top = max(cruise - height, rises[-1])
+        count = max(3, 1 + int((top - rises[-1]) / COLUMN_STEP))
+        rises = np.append(rises, np.linspace(rises[-1], top, count))
         rises = np.unique(rises[rises > 0.002].round(5))
         above = self.kinematics.shifted(joints, np.outer(rises, (0, 0, 1)))
         usable = (np.abs(above) <= USABLE_RANGE).all(axis=1)
         return Column(np.vstack([joints, above[usable]]), np.append(0, rises[usable]), clear)
 
-    def _crossings(self, start: Array, goal: Array) -> Iterator[Array]:
+    def _crossings(self, start: Array, goal: Array, scope: _Scope) -> Iterator[Array]:
         """Corners of blended lift, transfer and descent paths, the lowest and quickest first."""
         for height in CRUISE_HEIGHTS:
-            cruise = max(self._rim, self.object_top) + height
-            up, down = self._column(start, cruise), self._column(goal, cruise)
+            cruise = max(self._rim, scope.terrain.level) + height
+            up, down = self._column(start, cruise, scope), self._column(goal, cruise, scope)
             for patience in PATIENCES:
                 yield blend(up, down, patience, self._cell.arm.spec.max_velocity)
 
-    def _detours(self, start: Array, goal: Array) -> Iterator[Array]:
-        rng = np.random.default_rng(0)
-        cruise = max(self._rim, self.object_top) + CRUISE_HEIGHTS[1]
-        up, down = self._column(start, cruise).joints, self._column(goal, cruise).joints[::-1]
-        for attempt in range(DETOURS_TRIED):
-            vias = DETOUR_CENTRE + DETOUR_SPREAD * rng.normal(size=(2, 7)) * min(attempt / 10, 1)
-            vias[:, 0] += start[0], goal[0]
-            yield np.vstack([up, vias.clip(-USABLE_RANGE, USABLE_RANGE), down])
+    def _detours(self, start: Array, goal: Array, scope: _Scope) -> Iterator[Array]:
+        """Corners of paths that rise, go wherever RRT-Connect finds room, and descend."""
+        up, down = self._way_up(start, scope), self._way_up(goal, scope)
+        if up is None or down is None:
+            return
+        for seed in range(SEARCHES):
+            way = rrt_connect(up[-1], down[-1], lambda a, b: self._is_free(a, b, scope), seed)
+            if way is None:
+                return
+            legs = [
+                np.linspace(first, second, 2 + int(np.abs(second - first).max() / DETOUR_STEP))
+                for first, second in pairwise(way)
+            ]
+            yield np.vstack([up, *legs, down[::-1]])
+
+    def _way_up(self, joints: Array, scope: _Scope) -> Array | None:
+        """Joints up a column for as long as it is free; None unless that is above the objects."""
+        cruise = max(self._rim, scope.terrain.top) + 2 * CRUISE_HEIGHTS[1]
+        column = self._column(joints, cruise, scope)
+        way = column.at(np.linspace(0, 1, 2 + int(column.rises[-1] / SAMPLE_STEP)))
+        for end in range(len(way), 0, -1):
+            top = way[end - 1]
+            if self._is_free(top, top, scope) and not self._clash(way[:end], scope):
+                return way[:end]
+        return None

@@ -7,10 +7,9 @@ by its neighbours looks like a smaller one. Either would take a bin as a class o
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.spatial import KDTree
+import shapely
 
 from lego_sorter.cell.geometry import Array
-from lego_sorter.motion.grasps import outline_points
 from lego_sorter.sorting.features import ALIKE, raw_features, unlikeness
 from lego_sorter.sorting.linkage import kinds_of
 from lego_sorter.vision.detection import Detection
@@ -23,12 +22,25 @@ FEW = 2  # a kind with more members than this is real: accidents do not repeat s
 def touching(objects: Sequence[Detection]) -> Array:
     """Whether each object is a clump, or lies against another."""
     found = np.array([each.clump for each in objects], bool)
-    outlines = [outline_points(each.footprint) for each in objects]
-    if outlines:
-        owners = np.repeat(range(len(objects)), [len(points) for points in outlines])
-        pairs = owners[KDTree(np.vstack(outlines)).query_pairs(TOUCHING, output_type="ndarray")]
-        found[pairs[pairs[:, 0] != pairs[:, 1]]] = True
+    first, second = np.nonzero(gaps(objects, objects) < TOUCHING)
+    found[first[first != second]] = True
     return found
+
+
+def gaps(these: Sequence[Detection], those: Sequence[Detection]) -> Array:
+    """Metres (these, those) between the footprints; 0 where they overlap."""
+    return shapely.distance(_footprints(these)[:, None], _footprints(those)).astype(float)
+
+
+def _footprints(objects: Sequence[Detection]) -> Array:
+    # Fewer than three corners enclose nothing, and Shapely refuses them.
+    shapes = [
+        shapely.Polygon(each.footprint)
+        if len(each.footprint) >= 3
+        else shapely.Point(each.position)
+        for each in objects
+    ]
+    return np.array(shapes, object)
 
 
 def suspects(

@@ -12,11 +12,17 @@ class Plain(Enum):
 
     OUTSIDE_WORK_AREA = "it lies partly outside the work area"
     TOO_BIG_FOR_GRIPPER = "it is too big for the gripper"
+    OBSTACLE = "it is an obstacle, too big to be a few pieces; take it away by hand"
+    TOO_TALL = "it is too tall for the fingers to hold"
+    TOO_BIG_FOR_BINS = "it is too big for every bin"
+    TOO_THIN = "it is too thin to pick in a cell that is not surveyed; run lego-sorter calibrate"
     OUT_OF_REACH = "it is out of reach"
     HEMMED_IN = "it could not be freed from its neighbours"
-    VIEW_BLOCKED = "the arm keeps away while part of the work area is hidden"
+    VIEW_BLOCKED = "the arm keeps away while something reaches into the work area or covers it"
     ONLY_HOVERED = "it was only hovered over"
-    VANISHED = "it vanished from the table before its pick"
+    VANISHED = "it vanished from the table before its pick; look for it, and put it back"
+    MOVED_OUT = "it was moved past the edge of the work area; put it back"
+    NOT_SEEN_AGAIN = "it was not seen again, and may lie in the part that is hidden"
     DROPPED = "it fell from the fingers and was not seen again"
     SORT_ENDED = "the sort ended before its turn"
     STILL_HELD = "it is still in the jaws; the next sort takes it to its bin first"
@@ -71,7 +77,7 @@ class PickLimit:
     picks: int
 
     def __str__(self) -> str:
-        return f"the goal asked for only {counted(self.picks, 'pick')}"
+        return f"the goal asked for only {counted(self.picks, 'pick')}, pushes included"
 
 
 @dataclass(frozen=True)

@@ -44,10 +44,11 @@ class Finished:
     left: int
     lost: int
     hidden: str  # why part of the work area was not seen in the last look
+    gone: tuple[str, ...] = ()  # each object that left the table unpicked: its name and reason
 
     @property
     def outcome(self) -> Outcome:
-        return "incomplete" if self.hidden or self.left or self.lost else "done"
+        return "incomplete" if self.hidden or self.left or self.lost or self.gone else "done"
 
     def __str__(self) -> str:
         parts = [f"{counted(self.placed, 'object')} placed"]
@@ -57,6 +58,7 @@ class Finished:
             parts.append(f"{counted(self.left, 'object')} left on the table")
         if self.lost:
             parts.append(f"{counted(self.lost, 'object')} dropped and not found")
+        parts += self.gone
         if self.outcome == "done":
             parts.append("the table is empty")
         return "; ".join(parts)

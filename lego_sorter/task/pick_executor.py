@@ -9,14 +9,14 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.execution.supervisor import Supervisor
 from lego_sorter.motion.body import Hand
 from lego_sorter.motion.failures import NoRoute
-from lego_sorter.motion.grasps import JAW_CLEARANCES, Grasp
+from lego_sorter.motion.grasps import Grasp
 from lego_sorter.motion.trajectory import Trajectory
-from lego_sorter.state.reasons import NoApproach, NoCarry, Plain, Reason, TooBigForBin
+from lego_sorter.state.reasons import NoApproach, NoCarry, Plain
 from lego_sorter.state.tracker import Track
 from lego_sorter.task import events
 from lego_sorter.task.faults import HeldObjectStuck
 from lego_sorter.task.pick_selection import Pick, PickSelector
-from lego_sorter.task.primitives import Primitives
+from lego_sorter.task.primitives import LOOSENING, Primitives
 from lego_sorter.task.sorter import Sorter
 
 
@@ -40,6 +40,7 @@ class PickExecutor:
     ) -> None:
         self._planner, self._grip, self._tracker = sorter.planner, sorter.grip, sorter.tracker
         self._selector, self._supervisor, self._primitives = selector, supervisor, primitives
+        self._table = selector.table
         self._record, self._regroup = record, regroup
         self._next: Approach | None = None
         self._mishap = False
@@ -60,14 +61,16 @@ class PickExecutor:
 
     def push_apart(self) -> bool:
         """Make the best push that has a route. Returns whether there was one."""
+        terrain = self._table.terrain()
         for target, push in self._selector.pushes():
             try:
-                motions = self._primitives.plan_push(push)
+                motions = self._primitives.plan_push(push, terrain)
             except NoRoute:
                 continue
             target.pushes += 1
+            self._tracker.pushed = True
             self._record(events.PushStarted(target, base_from_tool=self._end_pose(motions[0])))
-            self._primitives.push(motions)
+            self._primitives.push(motions, terrain)
             return True
         return False
 
@@ -75,10 +78,10 @@ class PickExecutor:
         """Pause above each object that could be picked. Returns how many were visited."""
         count = 0
         while count < limit and (pick := self._selector.next_pick(self._supervisor.joints()[None])):
-            target, pose = pick.target, pick.grasp.tool_poses(pick.height)[0]
+            target, pose = pick.target, pick.grasp.tool_poses()[0]
             self._record(events.Hovering(target, base_from_tool=pose))
             try:
-                self._primitives.hover(pick.grasp)
+                self._primitives.hover(pick.grasp, self._table.terrain())
                 target.reason = Plain.ONLY_HOVERED
                 count += 1
             except NoRoute as problem:
@@ -109,6 +112,7 @@ class PickExecutor:
         carry = self._plan_carry(target, grasp, self._supervisor.joints())
         if carry is None:
             raise HeldObjectStuck(target)
+        self._table.expect_drop(target, self._end_pose(carry)[:2, 3])
         self._supervisor.move_arm(carry)
         self._let_go(target)
         return None
@@ -122,13 +126,13 @@ class PickExecutor:
     def _pick_and_place(self, approach: Approach) -> bool:
         """False if the table may no longer be as it was seen."""
         target, grasp = approach.pick.target, approach.pick.grasp
-        self._primitives.start_descent(approach.motion, grasp.opening)
+        self._primitives.start_descent(approach.motion, grasp.opening, self._table.terrain())
         self._record(events.PickStarted(target, base_from_tool=self._end_pose(approach.motion)))
         self._regroup()
         carry = self._plan_carry(target, grasp, approach.motion.end)
         self._supervisor.finish_arm()
         if carry is None:
-            self._primitives.rise()
+            self._primitives.rise(self._table.terrain())
             self._next = self._plan_approach(self._supervisor.joints(), grasp.opening)
             return True
 
@@ -139,7 +143,8 @@ class PickExecutor:
         target.state = "held"
 
         self._supervisor.start_arm(carry)
-        self._next = self._plan_approach(carry.end, grasp.width + 2 * JAW_CLEARANCES[0])
+        self._table.expect_drop(target, self._end_pose(carry)[:2, 3])
+        self._next = self._plan_approach(carry.end, grasp.width + LOOSENING)
         self._supervisor.finish_arm()
         return self._let_go(target)
 
@@ -160,14 +165,18 @@ class PickExecutor:
 
     def _plan_approach(self, start: Array, opening: float) -> Approach | None:
         """The best pick that has a route from the joints `start`, with jaws `opening` m wide."""
+        terrain = self._table.terrain()
         while pick := self._selector.next_pick(start[None]):
-            drops = next(self._selector.drop_postures(pick.target, pick.grasp), None)
+            drops = next(self._table.drop_postures(pick.target, pick.grasp), None)
             if drops is None:
-                pick.target.reason = TooBigForBin(pick.target.bin)
+                self._selector.strike(pick, self._table.why_no_drop(pick.target, pick.grasp))
                 continue
             hand = Hand(max(opening, pick.grasp.opening))
             try:
-                return Approach(pick, self._planner.route(start, pick.postures, hand, drops))
+                motion = self._planner.route(
+                    start, pick.postures, hand, drops, terrain, landing=True
+                )
+                return Approach(pick, motion)
             except NoRoute as problem:
                 self._selector.strike(pick, NoApproach(problem.obstruction))
         return None
@@ -177,13 +186,13 @@ class PickExecutor:
         target.reason = self._selector.why_not(target)
         if target.reason:
             return None
-        hand = Hand(grasp.width + 2 * JAW_CLEARANCES[0], grasp.carried)
-        why: Reason = TooBigForBin(target.bin)
-        for drops in self._selector.drop_postures(target, grasp):
+        hand = Hand(grasp.width + LOOSENING, grasp.carried)
+        why = self._table.why_no_drop(target, grasp)
+        for drops in self._table.drop_postures(target, grasp):
             following = self._selector.next_pick(drops[:: max(1, len(drops) // 8)], taken=target)
             try:
                 onward = following.postures if following else None
-                return self._planner.route(start, drops, hand, onward)
+                return self._planner.route(start, drops, hand, onward, self._table.terrain(target))
             except NoRoute as problem:
                 why = NoCarry(target.bin, problem.obstruction)
         target.stuck = target.reason = why

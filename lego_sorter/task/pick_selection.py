@@ -1,26 +1,26 @@
 """Pick selection: from one look, what to pick next, what to push, and why the rest must stay."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
-from lego_sorter.motion import grasps
-from lego_sorter.motion.drops import capacity, drop_poses
-from lego_sorter.motion.grasps import FINGER_CLEARANCE, JAW_CLEARANCES, Grasp, Shape
-from lego_sorter.motion.margins import least_tip_height
+from lego_sorter.cell.height_map import NOBODY
+from lego_sorter.motion.grasps import Grasp, grasp_options, spare_room
+from lego_sorter.motion.occupancy import Occupancy
 from lego_sorter.motion.pushes import Push, push_options
 from lego_sorter.motion.routes import RoutePlanner
+from lego_sorter.state.ambiguity import gaps
 from lego_sorter.state.reasons import BinFull, PicksFailed, Plain, Reason
-from lego_sorter.state.tracker import Track, Tracker
-from lego_sorter.vision.detection import Detection
+from lego_sorter.state.tracker import Track
+from lego_sorter.task.table_model import TableModel, shape_of
 
 MAX_FAILED_PICKS = 3
 MAX_PUSHES = 10
+STROKES_TRIED = 8  # for a route, of each object's best
 NEARLY_SQUARE = 1.2  # up to this ratio of its sides, an object is gripped either way round
 # A pick can shove or drag what lies against its object: this near, and by up to this far.
 IN_CONTACT, NUDGE = 0.004, 0.012  # metres
@@ -35,11 +35,10 @@ class Pick:
     blockers: set[Track]
     nearby: set[Track]  # these too are in the way, once they may have been nudged
     planner: RoutePlanner
-    height: float  # of the fingertips, in metres in the base frame
 
     @cached_property
     def postures(self) -> Array:
-        return self.planner.postures(self.grasp.tool_poses(self.height))
+        return self.planner.postures(self.grasp.tool_poses())
 
 
 class PickSelector:
@@ -48,26 +47,15 @@ class PickSelector:
     Valid for as long as nothing on the table moves but what is picked, and what touches that.
     """
 
-    def __init__(
-        self,
-        cell: Cell,
-        planner: RoutePlanner,
-        tracker: Tracker,
-        beyond: Sequence[Detection],
-    ) -> None:
-        """`beyond` lie outside the work area: they are in the way, and stay."""
-        self._cell, self._planner, self._tracker = cell, planner, tracker
-        self._beyond = [Track(-1, measured) for measured in beyond]
-        seen = tracker.in_state("seen")
-        self._outlines = {
-            each: grasps.outline_points(each.measured.footprint) for each in seen + self._beyond
-        }
-        self._neighbours = {each: self._neighbours_of(each) for each in seen}
-        self._options = {each: self._picks_of(each) for each in seen}
+    def __init__(self, cell: Cell, planner: RoutePlanner, table: TableModel) -> None:
+        self._cell, self._planner, self.table = cell, planner, table
+        measured = [each.measured for each in table.tracks]
+        self._in_contact = gaps(measured, measured) < IN_CONTACT
+        self._options = {each: self._picks_of(each) for each in table.tracks}
 
     def next_pick(self, starts: Array, taken: Track | None = None) -> Pick | None:
         """The best pick for an arm at one of `starts`, once `taken` has left the table."""
-        on_table = {*self._tracker.in_state("seen"), *self._beyond} - {taken}
+        on_table = {each for each in self._options if each.state == "seen"} - {taken}
         waiting = [each for each in self._options if each in on_table and self._may_go(each)]
         nudged = self.nudged(taken)
         free = {
@@ -77,22 +65,22 @@ class PickSelector:
         unblockers = {other for each in blocked for other in self._around(each)}
 
         def rank(pick: Pick) -> tuple[float, ...]:
-            tightness = round(pick.grasp.width - pick.grasp.opening, 4)
             seconds = self._planner.travel_times(starts, pick.postures).min()
-            return pick.target.failed_picks, tightness, pick.target not in unblockers, seconds
+            return (
+                pick.target.failed_picks,
+                -pick.grasp.spare,
+                pick.target not in unblockers,
+                seconds,
+            )
 
         return min((pick for picks in free.values() for pick in picks), key=rank, default=None)
 
     def nudged(self, taken: Track | None = None) -> set[Track]:
         """What may no longer lie where it was seen, because a pick's object lay against it."""
-        gone = {each for each in self._neighbours if each is taken or each.state != "seen"}
-        touched = {
-            other
-            for each in gone
-            for other, gap in self._neighbours[each].items()
-            if gap < IN_CONTACT
-        }
-        return touched - gone
+        tracks = self.table.tracks
+        gone = np.array([each is taken or each.state != "seen" for each in tracks], bool)
+        touched = self._in_contact[gone].any(axis=0) & ~gone
+        return {tracks[index] for index in np.flatnonzero(touched)}
 
     def strike(self, pick: Pick, reason: Reason) -> None:
         """Rule out gripping an object this way round; `reason` holds if no other way is left."""
@@ -101,64 +89,35 @@ class PickSelector:
         if not options:
             pick.target.reason = reason
 
-    def pushes(self) -> list[tuple[Track, Push]]:
-        """Strokes for what no pick can free: heaps, and objects that are hemmed in."""
-        on_table = self._tracker.in_state("seen")
+    def pushes(self) -> Iterator[tuple[Track, Push]]:
+        """Strokes for what no pick can free, the best first: heaps, and what is hemmed in."""
+        on_table = [each for each in self.table.tracks if each.state == "seen"]
         for each in sorted(on_table, key=lambda each: each.pushes):
             if not (each.measured.whole and (each.is_heap or self._may_go(each))):
                 continue
             each.reason = Plain.HEMMED_IN
-            if each.pushes < MAX_PUSHES and (found := self._pushes_of(each, on_table)):
-                return [(each, push) for push in found]
-        return []
+            if each.pushes < MAX_PUSHES:
+                yield from ((each, push) for push in self._pushes_of(each))
 
-    def _pushes_of(self, each: Track, on_table: list[Track]) -> list[Push]:
-        others = [self._outlines[other] for other in on_table + self._beyond if other is not each]
+    def _pushes_of(self, each: Track) -> list[Push]:
         # Parts that lie end to end come apart one way, and side by side the other.
         turn, lengthwise = divmod(each.pushes, 2)
-        own = self._outlines[each]
-        options = push_options(_shape(each), own, others, self._cell, bool(lengthwise))
-        return options[turn : turn + 3] or options[:1]
-
-    def drop_postures(self, target: Track, grasp: Grasp) -> Iterator[Array]:
-        """Joints (n, 7) for each drop spot: the next in turn, then the middle, then two more."""
-        assert target.bin is not None
-        turn = len(self._tracker.in_bin(target.bin))
-        for spot in dict.fromkeys((turn, 0, turn + 1, turn + 2)):
-            poses = drop_poses(self._cell, target.bin, grasp.carried, spot)
-            if len(postures := self._planner.postures(poses)):
-                yield postures
-
-    def free_spot(self) -> tuple[Array, float]:
-        """The point of the work area that is farthest from every object and edge, and how far."""
-        area = self._cell.table.work_area
-        first, second, _, last = area.corners
-        shares = np.mgrid[0:1:21j, 0:1:21j].reshape(2, -1).T
-        spots = first + shares @ np.array([second - first, last - first])
-        room = area.depth_of(spots)
-        for points in self._outlines.values():
-            centre = points.mean(axis=0)
-            radius = np.linalg.norm(points - centre, axis=1).max()
-            room = np.minimum(room, np.linalg.norm(spots - centre, axis=1) - radius)
-        return spots[room.argmax()], float(room.max())
+        owner, occupancy = self.table.tracks.index(each), self.table.occupancy()
+        options = push_options(
+            shape_of(each), owner, occupancy, self._cell, self._planner.sides, bool(lengthwise)
+        )
+        return (options[turn:] + options[:turn])[:STROKES_TRIED]
 
     def why_not(self, each: Track) -> Reason | None:
         """Why an object cannot go to its bin, however it is gripped."""
-        measured = each.measured
-        if not measured.whole:
+        if reason := each.unfit or each.stuck:
+            return reason
+        if not each.measured.whole:
             return Plain.OUTSIDE_WORK_AREA
-        if not grasps.fits_jaws(_shape(each), self._cell):
-            return Plain.TOO_BIG_FOR_GRIPPER
-        if each.stuck:
-            return each.stuck
         if each.failed_picks >= MAX_FAILED_PICKS:
             return PicksFailed(each.failed_picks)
         assert each.bin is not None
-        contents = [each, *self._tracker.in_bin(each.bin)]
-        area = sum(other.measured.length * other.measured.width for other in contents)
-        if area * self._cell.table.object_height > capacity(self._cell.bins[each.bin]):
-            return BinFull(each.bin)
-        return None
+        return None if self.table.has_room(each) else BinFull(each.bin)
 
     def _may_go(self, each: Track) -> bool:
         if each.is_heap and each.measured.whole:
@@ -166,32 +125,34 @@ class PickSelector:
         each.reason = each.reason or self.why_not(each)
         return each.reason is None
 
-    def _neighbours_of(self, each: Track) -> dict[Track, float]:
-        """Whatever could be near the fingers at any grasp of an object, with its gap to that."""
-        if not each.is_single:
-            return {}
-        finger_width, thickness, _ = self._cell.tool.finger
-        room = np.hypot(finger_width / 2, JAW_CLEARANCES[0] + thickness) + FINGER_CLEARANCE + NUDGE
-        reach = np.hypot(each.measured.length, each.measured.width) / 2 + room
-        return {
-            other: cdist(points, self._outlines[each]).min()
-            for other, points in self._outlines.items()
-            if other is not each
-            and np.abs(points - each.measured.position).max(axis=1).min() < reach
-        }
-
     def _picks_of(self, each: Track) -> list[Pick]:
-        if not each.is_single:
+        """Every grasp that is clear of all but other pieces."""
+        if not each.is_single or each.unfit:
             return []
-        near = {other: self._outlines[other] for other in self._neighbours[each]}
-        height = float(least_tip_height(self._cell, each.measured.position))
+        tracks, others = self.table.tracks, self._near(each)
+        options = grasp_options(
+            shape_of(each), self._cell, self._planner.sides, deep=each.failed_picks > 0
+        )
         picks = []
-        for grasp in grasps.grasp_options(_shape(each), self._cell):
-            room = {other: grasps.spare_room(grasp, near[other], self._cell) for other in near}
-            blockers = {other for other in near if room[other] < 0}
-            nearby = {other for other in near if room[other] < NUDGE}
-            picks.append(Pick(each, grasp, blockers, nearby, self._planner, height))
+        for grasp in options:
+            room = spare_room(grasp, others, self._cell)
+            blockers = set(others.owners[room < 0].tolist())
+            if NOBODY not in blockers:
+                nearby = set(others.owners[room < NUDGE].tolist()) - {NOBODY}
+                first, near = {tracks[k] for k in blockers}, {tracks[k] for k in nearby}
+                picks.append(Pick(each, grasp, first, near, self._planner))
         return picks
+
+    def _near(self, each: Track) -> Occupancy:
+        """The cells, but for its own, that the gripper could be near at any grasp of an object."""
+        measured, tool = each.measured, self._cell.tool
+        reach = measured.length / 2 + 2 * self._planner.sides.widest + NUDGE
+        near = self.table.occupancy().around(measured.position, reach + np.hypot(*tool.body) / 2)
+        thickest = tool.finger_root[1] if tool.finger_root else tool.finger[1]
+        reach += np.hypot(tool.finger[0] / 2, thickest)
+        by_fingers = np.abs(near.points - measured.position).max(axis=1) < reach
+        others = near.owners != self.table.tracks.index(each)
+        return near.where(others & (by_fingers | (near.ceilings > tool.finger[2] - NUDGE)))
 
     def _free_picks(self, each: Track, on_table: set[Track], nudged: set[Track]) -> list[Pick]:
         """The surest grasp that nothing blocks and, for a square, the one across it."""
@@ -211,8 +172,3 @@ class PickSelector:
     def _around(self, each: Track) -> set[Track]:
         """The neighbours whose going would free an object soonest."""
         return min((pick.blockers for pick in self._options[each]), key=len, default=set())
-
-
-def _shape(each: Track) -> Shape:
-    measured = each.measured
-    return Shape(measured.position, measured.yaw, measured.length, measured.width)

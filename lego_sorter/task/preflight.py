@@ -12,7 +12,7 @@ from lego_sorter.cell.lens import Frame, Lens
 from lego_sorter.cell.survey import Survey
 from lego_sorter.execution.checks import Check, checked
 from lego_sorter.motion.body import Hand, occluders
-from lego_sorter.motion.drops import drop_poses
+from lego_sorter.motion.drops import BinContents
 from lego_sorter.motion.failures import NoRoute
 from lego_sorter.motion.kinematics import USABLE_RANGE
 from lego_sorter.motion.look_pose import look_pose
@@ -119,7 +119,7 @@ def _work_area(cell: Cell, planner: RoutePlanner) -> str:
 
 def _bin(cell: Cell, planner: RoutePlanner, index: int) -> str:
     nothing = Box("the object", np.eye(4), np.zeros(3))
-    goals = planner.postures(drop_poses(cell, index, nothing, 0))
+    goals = planner.postures(next(BinContents(cell, index).drop_poses(nothing)))
     try:
         planner.route(look_pose(cell), goals, Hand(cell.gripper.max_width))
     except NoRoute as problem:

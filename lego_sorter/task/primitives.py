@@ -1,18 +1,23 @@
 """Motion primitives: reach, grip, carry, release, push and hover."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array, Box, pointing_down, transform
+from lego_sorter.cell.height_map import TALLEST
 from lego_sorter.execution.supervisor import JAWS_ARRIVED, Supervisor
 from lego_sorter.motion.body import Hand
-from lego_sorter.motion.grasps import JAW_CLEARANCES, Grasp
-from lego_sorter.motion.look_pose import look_pose
-from lego_sorter.motion.margins import least_tip_height
+from lego_sorter.motion.collision import MARGIN
+from lego_sorter.motion.failures import NoRoute
+from lego_sorter.motion.grasps import MAX_OVERHANG, Grasp
+from lego_sorter.motion.look_pose import look_pose, side_poses
+from lego_sorter.motion.margins import least_tip_height, table_error
 from lego_sorter.motion.pushes import PUSH_SPEED, Push
 from lego_sorter.motion.routes import RoutePlanner
+from lego_sorter.motion.terrain import Terrain
 from lego_sorter.motion.trajectory import Trajectory
 from lego_sorter.state.tracker import Track
 
@@ -22,8 +27,11 @@ TOO_NARROW = 0.6  # of the object's width: they have caught a corner, or somethi
 SLIP = 0.002  # jaws that close by this much on the way have lost the object
 UNMOVED = 0.005  # radians
 JAW_DELAY = 0.15  # seconds that a gripper may take to get going
-JAWS_READY_ABOVE = 0.015  # metres over the objects' tops
-HOVER_ABOVE = 0.01
+JAWS_READY_ABOVE = 0.013  # metres over the objects' tops
+HOVER_ABOVE = 0.014
+LOOSENING = 0.01  # by which the jaws open to let go
+# Metres to stay above before the first look, each tried if the start allows no higher one.
+BLIND_LEVELS = (TALLEST, 0.15, 0.1, 0.05)
 HOVER_TIME = 1.0  # seconds
 BACK_OFF = 0.003  # metres after a push, so that the fingers rise without dragging
 
@@ -56,24 +64,48 @@ class Primitives:
         width, grip = self._supervisor.jaw_width(), self._grip
         carried = grip.grasp.carried if grip.grasp else None
         if carried is None and not grip.known_empty:
-            height = self._cell.table.object_height
-            size = np.array([self._cell.gripper.max_width, width, height])
-            carried = Box("what the jaws may hold", transform((0, 0, -height / 2)), size)
+            carried = self._unknown_box(width)
         return Hand(max(opening, width), carried)
 
-    def move_to(self, goals: Array, opening: float = 0.0) -> None:
+    def _unknown_box(self, width: float) -> Box:
+        """Around the biggest load that jaws this far apart may hold, in the tool's frame."""
+        height = self._planner.kinematics.base_from_tool(self._supervisor.joints())[2, 3]
+        # It does not reach into the table.
+        below = np.clip(height - self._cell.table.height, 0, MAX_OVERHANG * width)
+        above = self._cell.tool.finger[2]
+        size = np.array([self._cell.gripper.max_width, width, above + below])
+        return Box("what the jaws may hold", transform((0, 0, (below - above) / 2)), size)
+
+    def move_to(self, goals: Array, terrain: Terrain, opening: float = 0.0) -> None:
         """Go to the quickest of the joint vectors `goals` (n, 7), with room for `opening`."""
-        start = self._supervisor.joints()
-        self._supervisor.move_arm(self._planner.route(start, goals, self.hand(opening)))
+        start, hand = self._supervisor.joints(), self.hand(opening)
+        self._supervisor.move_arm(self._planner.route(start, goals, hand, terrain=terrain))
 
-    def move_to_look_pose(self) -> None:
-        self.move_to(look_pose(self._cell)[None])
+    def move_to_look_pose(self, terrain: Terrain | None) -> None:
+        """`terrain` is None if nothing is known of the table."""
+        self._move_to_view(look_pose(self._cell)[None], terrain)
 
-    def start_descent(self, approach: Trajectory, opening: float) -> None:
+    def move_to_side_pose(self, terrain: Terrain | None) -> bool:
+        """Go to the nearer place for a second view. Returns whether either can be reached."""
+        try:
+            self._move_to_view(side_poses(self._cell), terrain)
+        except NoRoute:
+            return False
+        return True
+
+    def _move_to_view(self, goals: Array, terrain: Terrain | None) -> None:
+        if terrain is None:
+            for level in BLIND_LEVELS:
+                with suppress(NoRoute):
+                    return self.move_to(goals, Terrain(level))
+        return self.move_to(goals, terrain or Terrain.low(self._cell))
+
+    def start_descent(self, approach: Trajectory, opening: float, terrain: Terrain) -> None:
         """Set the jaws on the way down to the table if there is time, else before setting off."""
         supervisor = self._supervisor
-        tips = self._planner.kinematics.base_from_tool(approach.positions)[:, 2, 3]
-        high = tips > self._cell.table.height + self._planner.object_top + JAWS_READY_ABOVE
+        tips = self._planner.kinematics.base_from_tool(approach.positions)[:, :3, 3]
+        top = terrain.top_near(tips[-1, :2], self._cell.gripper.max_width)
+        high = tips[:, 2] > self._cell.table.height + top + JAWS_READY_ABOVE
         change = abs(supervisor.jaw_width() - opening)
         jaw_seconds = change / self._cell.gripper.speed + JAW_DELAY
         in_time = high[0] and jaw_seconds < approach.times[high][-1]
@@ -85,12 +117,14 @@ class Primitives:
             supervisor.finish_jaws()
         supervisor.start_arm(approach)
 
-    def rise(self) -> None:
+    def rise(self, terrain: Terrain) -> None:
         """Lift the fingers from among the objects, where they must not change their opening."""
         start = self._supervisor.joints()
-        height = self._planner.kinematics.base_from_tool(start)[2, 3] - self._cell.table.height
-        if height < self._planner.object_top:
-            up = np.array([0, 0, self._planner.object_top + JAWS_READY_ABOVE - height])
+        tips = self._planner.kinematics.base_from_tool(start)[:3, 3]
+        height = tips[2] - self._cell.table.height
+        top = terrain.top_near(tips[:2], self._cell.gripper.max_width)
+        if height < top + MARGIN:
+            up = np.array([0, 0, top + JAWS_READY_ABOVE - height])
             self._supervisor.move_arm(self._planner.straight(start, up, self.hand()))
 
     def close_on(self, target: Track, grasp: Grasp) -> bool:
@@ -128,7 +162,7 @@ class Primitives:
         """The width of what jaws with an unknown past hold, found by closing them; 0 if nothing."""
         if self._grip.known_empty:
             return 0.0
-        self.rise()
+        self.rise(Terrain.low(self._cell))
         gripper = self._cell.gripper
         narrowest, widest = gripper.min_width + EMPTY, gripper.max_width - EMPTY
         may_hold = narrowest < self._supervisor.jaw_width() < widest
@@ -137,38 +171,40 @@ class Primitives:
         self._grip.clear()
         return 0.0
 
-    def set_down(self, spot: Array) -> None:
+    def set_down(self, spot: Array, terrain: Terrain) -> None:
         """Release the load on the table at `spot`, x and y in the base frame."""
-        at = (*spot, least_tip_height(self._cell, spot))
+        hanging = MAX_OVERHANG * self._supervisor.jaw_width() + table_error(self._cell, spot)
+        at = (*spot, least_tip_height(self._cell, spot) + hanging)
         poses = np.array([pointing_down(at, yaw) for yaw in np.radians(range(0, 360, 45))])
-        self.move_to(self._planner.postures(poses), self._loosened())
+        self.move_to(self._planner.postures(poses), terrain, self._loosened())
         self.release()
         self._grip.clear()
 
-    def hover(self, grasp: Grasp) -> None:
-        height = self._cell.table.height + self._planner.object_top + HOVER_ABOVE
-        self.move_to(self._planner.postures(grasp.tool_poses(height)), grasp.opening)
+    def hover(self, grasp: Grasp, terrain: Terrain) -> None:
+        top = terrain.top_near(grasp.position, self._cell.gripper.max_width)
+        height = self._cell.table.height + top + HOVER_ABOVE
+        self.move_to(self._planner.postures(grasp.tool_poses(height)), terrain, grasp.opening)
         self._supervisor.open_jaws(grasp.opening)
         self._supervisor.pause(HOVER_TIME)
 
-    def plan_push(self, push: Push) -> list[Trajectory]:
+    def plan_push(self, push: Push, terrain: Terrain) -> list[Trajectory]:
         """The approach, the stroke, and the short way back. Raises NoRoute."""
         planner, shut = self._planner, Hand(self._cell.gripper.min_width)
-        height = least_tip_height(self._cell, [push.start, push.start + push.stroke]).max()
-        goals = planner.postures(push.tool_poses(height))
-        approach = planner.route(self._supervisor.joints(), goals, self.hand())
+        start, goals = self._supervisor.joints(), planner.postures(push.tool_poses())
+        # The jaws shut on the way, and have done so before they are among the objects.
+        approach = planner.route(start, goals, self.hand(), terrain=terrain, landing=True)
         stroke = np.append(push.stroke, 0)
-        forth = planner.straight(approach.end, stroke, shut, PUSH_SPEED)
+        forth = planner.straight(approach.end, stroke, shut, PUSH_SPEED, terrain=terrain)
         back = planner.straight(forth.end, -BACK_OFF * stroke / np.linalg.norm(stroke), shut)
         return [approach, forth, back]
 
-    def push(self, motions: list[Trajectory]) -> None:
-        self.start_descent(motions[0], self._cell.gripper.min_width)
+    def push(self, motions: list[Trajectory], terrain: Terrain) -> None:
+        self.start_descent(motions[0], self._cell.gripper.min_width, terrain)
         self._supervisor.finish_arm()
         for motion in motions[1:]:
             self._supervisor.move_arm(motion)
 
     def _loosened(self) -> float:
         """The opening at which what is held falls out."""
-        width = self._supervisor.jaw_width() + 2 * JAW_CLEARANCES[0]
+        width = self._supervisor.jaw_width() + LOOSENING
         return min(width, self._cell.gripper.max_width)

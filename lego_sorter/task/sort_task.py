@@ -5,16 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from lego_sorter.cell.errors import Fault
+from lego_sorter.cell.lens import Frame
 from lego_sorter.execution.faults import Stopped
 from lego_sorter.execution.supervisor import Supervisor
+from lego_sorter.motion.terrain import Terrain
 from lego_sorter.state.reasons import NoProgress, PickLimit, Plain, Reason
+from lego_sorter.state.tracker import Track
 from lego_sorter.task import endings, events, faults
 from lego_sorter.task.pick_executor import PickExecutor
 from lego_sorter.task.pick_selection import PickSelector
 from lego_sorter.task.primitives import Primitives
 from lego_sorter.task.run import Goal, Journal, Run, RunRecorder
 from lego_sorter.task.sorter import Sorter
-from lego_sorter.vision.detection import Detection
+from lego_sorter.task.table_model import TableModel, why_unfit
 
 MAX_FRUITLESS_LOOKS = 40  # in a row with nothing placed; each object has its own, lower limit
 THINNEST_BRICK = 0.007  # metres
@@ -31,6 +34,7 @@ class SortTask:
         self.supervisor = Supervisor(sorter.cell, sorter.ports, self._run.spent)
         self._primitives = Primitives(sorter.cell, sorter.planner, self.supervisor, sorter.grip)
         self._hidden = ""
+        self._table: TableModel | None = None  # None before the first look, and after a blocked one
 
     def stop(self, why: str) -> None:
         """Hold still and keep the grip. Any thread may call this."""
@@ -67,26 +71,27 @@ class SortTask:
         self._empty_the_jaws()
         self._leave_the_rest(self._sort_table(limit))
         left, lost = self._tracker.in_state("left"), self._tracker.in_state("lost")
-        return endings.Finished(self._run.placed, len(left), len(lost), self._hidden)
+        gone = tuple(f"{each.name}: {each.reason}" for each in self._tracker.in_state("gone"))
+        return endings.Finished(self._run.placed, len(left), len(lost), self._hidden, gone)
 
     def _hover(self, limit: float) -> endings.Ending:
         if self._sorter.grip.target or self._primitives.unknown_load():
             raise faults.JawsOccupied
-        executor = self._executor(self._look())
-        if self._hidden:
+        table = self._look()
+        if table is None:
             return endings.HoverRefused(self._hidden)
-        count = executor.hover_over_all(limit)
-        self._primitives.move_to_look_pose()
+        count = self._executor(table).hover_over_all(limit)
+        self._primitives.move_to_look_pose(table.terrain())
         return endings.OnlyHovered(count)
 
     def _sort_table(self, limit: float) -> Reason:
         """Returns why it ended, for the objects that have no reason of their own."""
         tried = fruitless = 0
         while True:
-            executor = self._executor(self._look())
-            placed = self._run.placed
-            if self._hidden:  # it may be a hand, and its height is unknown
+            table = self._look()
+            if table is None:
                 return Plain.VIEW_BLOCKED
+            executor, placed = self._executor(table), self._run.placed
             if tried >= limit:
                 return PickLimit(tried)
             if fruitless >= MAX_FRUITLESS_LOOKS:
@@ -94,16 +99,18 @@ class SortTask:
             picks = executor.pick_all(limit - tried)
             tried += picks
             pushed = tried < limit and executor.table_is_as_seen and executor.push_apart()
+            tried += pushed
             if not picks and not pushed:
                 return Plain.HEMMED_IN
             fruitless = 0 if self._run.placed > placed else fruitless + 1
 
-    def _look(self, move: bool = True) -> PickSelector:
-        """Measure the table, bring the tracks up to date, and group them."""
+    def _look(self, move: bool = True) -> TableModel | None:
+        """Measure the table, update the tracks and group them. None if the arm must keep away."""
         journal, supervisor = self._recorder.journal, self.supervisor
+        side = self._side_view() if move else None
         if move:
-            self._primitives.move_to_look_pose()
-        request = self._sorter.ports.look()
+            self._primitives.move_to_look_pose(self._terrain())
+        request = self._sorter.ports.look(side)
         try:
             view = supervisor.ask(request, "the feature extractor", "looking").view
         except Fault:
@@ -113,12 +120,28 @@ class SortTask:
         assert view is not None
         if len(self._tracker.in_state("placed")) + len(view.objects) > MAX_REMEMBERED:
             raise faults.TooManyRemembered(MAX_REMEMBERED)
-        tracks = self._tracker.update(view.objects)
+        tracks = self._tracker.update(view.objects, view.beyond, bool(view.hidden))
+        for each in tracks:
+            each.unfit = why_unfit(each, self._sorter.cell, self._sorter.planner.sides)
+        self._sorter.height_map = None if view.blocked else view.height_map
+        self._table = self._model(tracks) if self._sorter.height_map else None
         self._hidden = view.hidden
         journal.looked(request.answer, tracks, supervisor.joints(), supervisor.jaw_width())
         self._recorder.record(events.Looked(len(tracks), view.hidden))
         self._group()
-        return self._selector(view.beyond)
+        return self._table
+
+    def _side_view(self) -> Frame | None:
+        """A plain wrist camera's second view, from which vision measures heights."""
+        camera = self._sorter.cell.camera
+        if camera.depth or camera.mount != "wrist":
+            return None
+        if not self._primitives.move_to_side_pose(self._terrain()):
+            return None
+        return self.supervisor.ask(self._sorter.ports.snapshot(), "the camera", "looking")
+
+    def _terrain(self) -> Terrain | None:
+        return self._table.terrain() if self._table else None
 
     def _group(self) -> None:
         """Ask the clusterer, which may have been given new settings, for every object's bin."""
@@ -131,13 +154,15 @@ class SortTask:
         self._tracker.assign(grouping.bins)
         self._recorder.record_grouping(grouping)
 
-    def _selector(self, beyond: Sequence[Detection] = ()) -> PickSelector:
-        return PickSelector(self._sorter.cell, self._sorter.planner, self._tracker, beyond)
+    def _model(self, tracks: Sequence[Track] = ()) -> TableModel:
+        """Of the last look, whose objects are `tracks`."""
+        sorter = self._sorter
+        return TableModel(sorter.cell, sorter.planner, self._tracker, sorter.height_map, tracks)
 
-    def _executor(self, selector: PickSelector) -> PickExecutor:
+    def _executor(self, table: TableModel) -> PickExecutor:
         return PickExecutor(
             self._sorter,
-            selector,
+            PickSelector(self._sorter.cell, self._sorter.planner, table),
             self.supervisor,
             self._primitives,
             record=self._recorder.record,
@@ -147,21 +172,22 @@ class SortTask:
     def _empty_the_jaws(self) -> None:
         """Deal with whatever an earlier sort, or an earlier planner, left in them."""
         if self._sorter.grip.target:
-            self._executor(self._selector()).finish_interrupted_pick()
+            self._executor(self._model()).finish_interrupted_pick()
         if width := self._primitives.unknown_load():
             # Anything thinner is no brick, and may reach far past the fingers: a calibration card.
             if width < THINNEST_BRICK:
                 raise faults.ThinLoad(width)
             self._recorder.record(events.SettingDownLoad())
-            spot, room = self._look().free_spot()
-            if self._hidden or room < self._sorter.cell.gripper.max_width / 2:
+            table = self._look()
+            spot = table.free_spot() if table else None
+            if table is None or spot is None:
                 raise faults.NoRoomForLoad
-            self._primitives.set_down(spot)
+            self._primitives.set_down(spot, table.terrain())
 
     def _account_for_interruption(self) -> None:
         target = self._sorter.grip.target
         if target and self.supervisor.watching and self._primitives.has_let_go():
-            self._executor(self._selector()).placed(target)
+            self._executor(self._model()).placed(target)
         self._leave_the_rest(Plain.SORT_ENDED)
         for each in self._tracker.in_state("held"):
             each.reason = Plain.STILL_HELD
@@ -169,4 +195,4 @@ class SortTask:
     def _leave_the_rest(self, why: Reason) -> None:
         for each in self._tracker.in_state("seen"):
             each.state = "left"
-            each.reason = each.reason or why
+            each.reason = each.reason or each.unfit or why

@@ -1,6 +1,7 @@
 """What the planner keeps from one sort to the next."""
 
 from lego_sorter.cell.cell import Cell
+from lego_sorter.cell.height_map import HeightMap
 from lego_sorter.execution.ports import Ports
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.state.tracker import Tracker
@@ -15,3 +16,4 @@ class Sorter:
         self.reach = check_reach(cell)
         self.tracker = Tracker()
         self.grip = Grip()
+        self.height_map: HeightMap | None = None  # of the last look, unless that was blocked

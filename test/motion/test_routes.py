@@ -117,7 +117,7 @@ def test_no_pose_that_collides_in_the_physics_passes_the_check(model):
 
 def test_the_look_pose_is_reached_from_wherever_the_arm_starts():
     planner = RoutePlanner(FAST)
-    in_a_bin = planner.postures(pointing_down((0.55, 0.32, 0.02), np.pi)[None])[:1]
+    in_a_bin = planner.postures(pointing_down((0.55, 0.375, 0.02), np.pi)[None])[:1]
     anywhere = np.random.default_rng(2).uniform(-0.9 * JOINT_RANGE, 0.9 * JOINT_RANGE, (40, 7))
     starts = [
         q for q in [*in_a_bin, np.zeros(7), *anywhere] if not planner.checker.clash(q[None], OPEN)

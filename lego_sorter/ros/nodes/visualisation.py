@@ -50,8 +50,8 @@ class Visualisation:
         for each in objects:
             if each.state in ("seen", "left"):
                 seen = each.measured
-                at = (*seen.position, table.height + table.object_height / 2)
-                size = (seen.length, seen.width, table.object_height)
+                at = (*seen.position, table.height + seen.height / 2)
+                size = (seen.length, seen.width, seen.height)
                 pose = transform(at, about_z(seen.yaw))
                 markers.append(self._marker("objects", each.id, pose, size, bin_colour(each.bin)))
         if grasp is not None:

@@ -239,9 +239,9 @@ def test_shoving_a_big_thing_is_a_collision(between, striker):
 @pytest.mark.parametrize(
     ("position", "container", "on_work_area"),
     [
-        ((0.55, 0.32, 0.009), 0, False),
-        ((0.55, 0.256, 0.0548), None, False),  # on the rim
-        ((0.55, 0.32, -0.5), None, False),  # fallen, and under the bin
+        ((0.55, 0.375, 0.009), 0, False),
+        ((0.55, 0.311, 0.0548), None, False),  # on the rim
+        ((0.55, 0.375, -0.5), None, False),  # fallen, and under the bin
         ((0.55, 0.225, 0.0048), None, True),
         ((0.73, 0.0, 0.0048), None, False),
     ],

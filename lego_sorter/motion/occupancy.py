@@ -1,0 +1,64 @@
+"""The height map at full resolution, as the fingers meet it. Metres, in the base frame."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from lego_sorter.cell.cell import Cell
+from lego_sorter.cell.geometry import Array
+from lego_sorter.cell.height_map import BARE, NOBODY, HeightMap
+from lego_sorter.motion.margins import table_error
+
+LATTICE = 4  # cells between the samples inside a region: no finger fits between two
+HEADROOM = 0.001  # between a ceiling and what passes over it
+
+
+@dataclass(frozen=True, eq=False)
+class Occupancy:
+    """The cells that are not bare: each region's whole border, and a lattice inside it."""
+
+    points: Array  # (n, 2)
+    ceilings: Array  # (n,) above the table
+    owners: Array  # (n,); NOBODY for whatever must not be touched
+
+    @classmethod
+    def of(cls, height_map: HeightMap, movable: Collection[int]) -> Self:
+        """Only the `movable` objects keep their index. Past the map nothing is known to be bare."""
+        taken = height_map.state != BARE
+        regions = np.pad(np.where(taken, height_map.owner, NOBODY - 1), 1, constant_values=-3)
+        inner = regions[1:-1, 1:-1]
+        kept = (inner != regions[:-2, 1:-1]) | (inner != regions[2:, 1:-1])
+        kept |= (inner != regions[1:-1, :-2]) | (inner != regions[1:-1, 2:])
+        kept[::LATTICE, ::LATTICE] = True
+        kept &= taken
+        kept[[0, -1]] = kept[:, [0, -1]] = True
+        rows, columns = np.nonzero(kept)
+        owners = height_map.owner[kept]
+        owners = np.where(np.isin(owners, list(movable)), owners, NOBODY)
+        points = height_map.to_table(np.column_stack([columns, rows]))
+        return cls(points, height_map.ceiling[kept], owners)
+
+    def where(self, kept: Array) -> Self:
+        return type(self)(self.points[kept], self.ceilings[kept], self.owners[kept])
+
+    def without(self, owners: Collection[int]) -> Self:
+        return self.where(~np.isin(self.owners, list(owners)))
+
+    def around(self, centre: Array | tuple[float, float], radius: float) -> Self:
+        return self.where(np.abs(self.points - centre).max(axis=1) < radius)
+
+
+def upper_tiers(cell: Cell, at: Array, height: float, opening: float) -> list[tuple[float, Array]]:
+    """The fingers' roots and the gripper's body, with the tool at `at` and z = `height`.
+
+    Each is the highest ceiling that it clears, and its half extents along the tool's x and y.
+    """
+    width, _, length = cell.tool.finger
+    tips = height - float(cell.touch_height(at) + table_error(cell, at)) - HEADROOM
+    tiers = [(tips + length, np.array(cell.tool.body) / 2)]
+    if cell.tool.finger_root:
+        above, thickest = cell.tool.finger_root
+        tiers.append((tips + above, np.array([width / 2, opening / 2 + thickest])))
+    return tiers

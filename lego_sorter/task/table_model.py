@@ -1,0 +1,123 @@
+"""What one look knows of the table and the bins, kept up to date as objects are taken."""
+
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+
+from lego_sorter.cell.cell import Cell
+from lego_sorter.cell.geometry import Array
+from lego_sorter.cell.height_map import BARE, TALLEST, HeightMap
+from lego_sorter.motion import grasps
+from lego_sorter.motion.drops import BinContents, fits_bin
+from lego_sorter.motion.grasps import Grasp, Shape
+from lego_sorter.motion.margins import SideMargins
+from lego_sorter.motion.occupancy import Occupancy
+from lego_sorter.motion.routes import RoutePlanner
+from lego_sorter.motion.terrain import Terrain
+from lego_sorter.state.reasons import BinFull, Plain, Reason, TooBigForBin
+from lego_sorter.state.tracker import Track, Tracker
+
+
+def shape_of(each: Track) -> Shape:
+    seen = each.measured
+    return Shape(seen.position, seen.yaw, seen.length, seen.width, seen.height, seen.max_height)
+
+
+def why_unfit(each: Track, cell: Cell, sides: SideMargins) -> Reason | None:
+    """Why no grasp or no bin could take an object. It is then never grouped, nor touched."""
+    if each.measured.obstacle:
+        return Plain.OBSTACLE
+    if not each.is_single:
+        return None
+    shape = shape_of(each)
+    if not grasps.fits_jaws(shape, cell, sides):
+        return Plain.TOO_BIG_FOR_GRIPPER
+    if not any(fits_bin(container, shape.length, shape.width) for container in cell.bins):
+        return Plain.TOO_BIG_FOR_BINS
+    if grasps.is_too_thin(shape, cell):
+        return Plain.TOO_THIN
+    return None if grasps.grasp_options(shape, cell, sides) else Plain.TOO_TALL
+
+
+class TableModel:
+    """`tracks` are the objects that own the cells of `height_map`, in its order.
+
+    Without a map, anything may stand anywhere.
+    """
+
+    def __init__(
+        self,
+        cell: Cell,
+        planner: RoutePlanner,
+        tracker: Tracker,
+        height_map: HeightMap | None,
+        tracks: Sequence[Track],
+    ) -> None:
+        self._cell, self._planner, self._map = cell, planner, height_map
+        self.tracks = list(tracks)
+        self._bins = [BinContents(cell, index) for index in range(len(cell.bins))]
+        for each in tracker.in_state("placed"):
+            if each.bin is not None and each.released_over is not None:
+                self._bins[each.bin].add(shape_of(each), each.released_over)
+        self._room: dict[tuple[Track, int], bool] = {}
+        self._terrain = Terrain(TALLEST)
+        if height_map:
+            self._terrain = Terrain.of(cell, height_map, planner.sides.widest)
+            movable = [index for index, each in enumerate(tracks) if not each.unfit]
+            self._occupancy = Occupancy.of(height_map, movable)
+            for contents in self._bins:
+                contents.raise_to(height_map)
+
+    def terrain(self, taken: Track | None = None) -> Terrain:
+        """What routes must clear, once `taken` too has left the table."""
+        heaps = np.vstack([contents.posts() for contents in self._bins])
+        return self._terrain.without(self._lifted(taken)).with_posts(heaps)
+
+    def occupancy(self) -> Occupancy:
+        """What the fingers must clear. Only a model with a map has objects to ask this for."""
+        lifted = self._lifted()
+        return self._occupancy.without(lifted) if lifted else self._occupancy
+
+    def has_room(self, each: Track) -> bool:
+        """Whether an object would stay in its bin."""
+        assert each.bin is not None
+        if (each, each.bin) not in self._room:
+            self._room[each, each.bin] = self._bins[each.bin].has_room(shape_of(each))
+        return self._room[each, each.bin]
+
+    def drop_postures(self, target: Track, grasp: Grasp) -> Iterator[Array]:
+        """Joints (n, 7) for each spot above the target's bin, the lowest first."""
+        assert target.bin is not None
+        for poses in self._bins[target.bin].drop_poses(grasp.carried, shape_of(target)):
+            if len(postures := self._planner.postures(poses)):
+                yield postures
+
+    def why_no_drop(self, target: Track, grasp: Grasp) -> Reason:
+        """The reason, if `drop_postures` has none."""
+        assert target.bin is not None
+        fits = fits_bin(self._cell.bins[target.bin], *grasp.carried.size[:2])
+        return BinFull(target.bin) if fits else TooBigForBin(target.bin)
+
+    def expect_drop(self, target: Track, spot: Array) -> None:
+        """Count an object among its bin's contents, as let go above `spot`."""
+        assert target.bin is not None
+        target.released_over = spot
+        self._bins[target.bin].add(shape_of(target), spot)
+        self._room = {key: room for key, room in self._room.items() if key[1] != target.bin}
+
+    def free_spot(self) -> Array | None:
+        """The barest point of the work area, if any load of the jaws has room there."""
+        assert self._map is not None
+        places = self._map.to_table(np.moveaxis(np.indices(self._map.state.shape)[::-1], 0, -1))
+        bare = (self._map.state == BARE) & (self._cell.table.work_area.depth_of(places) > 0)
+        room = cv2.distanceTransform(bare.astype(np.uint8), cv2.DIST_L2, 5) * self._map.pitch
+        needed = self._cell.gripper.max_width / 2 + self._planner.sides.widest
+        return places.reshape(-1, 2)[room.argmax()] if room.max() >= needed else None
+
+    def _lifted(self, taken: Track | None = None) -> list[int]:
+        return [
+            index
+            for index, each in enumerate(self.tracks)
+            if each is taken or each.state in ("held", "placed")
+        ]
