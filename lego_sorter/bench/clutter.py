@@ -8,7 +8,7 @@ from lego_sorter.bench.trials import OnTrial, Trial, in_parallel, sort_in_proces
 from lego_sorter.sim.scenes.scene import Scene
 
 BRICKS, CLASSES = 30, 4
-# Scored apart, on a fifth as many scenes each: they are not of the cell's object_height.
+# Scored apart, on a fifth as many scenes each.
 ODD_HEAPS: dict[str, dict[str, str]] = {
     "plates": {"kind": "plate"},
     "on their side": {"lying": "on_side"},

@@ -16,6 +16,7 @@ from joblib import Parallel, delayed
 from scipy.optimize import linear_sum_assignment
 
 from lego_sorter.cell.files import yaml_text
+from lego_sorter.execution.faults import UnexpectedContact
 from lego_sorter.report.record import report_of
 from lego_sorter.ros.client.cell_client import CellClient
 from lego_sorter.ros.launch import graph
@@ -25,6 +26,7 @@ from lego_sorter.sim.local_cell import LocalCell
 from lego_sorter.sim.physics.world import World
 from lego_sorter.sim.scenes.cell import simulated_cell
 from lego_sorter.sim.scenes.scene import Scene
+from lego_sorter.task.endings import CutShort
 from lego_sorter.task.run import Goal
 
 Value = TypeVar("Value")
@@ -35,7 +37,7 @@ OnTrial = Callable[[], None]
 class Trial:
     report: dict[str, Any]
     truth: list[dict[str, Any]]
-    crash: str = ""  # the broken limit or the collision that ended the simulation
+    crash: str = ""  # a broken limit, a collision, a touch of the table, or a stop by the guard
 
     @property
     def outcome(self) -> str:
@@ -73,8 +75,14 @@ def sort_in_process(scene: Scene, seed: int) -> Trial:
 
 
 def sort_in(cell: LocalCell, goal: Goal | None = None) -> Trial:
-    report = report_of(cell.sort(goal))
-    return Trial(report, cell.world.truth(), str(cell.crash or ""))
+    touches_before = len(cell.world.touches)
+    run = cell.sort(goal)
+    crash = str(cell.crash or "")
+    if isinstance(run.ending, CutShort) and isinstance(run.ending.cause, UnexpectedContact):
+        crash = crash or str(run.ending)
+    if len(cell.world.touches) > touches_before:
+        crash = crash or "a fingertip touched the table"
+    return Trial(report_of(run), cell.world.truth(), crash)
 
 
 def in_parallel(
