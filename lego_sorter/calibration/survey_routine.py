@@ -26,7 +26,8 @@ class Operator(Protocol):
 
     def tell(self, line: str) -> None: ...
 
-    def agrees(self, question: str) -> bool: ...
+    def finds_table_bare(self, seen: str) -> bool:
+        """Whether what the camera has `seen` is only marks and shadows."""
 
     def gauge(self) -> float:
         """The gap between the fingertips and the table, in metres."""
@@ -37,7 +38,7 @@ class TableNotClear(Fault):
     why: str
 
     def __str__(self) -> str:
-        return f"the table is not clear, so it was not touched: {self.why}"
+        return f"the table is not clear: {self.why}"
 
 
 @dataclass(eq=False)
@@ -60,40 +61,47 @@ def survey_cell(
         supervisor.open_jaws(gripper.max_width)
 
     go_and_look()
-    marks = _marks_in(shoot(), cell, supervisor, operator)
+    inspection = _Inspection(cell, supervisor, operator)
+    inspection.require_clear(shoot())
     if (width := supervisor.close_jaws()) > gripper.min_width + JAWS_ARRIVED:
         raise JawsNotShut(width)
     probe = TableProbe(cell, supervisor, operator.tell)
     if supervisor.feels_contact:
-        plane = probe.by_touch(marks)
+        plane = probe.by_touch(inspection.marks)
     else:
         operator.tell("The arm reports no external torques, so measure each gap with a gauge.")
-        plane = probe.by_gauge(marks, operator.gauge)
+        plane = probe.by_gauge(inspection.marks, operator.gauge)
     go_and_look()
     # A hand or a gauge that is still there would become part of the table.
-    _marks_in(shoot(), cell, supervisor, operator, accepted=marks)
+    inspection.require_clear(shoot())
     return plane, photograph_empty_table(shoot)
 
 
-def _marks_in(
-    frame: Frame,
-    cell: Cell,
-    supervisor: Supervisor,
-    operator: Operator,
-    accepted: list[Polygon] | None = None,
-) -> list[Polygon]:
-    """The outlines of what shows on the table. Raises unless the operator says they are marks."""
-    if find_corners(frame.image) is not None:
-        raise TableNotClear("take the board away")
-    view = measure_table(frame, cell, occluders(cell, supervisor.joints(), supervisor.jaw_width()))
-    if view.blocked:
-        raise TableNotClear(view.hidden)
-    things = (*view.objects, *view.beyond)
-    outlines = [MultiPoint([*each.footprint, each.position]).convex_hull for each in things]
-    new = [each for each in outlines if not any(map(each.intersects, accepted or ()))]
-    if new:
-        places = ", ".join(f"({o.centroid.x:.3f}, {o.centroid.y:.3f})" for o in new[:MAX_LISTED])
-        seen = f"something shows at {places} m{', and more' if len(new) > MAX_LISTED else ''}"
-        if not operator.agrees(f"On the table, {seen}. Are those only marks, such as stains?"):
-            raise TableNotClear(f"{seen}; take it away")
-    return outlines
+class _Inspection:
+    """Looks at whether the table is clear. A first look cannot tell a stain from a thin object."""
+
+    def __init__(self, cell: Cell, supervisor: Supervisor, operator: Operator) -> None:
+        self._cell, self._supervisor, self._operator = cell, supervisor, operator
+        self._excused = ""  # why the view was blocked, if the operator found the table bare anyway
+        self.marks: list[Polygon] = []  # outlines, in the base frame
+
+    def require_clear(self, frame: Frame) -> None:
+        """Raises TableNotClear unless the operator says that whatever is new is only a mark."""
+        if find_corners(frame.image) is not None:
+            raise TableNotClear("take the board away")
+        robot = occluders(self._cell, self._supervisor.joints(), self._supervisor.jaw_width())
+        view = measure_table(frame, self._cell, robot)
+        if view.blocked and view.hidden != self._excused:
+            self._ask(view.hidden)
+            self._excused = view.hidden
+        things = (*view.objects, *view.beyond)
+        outlines = [MultiPoint([*each.footprint, each.position]).convex_hull for each in things]
+        if new := [each for each in outlines if not any(map(each.intersects, self.marks))]:
+            places = [f"({each.centroid.x:.3f}, {each.centroid.y:.3f})" for each in new]
+            more = ", and elsewhere" if len(places) > MAX_LISTED else ""
+            self._ask(f"something shows at {', '.join(places[:MAX_LISTED])} m{more}")
+            self.marks += new
+
+    def _ask(self, seen: str) -> None:
+        if not self._operator.finds_table_bare(seen):
+            raise TableNotClear(f"{seen}; clear it, or answer y if that is a mark or a shadow")

@@ -156,7 +156,7 @@ def _require_checks(node: "CommissioningNode", but: str = "") -> None:
 
 def _measure(cell: "Cell", namespace: str, yes: bool, interrupted: Interrupted) -> "Array":
     from lego_sorter.calibration.routine import VIEWS
-    from lego_sorter.ros.nodes.commissioning import with_drivers
+    from lego_sorter.ros.nodes.commissioning import SimulatedOperator, with_drivers
 
     say(PLACEMENT[cell.camera.mount])
     moves = f"The arm will move through {len(VIEWS)} poses at {cell.arm.speed:.0%} speed."
@@ -166,7 +166,7 @@ def _measure(cell: "Cell", namespace: str, yes: bool, interrupted: Interrupted) 
     def work(node: "CommissioningNode") -> "Calibration":
         _require_checks(node, but="camera view")  # it is judged by the pose that is yet to be found
         if cell.is_simulated:
-            node.place_simulated_board(True)
+            SimulatedOperator(node, say).place_board(True)
         return node.calibrate(say)
 
     try:
@@ -187,7 +187,7 @@ def _measure(cell: "Cell", namespace: str, yes: bool, interrupted: Interrupted) 
 def _survey(
     cell: "Cell", namespace: str, yes: bool, board_in_place: bool, interrupted: Interrupted
 ) -> tuple["Survey", "Frame"]:
-    from lego_sorter.ros.nodes.commissioning import with_drivers
+    from lego_sorter.ros.nodes.commissioning import SimulatedOperator, with_drivers
 
     operator = TerminalOperator(interrupted)
     say("For the survey, the jaws must be empty and the table bare. The fingertips will touch it.")
@@ -198,11 +198,12 @@ def _survey(
 
     def work(node: "CommissioningNode") -> tuple["TablePlane", "Frame"]:
         _require_checks(node)
-        if cell.is_simulated:
-            say("The simulator takes the board away, and reads any gauge for you.")
-            node.place_simulated_board(False)
-            operator.simulated_gauge = node.read_simulated_gauge
-        return node.survey(operator)
+        if not cell.is_simulated:
+            return node.survey(operator)
+        say("The simulator takes the board away, and stands in for you at the table.")
+        stand_in = SimulatedOperator(node, say)
+        stand_in.place_board(False)
+        return node.survey(stand_in)
 
     plane, picture = with_drivers(cell, namespace, interrupted, work)
     above, tilt = plane.survey.height - cell.table.height, degrees(atan(hypot(*plane.survey.slope)))

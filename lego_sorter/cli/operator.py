@@ -2,7 +2,6 @@
 
 import select
 import sys
-from collections.abc import Callable
 
 from lego_sorter.cell.errors import Fault
 from lego_sorter.cli.display import console, say
@@ -17,7 +16,6 @@ class TerminalOperator:
 
     def __init__(self, interrupted: Interrupted) -> None:
         self._interrupted = interrupted
-        self.simulated_gauge: Callable[[], float] | None = None  # reads it in the person's place
 
     def tell(self, line: str) -> None:
         say(line)
@@ -26,10 +24,11 @@ class TerminalOperator:
         """No answer is a no."""
         return (self._answer(f"{question} [y/N]: ") or "").lower() in ("y", "yes")
 
+    def finds_table_bare(self, seen: str) -> bool:
+        return self.agrees(f"To the camera, {seen}. Is the table bare, but for marks and shadows?")
+
     def gauge(self) -> float:
         """The gap between the fingertips and the table, in metres."""
-        if self.simulated_gauge:
-            return self.simulated_gauge()
         question = "The gap from the fingertips to the table, in mm. Stand clear before Enter: "
         while (answer := self._answer(question)) is not None:
             try:

@@ -8,7 +8,7 @@ from lego_sorter.cell.errors import BadInput
 # ROS's clock topic is absolute. Ours lies in the cell's namespace, so two simulations can coexist.
 REMAPPINGS = [("/clock", "clock")]
 # The simulator's, for a rehearsal of `calibrate`.
-BOARD_SERVICE, GAUGE_SERVICE = "sim/board", "sim/gauge"
+BOARD_SERVICE, BARE_SERVICE, GAUGE_SERVICE = "sim/board", "sim/table_is_bare", "sim/gauge"
 
 
 def simulation_environment() -> dict[str, str]:

@@ -7,12 +7,12 @@ from lego_sorter.calibration.survey import photograph_empty_table
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.lens import Frame
 from lego_sorter.motion.look_pose import look_pose
-from lego_sorter.sim.physics.contacts import Contact
 from lego_sorter.sim.physics.world import World
 from lego_sorter.sim.rendering.camera import SimulatedCamera
 from lego_sorter.sim.scenes.scene import Scene
 from lego_sorter.task.perception import camera_pose
 
+DISTANCE = 8  # its place in PyBullet's tuple for a closest point
 GAUGE_RANGE = 0.1  # metres
 OTHER_LIGHT = 2**32  # added to the seed, which gives a light that no sort has
 
@@ -42,7 +42,7 @@ def gap_under_fingertips(world: World) -> float:
         world.bullet.getClosestPoints(world.robot.body, world.table, GAUGE_RANGE, finger)
         for finger in world.robot.fingers
     ]
-    distances = [Contact._make(point).distance for points in nearest for point in points]
+    distances = [point[DISTANCE] for points in nearest for point in points]
     return min(distances, default=GAUGE_RANGE)
 
 

@@ -12,12 +12,14 @@ from lego_sorter.calibration.survey_routine import TableNotClear, survey_cell
 from lego_sorter.execution.supervisor import Supervisor
 from lego_sorter.sim.survey import gap_under_fingertips
 
+BARE = bricks(errors="none", lighting="even")
+
 
 class Person:
     def __init__(self, world):
         self.gauge = lambda: gap_under_fingertips(world)
         self.tell = lambda line: None
-        self.agrees = lambda question: False
+        self.finds_table_bare = lambda seen: False
 
 
 @contextmanager
@@ -33,7 +35,7 @@ def survey(cell, supervisor):
 
 
 def test_the_built_in_cells_survey_is_what_touching_finds_with_no_errors():
-    with supervised(bricks(errors="none")) as (cell, supervisor):
+    with supervised(BARE) as (cell, supervisor):
         plane, _ = survey(cell, supervisor)
         assert len(cell.world.touches) == plane.spots == 9
     stated = cell_with().survey
@@ -43,7 +45,7 @@ def test_the_built_in_cells_survey_is_what_touching_finds_with_no_errors():
 
 def test_with_no_torques_a_gauge_finds_a_raised_and_tilted_table():
     true = cell_with(survey={"height": 0.002, "slope": (0.003, -0.002)})
-    with supervised(bricks(errors="none"), true, arm={"external_torques": None}) as (cell, watch):
+    with supervised(BARE, true, arm={"external_torques": None}) as (cell, watch):
         plane, _ = survey(cell, watch)
         assert not cell.world.touches
     assert plane.survey.height == pytest.approx(0.002, abs=0.0002)
@@ -52,13 +54,15 @@ def test_with_no_torques_a_gauge_finds_a_raised_and_tilted_table():
 
 @pytest.mark.parametrize(("stated", "words"), [(-0.028, "mm above"), (0.012, "over 5 mm below")])
 def test_a_table_that_is_elsewhere_is_refused_with_no_collision(stated, words):
-    with supervised(bricks(errors="none"), table={"height": stated}) as (cell, supervisor):
+    with supervised(BARE, table={"height": stated}) as (cell, supervisor):
         supervisor.close_jaws()
         with pytest.raises(touch.TableElsewhere, match=words):
             touch.TableProbe(cell.cell, supervisor, lambda line: None).by_touch([])
 
 
-@pytest.mark.parametrize("scene", [bricks(board=True), bricks("2x4 red")], ids=["board", "brick"])
+@pytest.mark.parametrize(
+    "scene", [bricks(board=True), bricks("2x4 red", lighting="even")], ids=["board", "brick"]
+)
 def test_a_table_that_is_not_clear_is_not_touched(scene):
     with supervised(scene) as (cell, supervisor), pytest.raises(TableNotClear):
         survey(cell, supervisor)

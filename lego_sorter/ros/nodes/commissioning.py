@@ -21,6 +21,7 @@ from lego_sorter.execution.supervisor import WATCH_PERIOD, Supervisor
 from lego_sorter.ros.drivers.camera import CameraClient, Shot
 from lego_sorter.ros.drivers.controllers import DriverClients
 from lego_sorter.ros.names import (
+    BARE_SERVICE,
     BOARD_SERVICE,
     GAUGE_SERVICE,
     REMAPPINGS,
@@ -78,14 +79,7 @@ class CommissioningNode(CellNode):
         with self._in_command():
             return survey_cell(self._cell, self._supervisor, lambda: self.shoot().frame, operator)
 
-    def place_simulated_board(self, present: bool) -> None:
-        self._ask_simulator(SetBool, BOARD_SERVICE, SetBool.Request(data=present))
-
-    def read_simulated_gauge(self) -> float:
-        """The gap between the fingertips and the table, in metres."""
-        return float(self._ask_simulator(Trigger, GAUGE_SERVICE, Trigger.Request()).message) / 1000
-
-    def _ask_simulator(self, kind: Any, service: str, request: Any) -> Any:
+    def ask_simulator(self, kind: Any, service: str, request: Any) -> Any:
         client = self.soon(self.create_client, kind, service).result()
         if wait_until(client.service_is_ready, DISCOVERY_TIME, self._interrupt):
             answer = self.soon(client.call_async, request).result()
@@ -119,3 +113,25 @@ class CommissioningNode(CellNode):
 
     def _interrupt(self) -> None:
         self._supervisor.raise_if_halted()
+
+
+class SimulatedOperator:
+    """In a rehearsal the simulator does what the person at the cell would."""
+
+    def __init__(self, node: CommissioningNode, tell: Callable[[str], None]) -> None:
+        self._node, self._tell = node, tell
+
+    def tell(self, line: str) -> None:
+        self._tell(line)
+
+    def place_board(self, present: bool) -> None:
+        self._node.ask_simulator(SetBool, BOARD_SERVICE, SetBool.Request(data=present))
+
+    def finds_table_bare(self, seen: str) -> bool:
+        bare = self._node.ask_simulator(Trigger, BARE_SERVICE, Trigger.Request()).success
+        self.tell(f"To the camera, {seen}. The simulator says: {'bare' if bare else 'not bare'}.")
+        return bool(bare)
+
+    def gauge(self) -> float:
+        reading = self._node.ask_simulator(Trigger, GAUGE_SERVICE, Trigger.Request()).message
+        return float(reading) / 1000
