@@ -1,15 +1,17 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from lego_sorter.bench.lighting.cases import CASES
 from lego_sorter.bench.lighting.curves import EXPONENTS, curves, failures
 from lego_sorter.bench.lighting.run import judge
-from lego_sorter.bench.lighting.trial import Trial, true_classes
+from lego_sorter.bench.lighting.trial import Trial, run_trial, true_classes
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cli.main import app
+from lego_sorter.sim.rendering.light import Light
 from lego_sorter.sim.scenes.cell import simulated_cell
 from lego_sorter.sim.scenes.scatter import scatter
 from lego_sorter.vision.detection import Detection
@@ -59,6 +61,18 @@ def test_a_missed_an_invented_or_a_displaced_object_spoils_the_pairing():
     moved = replace(objects[0], position=(x + 0.006, y))
     for spoilt in (objects[1:], (*objects, moved), (moved, *objects[1:])):
         assert true_classes(spoilt, pieces) is None
+
+
+def test_a_trial_has_no_depth_and_no_light_meter_to_even_out_its_exposure():
+    tables = []
+    for seed in (1, 2):
+        scene = CASES["paper"].scene(seed)
+        cell = simulated_cell(scene)
+        assert cell.camera.depth is None
+        gains = Light.draw("ordinary", cell.table.work_area, seed).gains
+        seen = np.median([each.table_rgb for each in run_trial(scene, seed).objects], axis=0)
+        tables.append(seen / gains)
+    assert np.array(tables) == pytest.approx(153, rel=0.1)
 
 
 def test_misses_and_wrong_groups_both_count_as_failures():

@@ -27,8 +27,9 @@ class Case:
     draw: Callable[[Rng], Scene]
 
     def scene(self, seed: int) -> Scene:
+        """With the paper's plain camera: depth would find pieces whatever the light."""
         drawn = self.draw(np.random.default_rng([seed, CASE_STREAM]))
-        spaced = (drawn.model_copy(update={"gap": gap}) for gap in GAPS)
+        spaced = (drawn.model_copy(update={"gap": gap, "camera": "colour"}) for gap in GAPS)
         return next(scene for scene in spaced if _fits(scene, seed))
 
 
