@@ -13,7 +13,7 @@ SLENDEREST = 6.0  # height over the base's width: a tower of ten 2x2 bricks, or 
 COVERED_SHARE = 0.6  # of the outline; the rest may be a handle, a shadow or a low neighbour
 OUTLINE_ERROR = 0.001  # metres by which an outline may lie inside the true one
 BRICK_HEIGHT = 0.0113  # metres, with studs
-BRICK_WIDTH = 0.0185  # metres: two studs, and the error of the outline on both sides
+LARGEST_BRICK = (0.0158, 0.0638)  # metres: a 2x8
 BRICK_CEILING = 0.033  # metres: a stack of three, which the gripper's body still clears
 STEP = 0.001  # metres, to which the height is rounded up
 
@@ -28,8 +28,8 @@ def worst_height(
     taller the thing, the less of its silhouette is left for the base that it must stand on.
 
     It cannot cover:
-    - a stack of over three bricks whose silhouette is no wider than a brick's. That is one near
-      the nadir, one whose sides point at the nadir, and most that are one stud wide;
+    - a stack of over three bricks whose silhouette could be one brick's, up to a 2x8. That is
+      one near the nadir, a low one that points at the nadir, and most that are one stud wide;
     - what is over SLENDEREST times as tall as its base is wide, or overhangs, as a wine glass does;
     - a thing of which the silhouette is only a part, as at the image's edge.
     """
@@ -44,13 +44,15 @@ def worst_height(
         spread = altitude / (altitude - height)
         base = _base(generous, spread)
         cast = base.union(_scaled(base, spread)).convex_hull
-        if height <= SLENDEREST * _width(base) and cast.area >= COVERED_SHARE * area:
+        if height <= SLENDEREST * _sides(base)[0] and cast.area >= COVERED_SHARE * area:
             possible = height
         else:
             impossible = height
 
     brick_base = _base(hull, altitude / (altitude - BRICK_HEIGHT))
-    return min(impossible, BRICK_CEILING) if _width(brick_base) <= BRICK_WIDTH else impossible
+    if (_sides(brick_base) - 2 * OUTLINE_ERROR <= LARGEST_BRICK).all():
+        return min(impossible, BRICK_CEILING)
+    return impossible
 
 
 def _base(outline: shapely.Geometry, spread: float) -> shapely.Geometry:
@@ -62,8 +64,8 @@ def _scaled(shape: shapely.Geometry, factor: float) -> shapely.Geometry:
     return shapely.transform(shape, lambda points: points * factor)
 
 
-def _width(shape: shapely.Geometry) -> float:
-    """The short side of the smallest rectangle around the shape."""
+def _sides(shape: shapely.Geometry) -> Array:
+    """The short and the long side of the smallest rectangle around the shape."""
     if shape.is_empty:
-        return 0.0
-    return float(min(cv2.minAreaRect(shapely.get_coordinates(shape).astype(np.float32))[1]))
+        return np.zeros(2)
+    return np.sort(cv2.minAreaRect(shapely.get_coordinates(shape).astype(np.float32))[1])
