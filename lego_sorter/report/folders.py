@@ -6,7 +6,16 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from lego_sorter.cell.errors import BadInput
+from lego_sorter.cell.errors import BadInput, Fault
+
+
+class WriteFailed(Fault):
+    """A file of the run could not be written. `so_far` says what the sort had done."""
+
+    def __init__(self, file: Path, cause: str, so_far: str = "") -> None:
+        self.file, self.cause = file, cause
+        problem = f"cannot write {file}: {cause}; make room there, or choose another `out`"
+        super().__init__(f"{so_far}; {problem}" if so_far else problem)
 
 
 def make_folder(path: Path) -> Path:

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from lego_sorter.cell.cell import Cell
-from lego_sorter.cell.errors import BadInput, Fault
+from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.files import yaml_text
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.lens import Frame
 from lego_sorter.execution.ports import Observation
-from lego_sorter.report.folders import next_numbered, write_whole
+from lego_sorter.report.folders import WriteFailed, next_numbered, write_whole
 from lego_sorter.report.record import features_of, report_of
 from lego_sorter.report.run_page import write_run_page
 from lego_sorter.report.stored_frames import frame_entry, frame_files, png
@@ -29,15 +29,6 @@ from lego_sorter.vision.detection import View
 
 EMPTY_TABLE = "empty-table.npz"
 EMPTY_HANDED = ("look", "pick", "push", "hover")  # the kinds of event at which a sort can end
-
-
-class WriteFailed(Fault):
-    """A file of the run could not be written. `so_far` says what the sort had done."""
-
-    def __init__(self, file: Path, cause: str, so_far: str = "") -> None:
-        self.file, self.cause = file, cause
-        problem = f"cannot write {file}: {cause}; make room there, or choose another `out`"
-        super().__init__(f"{so_far}; {problem}" if so_far else problem)
 
 
 class RunFolder:

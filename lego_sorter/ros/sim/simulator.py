@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.report.folders import (
+    WriteFailed,
     make_folder,
     new_folder,
     numbered_folders,
@@ -101,7 +102,10 @@ class Simulator(CellNode):
     def _write_truth(self) -> None:
         truth = json.dumps(self._world.truth(), indent=1) + "\n"
         if truth != self._truth:
-            write_whole(self._truth_file, truth)
+            try:
+                write_whole(self._truth_file, truth)
+            except OSError as error:
+                raise WriteFailed(self._truth_file, str(error.strerror)) from None
             self._truth = truth
 
 
