@@ -68,6 +68,8 @@ def calibrate(
     )
     folder = make_folder(out) if out else new_folder("calibration")
     interrupted = catch_signals()
+    if survey_only and cell.survey is None:
+        say("A surveyed cell gets narrower margins, so camera.pose must come from a calibration.")
     # An earlier survey's picture does not go with a new pose. Its plane does.
     plane = cell.with_empty_table(None).survey
     cell = cell.model_copy(update={"survey": None})
