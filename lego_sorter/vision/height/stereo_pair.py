@@ -46,7 +46,10 @@ class StereoPair:
         if table[::8, ::8].any():
             ours, theirs = (each[::8, ::8][table[::8, ::8]] + 0.5 for each in (main, other))
             colour = np.median(ours, axis=0)
-            other = cv2.transform(other, np.diag(np.median(ours / theirs, axis=0)))
+            gains = np.median(ours / theirs, axis=0)
+            other = cv2.transform(other, np.diag(gains))
+            # What is burnt out in the side view must be as blank in the main one.
+            main = cv2.min(main, (*np.minimum(255 * gains, 255).tolist(), 0))
         channels = np.linalg.svd(colour[None])[2]
         pair = cls(main, other, direction, shared, table, homography is not None, channels)
         return replace(pair, channels=channels / pair._noise())
