@@ -18,8 +18,8 @@ YAWS = np.radians(np.arange(0, 360, 15))
 CELLS = 15  # along each side of a bin; odd, so that one is in the middle
 SPOTS_TRIED = 4
 # How dropped pieces lie. test_drops.py holds these against the physics.
-PACKING = 0.36  # the share of a heap that its pieces' bounding boxes fill
-SCATTER = 0.02  # by which a piece slides or bounces past where it lands
+PACKING = 0.29  # the share of a heap that its pieces' bounding boxes fill
+SCATTER = 0.035  # by which a piece slides or bounces past where it lands
 LEAN = 0.5  # the share of its length by which a piece may stick out of a heap
 
 

@@ -100,7 +100,7 @@ def check_passes_and_names_each_mistake(tmp_path, file):
     assert checked.returncode == 0, checked.stdout
     assert (tmp_path / "check.png").stat().st_size > 100_000
     text = file.read_text().replace("lbr_A7", "A7").replace("gripper_cmd", "command")
-    file.write_text(text.replace("0.55, -0.32", "1.55, -0.32"))
+    file.write_text(text.replace("0.55, -0.375", "1.55, -0.375"))
     checked = lego_sorter("check", file, "--out", tmp_path)
     failed = [line.split("│")[1].strip() for line in checked.stdout.splitlines() if "FAIL" in line]
     assert (checked.returncode, failed) == (1, ["bin 1", "arm joints", "gripper action"])
