@@ -1,29 +1,53 @@
-"""Draw a look's detections into the height map."""
+"""Draw what a look found into the height map. Masks are in the orthophoto's pixels."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.height_map import BARE, NOBODY, OCCUPIED, UNKNOWN, HeightMap
 from lego_sorter.vision import masks
 from lego_sorter.vision.camera.orthophoto import Orthophoto
 from lego_sorter.vision.detection import Detection
+from lego_sorter.vision.obstacles import Obstacle
 
-UNSEEN_CEILING = 0.025  # metres: a Duplo brick with its studs
+UNSEEN_CEILING = 0.025  # metres, where nothing can be measured: a Duplo brick with its studs
+CELL = 2  # pixels of the orthophoto to the side of a cell
 
 
 def height_map(
-    orthophoto: Orthophoto, objects: Sequence[Detection], beyond: Sequence[Detection]
+    orthophoto: Orthophoto,
+    unknown: Array,
+    obstacles: Sequence[Obstacle],
+    objects: Sequence[Detection],
+    beyond: Sequence[Detection],
 ) -> HeightMap:
-    """At half the orthophoto's resolution."""
-    seen = orthophoto.search_mask[::2, ::2]
-    state = np.where(seen, BARE, UNKNOWN).astype(np.uint8)
-    ceiling = np.where(seen, 0, UNSEEN_CEILING).astype(np.float32)
-    owner = np.full(seen.shape, NOBODY, np.int16)
-    grid = HeightMap(orthophoto.table_from_pixels * (2, 2, 1), state, ceiling, owner)
-    for index, item in enumerate((*objects, *beyond)):
-        cells = masks.rasterised(seen.shape, grid.to_cells(item.footprint))
-        state[cells] = OCCUPIED
-        ceiling[cells] = np.maximum(ceiling[cells], item.max_height)
-        owner[cells] = index if index < len(objects) else NOBODY
+    """Bare wherever nothing stands and the mask `unknown` is clear."""
+    unknown = _cells(unknown)
+    state = np.where(unknown, UNKNOWN, BARE).astype(np.uint8)
+    ceiling = np.where(unknown, UNSEEN_CEILING, 0).astype(np.float32)
+    owner = np.full(unknown.shape, NOBODY, np.int16)
+    cells_from_pixels = np.array([[CELL, 0, 0.5], [0, CELL, 0.5], [0, 0, 1]])
+    grid = HeightMap(orthophoto.table_from_pixels @ cells_from_pixels, state, ceiling, owner)
+    pieces = [(index, item) for index, item in enumerate(objects)]
+    pieces += [(NOBODY, item) for item in beyond]
+    # Where two claim a cell the higher keeps it, so that lifting the lower frees nothing of it.
+    for index, item in sorted(pieces, key=lambda pair: pair[1].max_height):
+        if not item.obstacle:
+            cells = masks.rasterised(unknown.shape, grid.to_cells(item.footprint))
+            state[cells] = OCCUPIED
+            ceiling[cells] = item.max_height
+            owner[cells] = index
+    for obstacle in obstacles:
+        room = _cells(obstacle.ceiling)
+        state[(room > 0) & (state == BARE)] = UNKNOWN
+        state[_cells(obstacle.base)] = OCCUPIED
+        owner[room > ceiling] = NOBODY
+        np.maximum(ceiling, room, out=ceiling)
     return grid
+
+
+def _cells(values: Array) -> Array:
+    """The greatest of the values in each cell."""
+    corners = [values[row::CELL, column::CELL] for row, column in np.ndindex(CELL, CELL)]
+    return np.maximum.reduce(corners)

@@ -64,7 +64,7 @@ class Occluded:
 @dataclass(frozen=True)
 class TooDim:
     def __str__(self) -> str:
-        return "the work area is too dim to show a black brick; add light or exposure"
+        return "part of the work area is too dim to show a black brick; add light or exposure"
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,25 @@ class OutOfSight:
 
 
 @dataclass(frozen=True)
-class Covered:
+class BurntOut:
     def __str__(self) -> str:
-        return "something too big to be an object covers part of the work area"
+        return (
+            "part of the work area is burnt out; shorten the camera's exposure or soften the light"
+        )
 
 
-Hidden = OutsideImage | Occluded | TooDim | OutOfSight | Covered
+@dataclass(frozen=True)
+class Unexplained:
+    def __str__(self) -> str:
+        return (
+            "part of the work area is unlike the empty table; uncover it, or survey the table again"
+        )
+
+
+@dataclass(frozen=True)
+class ReachesIn:
+    def __str__(self) -> str:
+        return "something reaches in or covers part of the work area; take it away"
+
+
+Hidden = OutsideImage | Occluded | TooDim | BurntOut | OutOfSight | Unexplained | ReachesIn

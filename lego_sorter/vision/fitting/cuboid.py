@@ -1,200 +1,223 @@
-"""Fit a cuboid and its shadow to an object of the table's colour, in a patch's pixels.
+"""Fit a cuboid to an object whose hue is the table's, by its straight edges, in a patch's pixels.
 
-No single pixel says whether it is top, side, shadow or table. But each of those is even in colour,
-so the best cuboid is the one that leaves the least squared residual within them.
+Nothing is assumed of the light. The top face is the rectangle that has edges along its sides and
+none across it, and that holds the most evidence of an object. Shadows have straight edges too, but
+lack that evidence.
 """
 
 from dataclasses import dataclass
-from typing import Self
+from itertools import combinations
 
 import cv2
 import numpy as np
 
-from lego_sorter.cell.geometry import Array
+from lego_sorter.cell.geometry import Array, about_z
 from lego_sorter.vision import masks
-from lego_sorter.vision.appearance.studs import stud_marks
-from lego_sorter.vision.fitting.rectangles import NORMALS, Rectangle
-from lego_sorter.vision.segmentation.patch import Patch
+from lego_sorter.vision.fitting.rectangles import Rectangle
+from lego_sorter.vision.segmentation.background import BLACK_OFFSET
 from lego_sorter.vision.segmentation.perspective import Perspective
 
-TABLE, SHADOW, FIRST_SIDE, TOP, STUDS = 0, 1, 2, 6, 7  # what a pixel shows
-STUD_MARGIN = 3.0  # pixels from a top's edge to its nearest stud
-SHADOW_DIRECTIONS = 8  # tried at the start
-SHADOW_LENGTHS = (0.4, 0.8)  # likewise, in heights of the object
-LONGEST_SHADOW = 2.0  # heights
-FAINTEST_SHADOW = 0.05  # of the table's level
-NARROWEST = 10.0  # pixels: two thirds of a 1x1
-ROUGH, FINE = (7.0, 3.5), (2.0, 1.0, 0.5)  # steps, in pixels
-TIE = 0.99  # what could as well be top as side or shadow is top
-STUD_WEIGHT = 15.0  # their marks are thin and faint, and must outweigh an edge that is not there
-SUBPIXEL_BITS = 4
-FILL_BIAS = 0.4  # pixels: a filled polygon takes in every pixel that its edge crosses
-# A move changes the four sides, the turn, and the shadow: one of them, or a side while its
-# shadow's far edge stays, or two sides so that the cuboid slides.
-_SLIDES = np.hstack([NORMALS.T, np.zeros((2, 3))])
-_AXES = np.vstack([np.eye(7), np.hstack([np.eye(4), np.zeros((4, 1)), -NORMALS]), _SLIDES])
-MOVES = np.vstack([_AXES, -_AXES])
-_PARTS = np.arange(STUDS + 1, dtype=np.uint8)[:, None]
+NARROWEST = 12  # pixels: three quarters of a 1x1
+# Pixels for which an edge must run on: one between two faces, and a thin line, which could
+# otherwise be the rims of a row of studs.
+STRAIGHT, STRAIGHT_LINE = 9, 21
+WHOLE_STUDS = 0.5  # the gain of a pixel of side, on a studded top, for a length of whole studs
+PLAIN_EDGE = 0.045  # the step, as a share of the level, from which an edge counts in full
+MISSING_EDGE = 0.3  # the cost of a pixel of outline with no edge; one with an edge gains the rest
+CROSSING = 1.3  # the cost of a pixel of edge across the top
+FOOT = 0.5  # the gain of a pixel of edge where a side face meets the table
+RIM = 3  # pixels inside the outline that are still its own blur
+START_LINES = 6  # the strongest edges each way, between pairs of which the search starts
 
 
 @dataclass(frozen=True, eq=False)
-class Shadow:
-    offset: Array  # from a corner to the shadow of the corner above it, in the orthophoto's axes
-    depth: float  # the share of the table's level that it takes away
+class TopFace:
+    rectangle: Rectangle
+    outlined: float  # the share of its outline that has an edge
+    score: float
 
 
-@dataclass(frozen=True, eq=False)
-class Cuboid:
-    base: Rectangle
-    shadow: Array  # from a corner to the shadow of the corner above it, along the base's axes
-    depth: float = FAINTEST_SHADOW  # of the shadow, at least
+def fit_top(
+    image: Array, evidence: Array, seed: Array, perspective: Perspective, stud_pitch: float | None
+) -> TopFace | None:
+    """The best top face near the mask `seed`.
 
-    def moved(self, move: Array) -> "Cuboid":
-        turn = 2 * move[4] / self.base.size.max()
-        return Cuboid(self.base.moved(move[:4], turn), self.shadow + move[5:], self.depth)
-
-    def rendered(self, shape: tuple[int, ...], perspective: Perspective) -> Array:
-        """Render a label image of this `shape`: TABLE, SHADOW, a side face, TOP or STUDS."""
-        base, parts = self.base, np.zeros(shape[:2], np.uint8)
-        low = base.corners
-        high = perspective.raised(low)
-        cast = np.vstack([low, low + base.axes @ self.shadow]).astype(np.float32)
-        _fill(parts, cv2.convexHull(cast), SHADOW)
-        for side in np.flatnonzero(base.outside(perspective.nadir) > 0).tolist():
-            face = np.array([low[side - 1], low[side], high[side], high[side - 1]])
-            _fill(parts, face, FIRST_SIDE + side)
-        _fill(parts, high, TOP)
-        inner = Rectangle(base.centre, base.size - 2 * STUD_MARGIN, base.angle)
-        _fill(parts, perspective.raised(inner.corners), STUDS)
-        return parts
-
-
-class Evidence:
-    """The `usable` pixels around one object, against which a cuboid is scored."""
-
-    def __init__(self, image: Array, table: Array, usable: Array, perspective: Perspective) -> None:
-        self.perspective, self.shade = perspective, image.sum(axis=2) / (table.sum(axis=2) + 1)
-        self._usable = np.flatnonzero(usable)
-        change = (image - table)[usable] / (table[usable].mean() + 1)
-        # Studs are no residual on a top. They are all that shows of one in the table's own colour.
-        marks = stud_marks(image)
-        self.studded = marks > 0
-        if marks.any():
-            self.studded = marks > 0.4 * np.percentile(marks[marks > 0], 90)
-        marks = marks[usable] / (table[usable].mean() + 1)
-        self._columns = np.column_stack([change, np.ones(len(change)), STUD_WEIGHT * marks**2])
-        self._columns = self._columns.astype(np.float32)
-        self.total = float(np.square(change).sum())
-
-    @classmethod
-    def around(cls, patch: Patch, blob: Array, others: Array) -> Self:
-        """The pixels of the mask `blob`, its shadow and the table nearby, less the `others`."""
-        near = masks.distance_to(masks.hull(blob)) < 4 + patch.perspective.height
-        usable = blob | (near & ~masks.dilated(others, 2))
-        return cls(patch.image, patch.table, usable, patch.perspective)
-
-    def explained(self, cuboid: Cuboid) -> float:
-        """By how much the cuboid lowers the squared residual, against a model of bare table."""
-        if cuboid.base.size.min() < NARROWEST:
-            return -np.inf
-        if np.hypot(*cuboid.shadow) > LONGEST_SHADOW * self.perspective.height:
-            return -np.inf
-        sums = self.sums(cuboid)
-        sums[TOP] += sums[STUDS]
-        totals, counts = sums[SHADOW:STUDS, :3], sums[SHADOW:STUDS, 3:4]
-        means = totals / (counts + 1)
-        # A shadow that should be there and is not counts against the cuboid.
-        means[0] -= max(means[0].sum() / 3 + cuboid.depth, 0)
-        gains = (means * (2 * totals - counts * means)).sum(axis=1)
-        return float(TIE * gains[:-1].sum() + gains[-1] + sums[STUDS, 4])
-
-    def sums(self, cuboid: Cuboid) -> Array:
-        """For each part: its change from the table in three channels, its size, and its marks."""
-        parts = cuboid.rendered(self.shade.shape, self.perspective).take(self._usable)
-        return (parts == _PARTS).astype(np.float32) @ self._columns
-
-
-def fit_cuboid(
-    evidence: Evidence, blob: Array, shadowed: bool, shadow: Shadow | None = None
-) -> Cuboid:
-    """The best cuboid for the mask `blob`, which takes in its shadow too if `shadowed`.
-
-    `shadow` is that of the other objects, if it is known.
+    `evidence` is what each pixel gains or costs as part of it, in pixels of edge. `stud_pitch` is
+    that of its studs, if it has any.
     """
-    perspective, angle = evidence.perspective, _direction(evidence.shade, blob)
-    box = _aligned(np.vstack(masks.contours(blob)), angle)
-    # How far each side of the top lies outside that of the base; inside, where it faces the lens.
-    lean = -box.outside(perspective.nadir) * (1 - 1 / perspective.spread)
-    bases = [box.moved(-np.maximum(lean, 0) if shadowed else -lean)]
-    if shadowed and (studs := evidence.studded & masks.dilated(blob, 2)).any():
-        top = _aligned(np.argwhere(studs)[:, ::-1], angle)
-        bases.append(top.moved(STUD_MARGIN + 1 - lean))
-    depth = FAINTEST_SHADOW if shadow is None else 0.7 * shadow.depth
-    options = []
-    guesses = _guesses(perspective) if shadow is None else [shadow.offset @ box.axes]
-    for guess in guesses:
-        outermost = np.maximum(lean, 0)
-        if shadowed:
-            outermost = np.maximum(outermost, NORMALS @ guess)
-        starts = [box.moved(-outermost), *bases]
-        if shadow is not None:  # all that shows may be the shadow
-            starts.append(box.moved(np.maximum(-NORMALS @ guess, 0) * 1.5 - outermost))
-        options.append([Cuboid(base, guess, depth) for base in starts])
-    best = [max(starts, key=evidence.explained) for starts in zip(*options, strict=True)]
-    moves = MOVES if shadow is None else MOVES[~MOVES[:, 5:].any(axis=1)]
-    rough = max(
-        (_hill_climb(evidence, start, ROUGH, moves) for start in best), key=evidence.explained
-    )
-    fine = _hill_climb(evidence, rough, FINE, moves)
-    return fine.moved(np.array([*[FILL_BIAS] * 4, 0, 0, 0]))
+    level = np.log(cv2.transform(image, np.full((1, 3), 1 / 3, np.float32)) + BLACK_OFFSET)
+    top = _search(level, evidence, seed, _direction(level, seed), perspective, stud_pitch)
+    if top is None:
+        return None
+    # The object's own edges give a truer direction than all that lies near the seed.
+    outline = masks.rim(masks.rasterised(seed.shape, top.rectangle.corners))
+    angle = _direction(level, outline, reach=2)
+    if abs(np.sin(2 * (angle - top.rectangle.angle))) < 0.02:
+        return top
+    again = _search(level, evidence, seed, angle, perspective, stud_pitch)
+    return again if again and again.score > top.score else top
 
 
-def fit_shadow(evidence: Evidence, base: Rectangle) -> Shadow:
-    """The shadow of a cuboid whose base is known."""
-    start = max(
-        (Cuboid(base, guess) for guess in _guesses(evidence.perspective)), key=evidence.explained
-    )
-    moves = MOVES[~MOVES[:, :5].any(axis=1)]
-    cuboid = _hill_climb(evidence, start, ROUGH + FINE, moves)
-    *change, count, _ = evidence.sums(cuboid)[SHADOW]
-    return Shadow(base.axes @ cuboid.shadow, float(-np.mean(change) / (count + 1)))
+@dataclass(frozen=True, eq=False)
+class _Axis:
+    """Running sums over the rows of an aligned window, for placing the left and right sides."""
+
+    edges: Array  # (rows + 1, columns): of edges that run down the columns
+    feet: tuple[Array, Array]  # of the gain of the foot of a left, or of a right, side face
+    inside: Array  # of the cost of edges across the top
+    evidence: Array
+    across: Array  # (rows, columns), not summed: the gain of the other two sides' pixels
+    lengths: Array  # (columns, columns): the gain, for each row, of sides at these two columns
+
+    def side_score(self, left: int, right: int, top: int, bottom: int) -> float:
+        """What the left and right sides gain beyond their own edges."""
+        feet = (
+            each[bottom, x] - each[top, x] for each, x in zip(self.feet, (left, right), strict=True)
+        )
+        return float(sum(feet) + (bottom - top) * self.lengths[left, right])
+
+    def score(self, left: int, right: int, top: int, bottom: int) -> float:
+        begin, end = self._ends(top, bottom)
+        return float(begin[left] + end[right] + (bottom - top) * self.lengths[left, right])
+
+    def best_sides(self, top: int, bottom: int) -> tuple[int, int]:
+        begin, end = self._ends(top, bottom)
+        scores = begin[:, None] + end + (bottom - top) * self.lengths
+        return divmod(int(scores.argmax()), len(end))
+
+    def _ends(self, top: int, bottom: int) -> tuple[Array, Array]:
+        """For each column, its share of the score as the left side, and as the right."""
+        plain = self.edges[bottom] - self.edges[top] - MISSING_EDGE * (bottom - top)
+        left, right = (plain + each[bottom] - each[top] for each in self.feet)
+        along = self.across[top] + self.across[bottom] + self.evidence[bottom] - self.evidence[top]
+        along = np.cumsum(along)
+        crossing = np.cumsum(self.inside[bottom - RIM + 1] - self.inside[top + RIM])
+        return left - along + np.roll(crossing, 1 - RIM), right + along - np.roll(crossing, RIM)
 
 
-def _guesses(perspective: Perspective) -> list[Array]:
-    angles = np.linspace(0, 2 * np.pi, SHADOW_DIRECTIONS, endpoint=False)
-    directions = np.column_stack([np.cos(angles), np.sin(angles)])
-    return [length * perspective.height * each for each in directions for length in SHADOW_LENGTHS]
+def _search(
+    level: Array,
+    evidence: Array,
+    seed: Array,
+    angle: float,
+    perspective: Perspective,
+    stud_pitch: float | None,
+) -> TopFace | None:
+    """Turn the window to `angle`, and place two sides at a time, from several starts."""
+    axes = about_z(angle)[:2, :2]
+    height, width = level.shape
+    corners = np.array([[0, 0], [width, 0], [0, height], [width, height]]) @ axes
+    low = corners.min(axis=0)
+    matrix, size = np.column_stack([axes, axes @ low]), np.ptp(corners, axis=0).astype(int).tolist()
+    if min(size) <= 2 * NARROWEST:
+        return None
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    level = cv2.warpAffine(level, matrix, size, None, flags, cv2.BORDER_REPLICATE)
+    evidence = cv2.warpAffine(evidence, matrix, size, None, flags, cv2.BORDER_CONSTANT, -1)
+    seed = cv2.warpAffine(seed.view(np.uint8), matrix, size, None, flags).view(bool)
+    nadir = perspective.nadir @ axes - low
+    faces = cv2.morphologyEx(level, cv2.MORPH_CLOSE, masks.disc(3))
+    faces = cv2.morphologyEx(faces, cv2.MORPH_OPEN, masks.disc(2))  # highlights on studs
+    steps = _straight_steps(level, faces), _straight_steps(level.T.copy(), faces.T.copy())
+    down, across = (_ridges(each) for each in steps)
+    lean = 1 - 1 / perspective.spread
+    by_x = _axis(down, across.T, evidence, nadir[0], lean, stud_pitch)
+    by_y = _axis(across, down.T, evidence.T, nadir[1], lean, stud_pitch)
+
+    starts = {by_x.best_sides(*rows) for rows in _starts(across, seed.T)} | {*_starts(down, seed)}
+    starts = {by_y.best_sides(*columns) for columns in starts}
+    found = {_alternate(by_x, by_y, *rows) for rows in starts}
+    found = {each for each in found if seed[each[3] : each[4], each[1] : each[2]].any()}
+    if not found:
+        return None
+    score, left, right, top, bottom = max(found)
+    support = (by_x.edges[bottom] - by_x.edges[top])[[left, right]].sum()
+    support += (by_y.edges[right] - by_y.edges[left])[[top, bottom]].sum()
+    xs = [_peak(steps[0][top:bottom], x) for x in (left, right)]
+    ys = [_peak(steps[1][left:right], y) for y in (top, bottom)]
+    centre = axes @ (low + np.array([np.mean(xs), np.mean(ys)]))
+    rectangle = Rectangle(centre, np.array([xs[1] - xs[0], ys[1] - ys[0]]), angle)
+    return TopFace(rectangle, float(support / (2 * (right - left + bottom - top))), score)
 
 
-def _hill_climb(
-    evidence: Evidence, cuboid: Cuboid, steps: tuple[float, ...], moves: Array
-) -> Cuboid:
-    """Hill-climb: apply each of the `moves` while the score rises, at each step size in turn."""
-    most = evidence.explained(cuboid)
-    for step in steps:
-        before = -np.inf
-        while most > before + 0.002 * evidence.total:
-            before = most
-            for move in moves * step:
-                while (explained := evidence.explained(trial := cuboid.moved(move))) > most:
-                    cuboid, most = trial, explained
-    return cuboid
+def _alternate(by_x: _Axis, by_y: _Axis, top: int, bottom: int) -> tuple[float, int, int, int, int]:
+    """The score, and the left, right, top and bottom that two rows lead to."""
+    top, bottom = by_y.best_sides(*by_x.best_sides(top, bottom))
+    left, right = by_x.best_sides(top, bottom)
+    score = by_x.score(left, right, top, bottom) + by_y.side_score(top, bottom, left, right)
+    return score, left, right, top, bottom
 
 
-def _direction(shade: Array, blob: Array) -> float:
-    """The dominant edge orientation around the blob, in radians, modulo a quarter turn."""
-    smooth = cv2.GaussianBlur(shade, (0, 0), 1.2)
-    slopes = cv2.Scharr(smooth, -1, 1, 0) + 1j * cv2.Scharr(smooth, -1, 0, 1)
-    slopes = slopes[masks.dilated(blob, 2)]
-    return float(np.angle(np.sum(np.abs(slopes) ** 2 * np.exp(4j * np.angle(slopes)))) / 4)
+def _axis(
+    down: Array, across: Array, evidence: Array, nadir: float, lean: float, stud_pitch: float | None
+) -> _Axis:
+    columns = np.arange(down.shape[1])
+    edges = _summed(down)
+    # A side face shows on the nadir's side, and its foot is only roughly where the height says.
+    feet = np.rint(columns + (nadir - columns) * lean).astype(int).clip(0, columns[-1])
+    foot = FOOT * _summed(cv2.dilate(down, np.ones((1, 3), np.uint8)))[:, feet]
+    sides = foot * (feet < columns - RIM), foot * (feet > columns + RIM)
+    inside = _summed(CROSSING * (down + across) / 2)
+    gains = np.zeros(len(columns), np.float32)
+    if stud_pitch:
+        off = np.abs((columns + 0.5) / stud_pitch - np.rint(columns / stud_pitch)) * stud_pitch
+        gains += WHOLE_STUDS * np.clip(2 - off, 0, 1)
+    gains[:NARROWEST] = -1e6
+    lengths = gains[np.maximum(columns - columns[:, None], 0)]
+    return _Axis(edges, sides, inside, _summed(evidence), across - MISSING_EDGE, lengths)
 
 
-def _aligned(points: Array, angle: float) -> Rectangle:
-    axes = Rectangle(np.zeros(2), np.zeros(2), angle).axes
-    low, high = (points @ axes).min(axis=0), (points @ axes).max(axis=0)
-    return Rectangle(axes @ (low + high) / 2, high - low, angle)
+def _summed(values: Array) -> Array:
+    return np.vstack([np.zeros_like(values[:1]), np.cumsum(values, axis=0)])
 
 
-def _fill(parts: Array, polygon: Array, part: int) -> None:
-    corners = (polygon * 2**SUBPIXEL_BITS).astype(np.int32)
-    cv2.fillConvexPoly(parts, corners, part, cv2.LINE_8, SUBPIXEL_BITS)
+def _straight_steps(level: Array, faces: Array) -> Array:
+    """The size of the step across each pixel, where it runs straight down the column.
+
+    `faces` is the image with no thin lines.
+    """
+    across, along = np.array([-1, -2, 0, 2, 1], np.float32) / 3, np.full(3, 1 / 3, np.float32)
+    straight = np.zeros_like(level)
+    for image, length in ((faces, STRAIGHT), (level, STRAIGHT_LINE)):
+        steps, line = cv2.sepFilter2D(image, -1, across, along), np.ones((length, 1), np.uint8)
+        for signed in (steps, -steps):
+            np.maximum(straight, cv2.morphologyEx(signed, cv2.MORPH_OPEN, line), out=straight)
+    return straight
+
+
+def _ridges(steps: Array) -> Array:
+    """Edges from 0 to 1, thinned to the two pixels nearest to each."""
+    crest = steps / (cv2.dilate(steps, np.ones((1, 5), np.uint8)) + 1e-6)
+    return np.minimum(steps / PLAIN_EDGE, 1) * np.clip(4 * crest - 3, 0, 1)
+
+
+def _starts(edges: Array, seed: Array) -> list[tuple[int, int]]:
+    """Pairs of columns: the seed's own ends, and the strongest edges beside it."""
+    rows, columns = np.flatnonzero(seed.any(axis=1)), np.flatnonzero(seed.any(axis=0))
+    if not len(rows):
+        return []
+    strength = edges[rows].sum(axis=0)
+    strength *= strength >= cv2.dilate(strength[None], np.ones((1, 5), np.uint8))[0]
+    lines = {*np.argsort(-strength)[:START_LINES].tolist(), int(columns[0]), int(columns[-1])}
+    pairs = combinations(sorted(lines), 2)
+    return [(a, b) for a, b in pairs if b - a >= NARROWEST and seed[:, a:b].any()]
+
+
+def _peak(steps: Array, column: int) -> float:
+    """Where between the pixels an edge lies that was found at `column`."""
+    first = max(column - 1, 0)
+    profile = steps[:, first : column + 2].mean(axis=0) ** 2 + 1e-5
+    return float(first + np.average(np.arange(len(profile)), weights=profile))
+
+
+def _direction(level: Array, near: Array, reach: int = 6) -> float:
+    """The commonest direction of the edges near a mask, in radians, modulo a quarter turn."""
+    smooth = cv2.GaussianBlur(level, (0, 0), 1.3)
+    where = masks.dilated(near, reach)
+    slopes = cv2.Scharr(smooth, -1, 1, 0)[where] + 1j * cv2.Scharr(smooth, -1, 0, 1)[where]
+    weights, turns = np.abs(slopes) ** 1.5, np.exp(4j * np.angle(slopes))
+    mean = np.sum(weights * turns)
+    for _ in range(4):  # mean shift, away from the slanted edges of side faces and shadows
+        closeness = np.exp(4 * (turns * np.conj(mean)).real / (abs(mean) + 1e-12))
+        mean = np.sum(weights * closeness * turns)
+    return float(np.angle(mean) / 4)

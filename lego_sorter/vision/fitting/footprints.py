@@ -10,6 +10,7 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
 from lego_sorter.vision.fitting import rectangles
 from lego_sorter.vision.fitting.rectangles import Rectangle
+from lego_sorter.vision.heights import Height
 from lego_sorter.vision.segmentation.patch import Patch
 
 COVERING_SIDES = 12  # around a circle, this many stand out by 3.5% of its radius
@@ -23,13 +24,14 @@ class Footprint:
     polygon: Array  # covers the base
     silhouette: Array  # a mask of the object
     clump: bool = False
+    height: Height | None = None  # in metres; None if it was not measured
 
     def uncropped(self, window: masks.Window, shape: tuple[int, ...]) -> "Footprint":
         """In the pixels of the patch, of this `shape`, that the window was cropped from."""
         corner, silhouette = (window[1].start, window[0].start), np.zeros(shape, bool)
         silhouette[window] = self.silhouette
         box = replace(self.box, centre=self.box.centre + corner)
-        return Footprint(box, self.polygon + corner, silhouette, self.clump)
+        return replace(self, box=box, polygon=self.polygon + corner, silhouette=silhouette)
 
 
 def union_mask(footprints: Sequence[Footprint], patch: Patch) -> Array:
@@ -40,13 +42,17 @@ def union_mask(footprints: Sequence[Footprint], patch: Patch) -> Array:
     return union
 
 
-def as_clump(base: Array, silhouette: Array) -> Footprint:
+def as_clump(base: Array, silhouette: Array, height: Height | None = None) -> Footprint:
     """The footprint of unresolved objects. It follows `base` into concavities, where others lie."""
     outlines = masks.contours(masks.closed(masks.dilated(base, 1), 3))
     outline = outlines[0] if len(outlines) == 1 else cv2.convexHull(np.vstack(outlines))
     polygon = cv2.approxPolyDP(outline, 0.8, True)[:, 0].astype(float)
     return Footprint(
-        rectangles.around(rectangles.outline_of(base)), polygon, silhouette, clump=True
+        rectangles.around(rectangles.outline_of(base)),
+        polygon,
+        silhouette,
+        clump=True,
+        height=height,
     )
 
 
@@ -60,3 +66,13 @@ def as_convex(outline: Array, silhouette: Array) -> Footprint:
     corners = np.linalg.solve(pairs, np.column_stack([reach, np.roll(reach, -1)])[..., None])
     polygon = cv2.convexHull(corners[..., 0].round(1).astype(np.float32))[:, 0]
     return Footprint(box, polygon, silhouette)
+
+
+def as_cuboid(patch: Patch, top: Rectangle) -> Footprint:
+    """The footprint below a top face."""
+    face = masks.rasterised(patch.salient.shape, top.corners)
+    height = patch.height_of(face)
+    perspective = patch.at(height.value).perspective if height else patch.perspective
+    base = Rectangle(perspective.lowered(top.centre), top.size / perspective.spread, top.angle)
+    silhouette = masks.rasterised(face.shape, *perspective.slices(base.corners))
+    return Footprint(base, base.corners, silhouette, height=height)

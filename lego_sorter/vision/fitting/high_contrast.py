@@ -9,8 +9,10 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
 from lego_sorter.vision.appearance.studs import stud_marks
 from lego_sorter.vision.fitting import rectangles, tiling
-from lego_sorter.vision.fitting.cuboid import FIRST_SIDE, TOP, Evidence, fit_cuboid
 from lego_sorter.vision.fitting.footprints import Footprint, as_clump, as_convex
+from lego_sorter.vision.fitting.low_contrast import cuboid_at
+from lego_sorter.vision.height.side_faces import side_face_height
+from lego_sorter.vision.heights import Height
 from lego_sorter.vision.segmentation.colour_regions import ColourRegion, colour_regions, coverage
 from lego_sorter.vision.segmentation.patch import STUD, Patch
 from lego_sorter.vision.segmentation.perspective import Perspective
@@ -19,6 +21,9 @@ ZOOM = 2  # outlines are traced on a grid this much finer than the orthophoto
 CONCAVITY = 2.6  # pixels: a deeper dent in an outline is more than noise
 UNEXPLAINED = 0.12  # of a shape, at most, by the bricks fitted to it
 LEAST_BASE = 0.2  # of a silhouette: with less left, the object is far flatter than it is said to be
+LEAST_SHOWN = 0.3  # of a cuboid's silhouette, by a mask that may be its top alone
+THINNEST = 0.002  # metres: what reads lower is taken to be this high
+HEIGHT_DOUBT = 0.0045  # metres by which a sensor's height may be off
 ROUNDED = 0.012  # of the width, plus a pixel: a circle's outline strays further from any square
 
 
@@ -35,17 +40,44 @@ def footprints_in(patch: Patch) -> list[Footprint]:
         for window, shape in masks.components(region.mask, STUD**2 / 4, margin):
             own = replace(region, mask=region.mask[window], top=region.top[window])
             part = patch.cropped(window)
-            for each in _of_one_colour(part, own, shape, coloured[window] & ~shape):
-                unsure = each.clump and not region.distinct
-                footprint = _with_unseen_sides(each, part.perspective) if unsure else each
-                found.append(footprint.uncropped(window, coloured.shape))
+            fitted = _measured(part, own, shape, coloured[window] & ~shape)
+            found += [each.uncropped(window, coloured.shape) for each in fitted]
     return found
 
 
-def _with_unseen_sides(clump: Footprint, perspective: Perspective) -> Footprint:
-    """Widen a clump whose side faces pass for table: it may be a brick on its side, so higher."""
-    slices = perspective.slices(perspective.lowered(clump.polygon))
-    return as_clump(masks.rasterised(clump.silhouette.shape, *slices), clump.silhouette)
+def _measured(patch: Patch, region: ColourRegion, shape: Array, others: Array) -> list[Footprint]:
+    """The footprints of one component of a region, each with its height."""
+    if not region.distinct and (cuboid := _as_cuboid(patch, shape, others)):
+        return [cuboid]
+    height = patch.height_of(shape)
+    if height:
+        patch = patch.at(max(height.value, THINNEST))
+    footprints = []
+    for each in _of_one_colour(patch, region, shape, others):
+        if each.clump:
+            # It may be of mixed heights, and side faces may pass for table.
+            base = masks.rasterised(shape.shape, each.polygon) | each.silhouette
+            footprints.append(as_clump(base, each.silhouette, height))
+        elif region.distinct and len(each.polygon) == 4:
+            footprints.append(_by_side_faces(patch, replace(each, height=height)))
+        else:
+            footprints.append(replace(each, height=height))
+    return footprints
+
+
+def _by_side_faces(patch: Patch, footprint: Footprint) -> Footprint:
+    """Correct a box's height, and with it the far sides, of which only the top shows."""
+    before, box, height = patch.perspective, footprint.box, footprint.height
+    if height is None:
+        return footprint
+    pixels = side_face_height(patch.image, box.corners, before, HEIGHT_DOUBT / patch.pitch)
+    if pixels is None:
+        return footprint
+    beyond_nadir = np.maximum(-box.outside(before.nadir), 0)
+    box = box.moved(beyond_nadir * (before.spread / before.at(pixels).spread - 1))
+    value = pixels * patch.pitch
+    height = Height(value, max(height.upper, height.upper + value - height.value))
+    return replace(footprint, box=box, polygon=box.corners, height=height)
 
 
 def _of_one_colour(
@@ -54,8 +86,6 @@ def _of_one_colour(
     """Fit a cuboid, a rectangle, several bricks or a polygon to one component of a region."""
     perspective = patch.perspective
     if not region.distinct:
-        if cuboid := _as_cuboid(patch, shape, others):
-            return [cuboid]
         shape = _top_if_convex(region, shape)
     own = coverage(patch.image, shape)
     base = _traced(own, perspective, perspective.spread)
@@ -86,12 +116,10 @@ def _of_one_colour(
 
 def _as_cuboid(patch: Patch, shape: Array, others: Array) -> Footprint | None:
     """Fit a cuboid to a white or grey object's mask. None if too large a residual is left."""
-    cuboid = fit_cuboid(Evidence.around(patch, shape, others), shape, shadowed=False)
-    parts = cuboid.rendered(shape.shape, patch.perspective)
-    wrong = (shape & (parts < FIRST_SIDE)) | ((parts >= TOP) & ~shape)
-    if masks.eroded(wrong, 2).any() or wrong.sum() > UNEXPLAINED / 2 * shape.sum():
+    cuboid = cuboid_at(patch, shape, others, plain=True)
+    if cuboid is None or masks.eroded(shape & ~cuboid.silhouette, 2).any():
         return None
-    return Footprint(cuboid.base, cuboid.base.corners, shape)
+    return cuboid if shape[cuboid.silhouette].mean() > LEAST_SHOWN else None
 
 
 def _top_if_convex(region: ColourRegion, shape: Array) -> Array:

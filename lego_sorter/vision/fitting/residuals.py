@@ -20,7 +20,10 @@ SLIVER = 2  # pixels: the radius of the thinnest leftover that is more than blur
 def with_residuals(patch: Patch, found: Sequence[Footprint]) -> list[Footprint]:
     """`found`, plus a clump for each residual, which absorbs touching footprints of its colour."""
     footprints, shape = list(found), patch.salient.shape
-    outlines = [outline for each in found for outline in patch.perspective.slices(each.polygon)]
+    outlines = []
+    for each in found:
+        standing = patch.at(each.height.value) if each.height else patch
+        outlines += list(standing.perspective.slices(each.polygon))
     explained = masks.rasterised(shape, *outlines)
     residual = masks.opened(patch.salient & ~masks.dilated(explained, SLACK), SLIVER)
     for piece in masks.component_masks(residual, STUD**2 / 5):
@@ -29,7 +32,8 @@ def with_residuals(patch: Patch, found: Sequence[Footprint]) -> list[Footprint]:
         tops = [patch.perspective.lowered(outline) for outline in masks.contours(silhouette)]
         base = masks.rasterised(shape, *tops, *(each.polygon for each in owners))
         footprints = [each for each in footprints if each not in owners]
-        footprints.append(as_clump(base, silhouette | union_mask(owners, patch)))
+        silhouette |= union_mask(owners, patch)
+        footprints.append(as_clump(base | silhouette, silhouette, patch.height_of(silhouette)))
     return footprints
 
 

@@ -11,7 +11,7 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
 from lego_sorter.vision.camera.orthophoto import Orthophoto
 from lego_sorter.vision.camera.plane import TablePlane
-from lego_sorter.vision.height.estimate import Height
+from lego_sorter.vision.heights import Height
 
 SAMPLE_STEP = 12  # pixels between the readings that the table's surface is fitted to
 FEWEST_SAMPLES = 100

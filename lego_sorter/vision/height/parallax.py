@@ -14,9 +14,9 @@ from lego_sorter.vision import masks
 from lego_sorter.vision.camera.orthophoto import Orthophoto
 from lego_sorter.vision.camera.plane import TablePlane
 from lego_sorter.vision.height.disparity import top_disparity
-from lego_sorter.vision.height.estimate import Height
 from lego_sorter.vision.height.matching import Matches
 from lego_sorter.vision.height.stereo_pair import StereoPair
+from lego_sorter.vision.heights import Height
 
 LOWEST = 0.002  # metres: what is lower cannot be told from a mark
 STUDS = (0.002, 0.0046)  # metres, on a brick and on Duplo

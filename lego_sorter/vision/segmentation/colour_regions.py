@@ -7,15 +7,15 @@ import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
-from lego_sorter.vision.appearance.studs import is_studded
 from lego_sorter.vision.segmentation.background import BLACK_OFFSET
-from lego_sorter.vision.segmentation.contrast import CLIPPED, USUAL_SHADOW, chroma_residual
+from lego_sorter.vision.segmentation.contrast import CLIPPED, chroma_residual
 from lego_sorter.vision.segmentation.cues import PLAINLY_TINTED
 from lego_sorter.vision.segmentation.patch import Patch
 
 SAME_TOP = 0.17  # of the colour's size: red and dark red differ by twice this
-SHADES = (0.55, 1.05)  # the brightness of a side face, or of table in shadow, over the lit one's
-ANY_SHADE = (0.2, 3.0)  # where the edge of a big shadow crosses
+SHADES = (0.25, 1.3)  # the brightness of a side face, or of table in shadow, over the lit one's
+TABLE_SHADES = (0.15, 1.05)
+ANY_SHADE = (0.1, 3.0)  # where the edge of a big shadow crosses
 DISTINCT = 0.14  # of the table's size: a colour nearer a shade of it cannot be told by colour
 SAME_HUE, SAME_HUE_IN_SHADOW = 0.06, 0.25  # radians; a big shadow may have its own cast
 BLURS = (0.7, 2.0)  # pixels; more would round the corners off a 1x1
@@ -49,7 +49,7 @@ def colour_regions(patch: Patch) -> list[ColourRegion]:
     soft = cv2.GaussianBlur(patch.image, (0, 0), blur)
     distances = np.array([masks.distance_to(seed) for seed in seeds])
     further = distances - distances.min(axis=0)
-    residuals = [_table_residual(soft, patch.table, shades)]
+    residuals = [_table_residual(soft, patch.table, ANY_SHADE if patch.uneven else TABLE_SHADES)]
     for colour, apart, distance in zip(colours, distinct, further, strict=True):
         residual = _colour_residual(soft, colour, shades if apart else TOP_SHADES)
         residuals.append(residual + NEARNESS * float(np.linalg.norm(colour)) * distance)
@@ -142,8 +142,7 @@ def _is_one_object(
     step = np.subtract(*(np.median(smooth[where], axis=0) for where in sides))
     if np.linalg.norm(step) < GRADUAL * np.linalg.norm(np.subtract(*colours)):
         return True
-    darker = parts[1] if colours[1].sum() < colours[0].sum() else parts[0]
-    return bool(hue < SAME_HUE and not is_studded(patch.image, darker))
+    return bool(hue < SAME_HUE)
 
 
 def _is_distinct(colour: Array, table: Array) -> bool:
@@ -157,8 +156,8 @@ def _is_distinct(colour: Array, table: Array) -> bool:
 
 def _margin(colour: Array, table: Array) -> float:
     """The least distance, in levels, from a shade of the colour to a shade of the table."""
-    faces = np.linspace(USUAL_SHADOW, 1, 5, dtype=np.float32)[:, None, None] * colour
-    return float(_table_residual(faces, np.broadcast_to(table, faces.shape), SHADES).min())
+    faces = np.linspace(0.5, 1, 5, dtype=np.float32)[:, None, None] * colour
+    return float(_table_residual(faces, np.broadcast_to(table, faces.shape), TABLE_SHADES).min())
 
 
 def _blur_needed(patch: Patch, margin: float) -> float:

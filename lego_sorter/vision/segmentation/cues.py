@@ -40,10 +40,10 @@ def foreground_cues(
     """Threshold the contrast and the edges into masks, leaving out shadows, stains and glare."""
     apart = search_mask & (background.bare == 0)
     edges = background.edges / _roughness(background.edges, search_mask & contrast.even, apart)
-    chromatic = _solid(contrast.chromatic & search_mask, contrast.tint)
-    salient = chromatic | _solid(contrast.bright & apart, contrast.shade - 1)
+    chromatic = solid(contrast.chromatic & search_mask, contrast.tint)
+    salient = chromatic | solid(contrast.bright & apart, contrast.shade - 1)
     dark = contrast.shade < DARKER * _shadow_depth(salient, apart, contrast, shadow_votes)
-    salient = masks.closed(salient | _solid(contrast.dim & dark & apart, 1 - contrast.shade), 1)
+    salient = masks.closed(salient | solid(contrast.dim & dark & apart, 1 - contrast.shade), 1)
     for window, part in masks.components(salient, margin=HALO):
         level = background.smooth[window][part].mean() + BLACK_OFFSET / 3
         tinted = np.median(contrast.tint[window][part]) > PLAINLY_TINTED * level
@@ -67,7 +67,7 @@ def _roughness(edges: Array, search_mask: Array, apart: Array) -> float:
     return max(1.0, float(np.percentile(samples, ROUGHEST)) / 1.2) if len(samples) else 1.0
 
 
-def _solid(mask: Array, strength: Array) -> Array:
+def solid(mask: Array, strength: Array) -> Array:
     """The mask less specks and lines, and less the blur where it has under half its strength."""
     strong = strength > 0.45 * cv2.dilate(strength, masks.disc(HALO))
     mask = masks.opened(mask & (strong | masks.eroded(mask, HALO)), 1)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
+from lego_sorter.vision.heights import Height, HeightSensor
 from lego_sorter.vision.segmentation.perspective import Perspective
 
 STUD = 15.0  # pixels across a brick one stud wide, in the finest orthophoto
@@ -14,10 +15,14 @@ class Patch:
     window: masks.Window  # of the orthophoto
     image: Array  # float32
     table: Array  # likewise, the table without the objects
-    salient: Array  # masks, as in Foreground
-    faint: Array
+    salient: Array  # masks, as in Seeds
+    studded: Array
+    marks: Array
+    vetoed: Array  # no bare table by its grain or its height, whatever its colour
     covered: Array  # where no bare table shows
     perspective: Perspective
+    pitch: float  # metres per pixel
+    heights: HeightSensor | None
     uneven: bool  # the edge of a big shadow crosses it
 
     def cropped(self, window: masks.Window) -> "Patch":
@@ -26,13 +31,17 @@ class Patch:
         perspective = replace(
             self.perspective, nadir=self.perspective.nadir - (window[1].start, window[0].start)
         )
-        image, table, salient, faint, covered = (
-            layer[window].copy()
-            for layer in (self.image, self.table, self.salient, self.faint, self.covered)
-        )
-        return Patch(
-            (rows, columns), image, table, salient, faint, covered, perspective, self.uneven
-        )
+        names = ("image", "table", "salient", "studded", "marks", "vetoed", "covered")
+        layers = {name: getattr(self, name)[window].copy() for name in names}
+        return replace(self, window=(rows, columns), perspective=perspective, **layers)
+
+    def height_of(self, silhouette: Array) -> Height | None:
+        """That of the thing in a mask of the patch, if anything measures it."""
+        return self.heights.height_of(self.window, silhouette) if self.heights else None
+
+    def at(self, metres: float) -> "Patch":
+        """The same patch, taken to show objects of this height."""
+        return replace(self, perspective=self.perspective.at(metres / self.pitch))
 
 
 def _nested(outer: slice, inner: slice) -> slice:

@@ -12,15 +12,17 @@ import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
-from lego_sorter.vision.segmentation.background import BLACK_OFFSET, inpainted
+from lego_sorter.vision.segmentation.background import BLACK_OFFSET, gradient_magnitude
+from lego_sorter.vision.segmentation.contrast import CLIPPED
 
 GRAIN_BLUR = 0.7  # pixels, a σ that takes away more noise than grain
-GRAIN_SPAN = 7  # pixels across the median, which follows edges and so leaves only the grain
-WINDOW = 11  # pixels across which grain is matched: two thirds of the narrowest piece
-SURE = 2.5  # standard deviations by which a match must differ from the other explanation's
+WINDOWS = (14, 28, 60, 140)  # pixels across which grain is matched; the first fits on a 1x1
+SURE = 5.0  # standard deviations between the match of bare table and that of an object
+KEPT = 0.25  # of the grain: glare washes some out, and an object all of it
+FAINTEST_GRAIN = 0.5  # of a picture's fine detail: with less, the table has no grain to speak of
 DEFOCUS = (0.0, 0.8, 1.4)  # pixels of blur by which a look may be softer than the survey
 MARK = 0.045  # of the level: what differs by more from the table around it is a mark
-MARK_SPAN = 81  # pixels across the median that gives the table without its marks
+MARK_SPAN = 60  # pixels across the median that gives the table without its marks
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,18 +33,24 @@ class EmptyTable:
     unmarked: Array  # the same without marks or grain
     marks: Array  # a mask of holes, scratches, stains and strong grain
     grains: tuple[Array, ...]  # at each DEFOCUS
+    lasting: float  # the share of that grain which is the table's, and not the sensor's noise
 
     @classmethod
     def of(cls, image: Array, search_mask: Array) -> Self:
         levels = image.astype(np.float32)
         small = cv2.resize(image, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
-        smooth = cv2.GaussianBlur(levels, (0, 0), 1)
-        rough = cv2.resize(cv2.medianBlur(small, MARK_SPAN // 2 | 1), image.shape[1::-1])
-        marks = np.abs(smooth - rough).max(axis=2) > MARK * (rough.max(axis=2) + BLACK_OFFSET)
+        rough = cv2.resize(cv2.medianBlur(small, MARK_SPAN // 4 | 1), image.shape[1::-1])
+        difference = cv2.absdiff(cv2.GaussianBlur(image, (0, 0), 1), rough)
+        marks = _level(difference) > MARK * (_level(rough) + BLACK_OFFSET)
         marks = masks.dilated(masks.without_specks(marks & search_mask, 8), 3)
-        unmarked = inpainted(levels, search_mask & ~marks)
+        unmarked = cv2.GaussianBlur(rough.astype(np.float32), (0, 0), 2)
         grains = tuple(_grain(_blurred(_level(levels), blur))[0] for blur in DEFOCUS)
-        return cls(levels, unmarked, marks, grains)
+        # Red and blue see the same table, each through its own noise.
+        red, blue = (_grain(levels[..., index])[0][search_mask] for index in (0, 2))
+        limit = 5 * np.median(np.abs(red)) + 1e-6
+        shared = np.corrcoef(red.clip(-limit, limit), blue.clip(-limit, limit))[0, 1]
+        shared = max(float(np.nan_to_num(shared)), 0.0)
+        return cls(levels, unmarked, marks, grains, 3 * shared / (1 + 2 * shared))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,50 +58,74 @@ class Comparison:
     """Arrays the size of the orthophoto."""
 
     unmarked: Array  # the image, uint8, as it would be on a table with no marks
-    hidden_grain: Array  # per pixel, the log odds that it shows an object and not the table
-    bare: Array  # masks: the grain shows
-    covered: Array  # it would show, and does not
-    telling: Array  # it is clear enough to show one way or the other
+    covered: Array  # a mask of where the grain would show, and does not
+
+    @classmethod
+    def of_nothing(cls, image: Array) -> Self:
+        """For a cell that has no picture of its empty table."""
+        return cls(image, np.zeros(image.shape[:2], bool))
 
 
 def compare(image: Array, empty: EmptyTable, search_mask: Array) -> Comparison:
     grain, level = _grain(_level(image))
     every = np.s_[::3, ::3]
-    sample, inside = grain[every], search_mask[every]
-    spread = 1.5 * float(np.median(np.abs(sample[inside]))) + 1e-6
-    sample = sample.clip(-3 * spread, 3 * spread)[inside]
-    expected = [each[every][inside].clip(-3 * spread, 3 * spread) for each in empty.grains]
-    best = int(np.argmax([each @ sample / (np.linalg.norm(each) + 1e-9) for each in expected]))
-    reference = empty.grains[best]
+    inside = search_mask[every]
+    limit = 4 * float(np.median(np.abs(grain[every][inside]))) + 1e-6
+    sample = grain[every][inside].clip(-limit, limit)
+    expected = [each[every][inside].clip(-limit, limit) for each in empty.grains]
+    # How much of each candidate the look has kept: the right one is kept whole.
+    kept = [float(each @ sample / (each @ each + 1e-12)) for each in expected]
+    best = next((i for i, share in enumerate(kept) if share > 0.85 * empty.lasting), len(kept) - 1)
+    unmarked = _without_marks(image, empty, DEFOCUS[best])
+    if empty.lasting < FAINTEST_GRAIN:
+        return Comparison.of_nothing(unmarked)
 
+    reference = empty.lasting * empty.grains[best].clip(-limit, limit)
     # Sensor noise weighs more where it is dark, and beside an edge the median leaves a residue.
-    noise = 1.5 * float(np.median(np.abs((grain - reference)[every] * level[every])[inside]))
-    misfit = np.minimum(np.square(grain - reference), np.square(grain))
-    variance = np.maximum(np.square(noise / level), cv2.blur(misfit, (3, 3))) + 1e-8
-    variance += np.square(0.3 * reference)  # a strong mark never matches to within the noise
-    weighted = np.where(search_mask & (level < 250 + BLACK_OFFSET), reference / variance, 0)
-    agreement, power = weighted * grain, weighted * reference
-    total = cv2.boxFilter(power, -1, (WINDOW, WINDOW), normalize=False) + 1e-6
-    match = cv2.boxFilter(agreement, -1, (WINDOW, WINDOW), normalize=False) / total
-    # Neighbouring pixels share their noise, so each counts for about a quarter.
-    sharpness = np.sqrt(total / 4)
-    return Comparison(
-        unmarked=_without_marks(image, empty, DEFOCUS[best]),
-        hidden_grain=(power / 2 - agreement) / 4,
-        bare=(match > 0.5) & (match * sharpness > SURE),
-        covered=(match < 0.5) & ((1 - match) * sharpness > SURE),
-        telling=sharpness > 1.6 * SURE,
-    )
+    noise = 1.5 * float(np.median(np.abs((grain[every] - reference[every]) * level[every])[inside]))
+    variance = np.maximum(np.square(noise / level), cv2.blur(grain * grain, (3, 3)) / 3) + 1e-8
+    clipped = cv2.inRange(image, (0, 0, 0), (CLIPPED,) * 3) == 0
+    weighted = np.where(search_mask & ~clipped, reference / variance, 0)
+    sums = (_cell_sums(weighted * each) for each in (grain, reference))
+    covered = _is_missing(*sums)
+    size = image.shape[1::-1]
+    covered = cv2.resize(covered.view(np.uint8), size, interpolation=cv2.INTER_NEAREST).view(bool)
+    return Comparison(unmarked, covered & search_mask)
+
+
+def _cell_sums(values: Array) -> Array:
+    return 4 * cv2.resize(values, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+def _is_missing(agreement: Array, power: Array) -> Array:
+    """Whether the grain is gone, judged over the smallest of the WINDOWS that can tell."""
+    missing, undecided = np.zeros(power.shape, bool), np.ones(power.shape, bool)
+    for window in WINDOWS:
+        size = (window // 2, window // 2)
+        total = cv2.boxFilter(power, -1, size, normalize=False)
+        found = cv2.boxFilter(agreement, -1, size, normalize=False)
+        # Neighbouring pixels share their noise, so each counts for about a quarter.
+        telling = undecided & (total > 4 * SURE**2)
+        missing |= telling & (found < KEPT * total)
+        undecided &= ~telling
+    return missing
 
 
 def _without_marks(image: Array, empty: EmptyTable, defocus: float) -> Array:
-    """Add what each mark takes away, in the light that falls there now."""
+    """Add what each mark takes away, in the light that falls there now, wherever it shows now.
+
+    It does not show under an object, nor if it was only a shadow in the survey's light.
+    """
     result = image.copy()
     for window, mark in masks.components(empty.marks, margin=8):
-        now, then = image[window].astype(np.float32), empty.image[window]
-        gain = (cv2.GaussianBlur(now, (0, 0), 2) + 1) / (cv2.GaussianBlur(then, (0, 0), 2) + 1)
-        restored = now + gain * (empty.unmarked[window] - _blurred(then, defocus))
-        result[window][mark] = restored[mark].clip(0, 255)
+        now, then = image[window].astype(np.float32), _blurred(empty.image[window], defocus)
+        gain = (_blurred(now, 2) + 1) / (_blurred(then, 2) + 1)
+        restored = now + gain * (empty.unmarked[window] - then)
+        before, after = (
+            _blurred(gradient_magnitude(_blurred(_level(each), 1)), 4) for each in (now, restored)
+        )
+        shows = masks.filled(masks.closed(mark & (after < 0.9 * before), 2)) & mark
+        np.copyto(result[window], cv2.convertScaleAbs(restored.clip(0)), where=shows[..., None])
     return result
 
 
@@ -107,6 +139,7 @@ def _blurred(values: Array, sigma: float) -> Array:
 
 def _grain(level: Array) -> tuple[Array, Array]:
     """Each pixel's fine detail as a share of the level around it, and that level."""
-    smooth = cv2.GaussianBlur(level, (0, 0), GRAIN_BLUR)
-    around = cv2.medianBlur(cv2.convertScaleAbs(smooth), GRAIN_SPAN).astype(np.float32)
-    return (smooth - around) / (around + BLACK_OFFSET), around + BLACK_OFFSET
+    smooth = cv2.GaussianBlur(level, (5, 5), GRAIN_BLUR)
+    # A median follows edges, and so leaves only the grain.
+    around = cv2.medianBlur(smooth, 5) + BLACK_OFFSET
+    return (smooth + BLACK_OFFSET) / around - 1, around
