@@ -9,6 +9,7 @@ from lego_sorter.calibration.routine import collect_and_fit
 from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import transform
 from lego_sorter.execution.supervisor import Supervisor
+from lego_sorter.motion.look_pose import look_pose
 from lego_sorter.task.run import Goal
 
 MOUNTS = {"wrist": {}, "fixed": FIXED_CAMERA}
@@ -26,6 +27,9 @@ def calibrate(mount, board=True, believed=None, meddle=lambda cell: None):
     error = transform(0.02 * axis[::-1], Rotation.from_rotvec(np.radians(5) * axis).as_matrix())
     guess = believed or with_pose(mount, true.camera.pose.matrix @ error)
     with local_cell(bricks(board=board, errors="none"), 3, true, guess) as cell:
+        cell.world.robot.put_arm(look_pose(guess))  # the start pose is hard by the fixed camera
+        cell.drivers.arm.hold()
+        cell.idle()
 
         def shoot():
             meddle(cell)
