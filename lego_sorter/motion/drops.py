@@ -9,7 +9,7 @@ from lego_sorter.cell.geometry import Array, Box, about_z, pointing_down
 from lego_sorter.cell.height_map import OCCUPIED, HeightMap
 from lego_sorter.cell.layout import BIN_WALL, Bin
 from lego_sorter.motion.collision import MARGIN
-from lego_sorter.motion.grasps import Shape
+from lego_sorter.motion.grasps import PLATE, Shape
 
 DROP_HEIGHT = 0.018  # from the rim up to the fingertips, at least
 LOAD_ROOM = 2 * MARGIN  # between the load, or the fingers, and what is below them
@@ -19,8 +19,9 @@ CELLS = 15  # along each side of a bin; odd, so that one is in the middle
 SPOTS_TRIED = 4
 # How dropped pieces lie. test_drops.py holds these against the physics.
 PACKING = 0.29  # the share of a heap that its pieces' bounding boxes fill
-SCATTER = 0.035  # by which a piece slides or bounces past where it lands
-LEAN = 0.5  # the share of its length by which a piece may stick out of a heap
+SCATTER = 0.005  # standard deviation of where a small piece ends up, around its spot
+SLUMP = 2 / 3  # the share of a mound that slides off it, to lower parts of the bin
+LEAN = 0.8  # the share of its length by which a piece may stick out of a heap
 
 
 def fits_bin(container: Bin, length: float, width: float) -> bool:
@@ -47,12 +48,12 @@ class BinContents:
         self._points = self._bin.centre + self._offsets @ turn.T
         self._apart = np.linalg.norm(self._offsets[:, None] - self._offsets, axis=-1)
         self._levels = np.full(len(shares), BIN_WALL)  # above the table
-        self._lean = 0.0
+        self._lean = self._measured = 0.0
 
     @property
     def top(self) -> float:
         """Above the table: nothing in the bin stands higher."""
-        return float(self._levels.max()) + self._lean
+        return max(_peak(self._levels) + self._lean, self._measured)
 
     def posts(self) -> Array:
         """For a `Terrain`: contents that the bin's own walls do not keep the arm from."""
@@ -63,6 +64,8 @@ class BinContents:
         """Count an object as let go above `spot`, x and y in the base frame."""
         self._levels = self._levels + self._mounds(shape, [self._cell_at(spot)])[0]
         self._lean = max(self._lean, _lean(shape))
+        if self._measured:  # it may come to lie on the highest thing that was seen
+            self._measured += max(shape.width, shape.max_height)
 
     def raise_to(self, height_map: HeightMap) -> None:
         """Take in what a look measured inside the bin, away from its walls."""
@@ -73,8 +76,9 @@ class BinContents:
         )
         seen = seen[self._bin.depth_of(self._points[seen]) > 3 * BIN_WALL]
         seen = seen[height_map.state[rows[seen], columns[seen]] == OCCUPIED]
-        measured = height_map.ceiling[rows[seen], columns[seen]] - self._lean
-        self._levels[seen] = np.maximum(self._levels[seen], measured)
+        measured = height_map.ceiling[rows[seen], columns[seen]]
+        self._measured = float(measured.max(initial=0))
+        self._levels[seen] = np.maximum(self._levels[seen], measured - self._lean)
 
     def has_room(self, shape: Shape) -> bool:
         """Whether the object would come to rest below the rim, at some spot."""
@@ -105,7 +109,7 @@ class BinContents:
         hanging = carried.pose[2, 3] + carried.size[2] / 2
         needed = max(self._bin.height, self.top) + hanging
         if shape:
-            heap = (self._levels + self._mounds(shape, spots)).max()
+            heap = max(map(_peak, self._levels + self._mounds(shape, spots)))
             needed = max(needed, heap + max(self._lean, _lean(shape)))
         return float(max(self._bin.height + DROP_HEIGHT, needed + LOAD_ROOM))
 
@@ -118,19 +122,22 @@ class BinContents:
 
     def _mounds(self, shape: Shape, spots: Array | list[int] | slice) -> Array:
         """What the object adds (spots, cells) to the levels, if it is let go at each spot."""
-        reached = self._apart[spots] < shape.length / 2 + SCATTER
-        volume = shape.length * shape.width * max(shape.height, shape.least_height) / PACKING
-        areas = reached.mean(axis=1, keepdims=True) * self._inside.prod()
-        return reached * volume / areas
+        spread = np.exp(-0.5 * (self._apart[spots] / (shape.length / 3 + SCATTER)) ** 2)
+        volume = shape.length * shape.width * max(shape.height, PLATE) / PACKING
+        areas = spread.mean(axis=1, keepdims=True) * self._inside.prod()
+        return spread * volume / areas
 
     def _resting_levels(self, shape: Shape) -> Array:
         """The level of the heap that the object would fall on at each spot; inf if too high."""
         mounds = self._mounds(shape, slice(None))
-        reached = mounds > 0
-        levels = reached @ self._levels / reached.sum(axis=1)
-        # Whatever has its middle below the rim stays in, and a bin takes one piece that does.
+        levels = mounds @ self._levels / mounds.sum(axis=1)
+        # Whatever has its middle below the rim stays in.
         middle = levels + np.minimum(mounds.max(axis=1), shape.height) / 2
         return np.where(middle <= self._bin.height, levels, np.inf)
+
+
+def _peak(levels: Array) -> float:
+    return float(levels.max() - SLUMP * (levels.max() - levels.mean()))
 
 
 def _lean(shape: Shape) -> float:

@@ -28,10 +28,10 @@ class Push:
     start: Array  # of the tool, on the table
     stroke: Array
     height: float  # the tool's z
+    broadside: bool  # with the back of a finger, and not with the edges of both
 
     def tool_poses(self) -> Array:
-        """The fingers push with their edges, where they are stiff."""
-        yaw = np.arctan2(self.stroke[1], self.stroke[0])
+        yaw = np.arctan2(self.stroke[1], self.stroke[0]) + self.broadside * np.pi / 2
         at = (*self.start, self.height)
         return np.array([pointing_down(at, yaw + turn) for turn in (0, np.pi)])
 
@@ -43,11 +43,15 @@ def push_options(
     cell: Cell,
     sides: SideMargins,
     lengthwise: bool = False,
+    broadside: bool = False,
 ) -> list[Push]:
-    """Strokes that shear an end off an object or a heap, or else a side; the best first."""
+    """Strokes that shear an end off an object or a heap, or else a side; the best first.
+
+    The fingers' edges are stiffer, but `broadside` the gripper passes closer to a tall thing.
+    """
     scored = []
     for direction in DIRECTIONS + shape.yaw:
-        lanes = _Lanes(shape, owner, occupancy, cell, sides, direction)
+        lanes = _Lanes(shape, owner, occupancy, cell, sides, direction, broadside)
         astray = abs(np.cos(direction - shape.yaw + lengthwise * np.pi / 2))
         for aim in AIMS:
             if found := lanes.stroke(aim):
@@ -66,6 +70,7 @@ class _Lanes:
         cell: Cell,
         sides: SideMargins,
         direction: float,
+        broadside: bool,
     ) -> None:
         self._cell, self._cells, self._origin = cell, occupancy, np.array(shape.position)
         self._turn = about_z(direction)[:2, :2]
@@ -77,9 +82,13 @@ class _Lanes:
         self._margins = sides.along(shape.position, direction + np.array([0, np.pi / 2])) + TRACKING
         height = float(least_tip_height(cell, self._origin))
         self._tiers = upper_tiers(cell, self._origin, height, cell.gripper.min_width)
+        self._broadside = broadside
+        if broadside:
+            self._half = self._half[::-1]
+            self._tiers = [(clears, half[::-1]) for clears, half in self._tiers]
         # What could reach the gripper's body is no more to be touched than an obstacle.
-        too_tall = occupancy.owners[occupancy.ceilings > self._tiers[0][0]]
-        self._fixed |= np.isin(occupancy.owners, np.unique(too_tall))
+        self._tall = occupancy.ceilings > self._tiers[0][0]
+        self._fixed |= np.isin(occupancy.owners, np.unique(occupancy.owners[self._tall]))
 
     def stroke(self, aim: float) -> tuple[float, Push] | None:
         """The cost of the stroke in a lane, and the stroke; None if it is not safe."""
@@ -101,12 +110,20 @@ class _Lanes:
         area, forward = self._cell.table.work_area, self._turn[:, 0]
         ends = [self._cells.points[self._cells.owners == k] + forward * way for k, way in shoved]
         spare = area.depth_of(np.vstack(ends)).min() - EDGE_ROOM
-        if spare < 0:
+        crowding = self._crowding(PUSH_DEPTH)
+        if spare < 0 or crowding > self._crowding(0):
             return None
         start = self._origin + self._turn @ (landing, lane)
         stroke = forward * (end - landing)
         height = float(least_tip_height(self._cell, [start, start + stroke]).max())
-        return 0.3 * len(shoved) + 2 * max(1 - spare / SWING, 0), Push(start, stroke, height)
+        cost = 0.3 * len(shoved) + 2 * max(1 - spare / SWING, 0) + 8 * crowding
+        return cost, Push(start, stroke, height, self._broadside)
+
+    def _crowding(self, way: float) -> float:
+        """The share of the room for the gripper that tall things take, `way` along the stroke."""
+        needed = np.hypot(*self._tiers[0][1]) + EDGE_ROOM
+        distances = np.hypot(self._x[self._tall] - way, self._y[self._tall])
+        return 1 - float(distances.min(initial=needed) / needed)
 
     def _in_the_way(self, lane: float, first: float, last: float) -> Array:
         """The cells that the gripper would meet, with the tool anywhere from x = first to last."""

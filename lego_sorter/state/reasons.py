@@ -18,6 +18,7 @@ class Plain(Enum):
     TOO_THIN = "it is too thin to pick in a cell that is not surveyed; run lego-sorter calibrate"
     OUT_OF_REACH = "it is out of reach"
     HEMMED_IN = "it could not be freed from its neighbours"
+    BESIDE_OBSTACLE = "it lies too near to what must not be touched, or could not be seen"
     VIEW_BLOCKED = "the arm keeps away while something reaches into the work area or covers it"
     ONLY_HOVERED = "it was only hovered over"
     VANISHED = "it vanished from the table before its pick; look for it, and put it back"

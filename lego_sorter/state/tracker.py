@@ -72,6 +72,7 @@ class Tracker:
         self._ids = count()
         self._heaped = False  # whether this sort has seen objects that touch
         self._beyond: Sequence[Detection] = ()  # outside the work area, at the last look
+        self._last_seen: list[Track] = []
         self._first_look = False  # of a sort: people may have cleared the table before it
         self.pushed = False  # since the last look
 
@@ -124,6 +125,7 @@ class Tracker:
             else 0.0
             for index, now in enumerate(seen)
         ]
+        picked = [each.measured for each in self._last_seen if each.state == "placed"]
         for each in set(expected) - set(matches.values()):
             if each.state == "lost":
                 each.given_up = True  # what turns up later was hidden, or added
@@ -136,6 +138,8 @@ class Tracker:
                 and (gaps([each.measured], seen) <= reaches).any()
             ):
                 self.objects.remove(each)  # measured anew, merged or parted: others stand for it
+            elif each.suspect and (gaps([each.measured], picked) < SAME_PLACE).any():
+                self.objects.remove(each)  # a part of its neighbour, or that one's shadow
             elif each.state == "seen":
                 each.state = "gone"
                 each.reason = Plain.NOT_SEEN_AGAIN if hidden else Plain.VANISHED
@@ -147,6 +151,7 @@ class Tracker:
             _refresh(matches[index], measured)
         records = [matches[index] for index in range(len(seen))]
         self._mark_suspects(records)
+        self._last_seen = records
         return records
 
     def _is_beyond(self, each: Track, beyond: Sequence[Detection]) -> bool:

@@ -9,12 +9,13 @@ import numpy as np
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.height_map import NOBODY
+from lego_sorter.motion.failures import TooTall
 from lego_sorter.motion.grasps import Grasp, grasp_options, spare_room
 from lego_sorter.motion.occupancy import Occupancy
 from lego_sorter.motion.pushes import Push, push_options
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.state.ambiguity import gaps
-from lego_sorter.state.reasons import BinFull, PicksFailed, Plain, Reason
+from lego_sorter.state.reasons import BinFull, NoApproach, PicksFailed, Plain, Reason
 from lego_sorter.state.tracker import Track
 from lego_sorter.task.table_model import TableModel, shape_of
 
@@ -83,9 +84,14 @@ class PickSelector:
         return {tracks[index] for index in np.flatnonzero(touched)}
 
     def strike(self, pick: Pick, reason: Reason) -> None:
-        """Rule out gripping an object this way round; `reason` holds if no other way is left."""
+        """Rule out a grasp; `reason` holds if no other is left.
+
+        Those of the same yaw go with it, unless a tall thing was in the way, which they may miss.
+        """
         options = self._options[pick.target]
-        options[:] = [other for other in options if other.grasp.yaw != pick.grasp.yaw]
+        options.remove(pick)
+        if not _is_crowded(reason):
+            options[:] = [other for other in options if other.grasp.yaw != pick.grasp.yaw]
         if not options:
             pick.target.reason = reason
 
@@ -93,20 +99,26 @@ class PickSelector:
         """Strokes for what no pick can free, the best first: heaps, and what is hemmed in."""
         on_table = [each for each in self.table.tracks if each.state == "seen"]
         for each in sorted(on_table, key=lambda each: each.pushes):
-            if not (each.measured.whole and (each.is_heap or self._may_go(each))):
+            if not (each.is_heap or self._may_go(each) or _is_crowded(each.reason)):
                 continue
-            each.reason = Plain.HEMMED_IN
+            if not each.measured.whole:
+                each.reason = Plain.OUTSIDE_WORK_AREA
+                continue
+            freeable = each.is_heap or self._options[each]
+            each.reason = each.reason or (Plain.HEMMED_IN if freeable else Plain.BESIDE_OBSTACLE)
             if each.pushes < MAX_PUSHES:
                 yield from ((each, push) for push in self._pushes_of(each))
 
-    def _pushes_of(self, each: Track) -> list[Push]:
+    def _pushes_of(self, each: Track) -> Iterator[Push]:
         # Parts that lie end to end come apart one way, and side by side the other.
         turn, lengthwise = divmod(each.pushes, 2)
         owner, occupancy = self.table.tracks.index(each), self.table.occupancy()
-        options = push_options(
-            shape_of(each), owner, occupancy, self._cell, self._planner.sides, bool(lengthwise)
-        )
-        return (options[turn:] + options[:turn])[:STROKES_TRIED]
+        shape, sides = shape_of(each), self._planner.sides
+        for broadside in (False, True):
+            options = push_options(
+                shape, owner, occupancy, self._cell, sides, bool(lengthwise), broadside
+            )
+            yield from (options[turn:] + options[:turn])[:STROKES_TRIED]
 
     def why_not(self, each: Track) -> Reason | None:
         """Why an object cannot go to its bin, however it is gripped."""
@@ -172,3 +184,8 @@ class PickSelector:
     def _around(self, each: Track) -> set[Track]:
         """The neighbours whose going would free an object soonest."""
         return min((pick.blockers for pick in self._options[each]), key=len, default=set())
+
+
+def _is_crowded(reason: Reason | None) -> bool:
+    """Whether a tall thing keeps the gripper from an object, so that a push might free it."""
+    return isinstance(reason, NoApproach) and isinstance(reason.obstruction, TooTall)

@@ -18,6 +18,9 @@ from lego_sorter.motion.terrain import Terrain
 from lego_sorter.state.reasons import BinFull, Plain, Reason, TooBigForBin
 from lego_sorter.state.tracker import Track, Tracker
 
+# Metres added to a drop, so that the gripper clears what stands beside the bin, or in the next.
+DROP_LIFTS = (0.0, 0.025, 0.05)
+
 
 def shape_of(each: Track) -> Shape:
     seen = each.measured
@@ -87,11 +90,13 @@ class TableModel:
         return self._room[each, each.bin]
 
     def drop_postures(self, target: Track, grasp: Grasp) -> Iterator[Array]:
-        """Joints (n, 7) for each spot above the target's bin, the lowest first."""
+        """Joints (n, 7) for each spot above the target's bin, the lowest first; then higher up."""
         assert target.bin is not None
-        for poses in self._bins[target.bin].drop_poses(grasp.carried, shape_of(target)):
-            if len(postures := self._planner.postures(poses)):
-                yield postures
+        for lift in DROP_LIFTS:
+            for poses in self._bins[target.bin].drop_poses(grasp.carried, shape_of(target)):
+                poses[:, 2, 3] += lift
+                if len(postures := self._planner.postures(poses)):
+                    yield postures
 
     def why_no_drop(self, target: Track, grasp: Grasp) -> Reason:
         """The reason, if `drop_postures` has none."""

@@ -1,25 +1,63 @@
-import numpy as np
-from cells import cell_with
+from dataclasses import replace
 
-from lego_sorter.cell.geometry import Box, rectangle
-from lego_sorter.motion.drops import drop_poses
-from lego_sorter.motion.grasps import Shape, fits_jaws, grasp_options, outline_points, spare_room
+import numpy as np
+import pytest
+from cells import brick, cell_with, map_of
+
+from lego_sorter.cell.geometry import rectangle
+from lego_sorter.cell.height_map import UNKNOWN
+from lego_sorter.motion.grasps import Shape, fits_jaws, grasp_options, spare_room
+from lego_sorter.motion.margins import SideMargins, least_tip_height, table_error, thinnest
+from lego_sorter.motion.occupancy import Occupancy
 from lego_sorter.motion.pushes import push_options
 
-CELL = cell_with()
-BRICK = Shape((0.55, 0.0), 0.0, 0.032, 0.016)
+CELL, BY_RULER = cell_with(), cell_with(survey=None)
+SIDES = SideMargins(CELL)
+BRICK = Shape((0.55, 0.0), 0.0, 0.032, 0.016, 0.0096, 0.0136)
 
 
-def outline(x, y, length=0.032, width=0.016):
-    return outline_points(rectangle((x, y), (length, width), 0))
+def block(x, y, length=0.032, width=0.016, top=0.0136):
+    return brick("red", footprint=rectangle((x, y), (length, width), 0), max_height=top)
 
 
-def free_grasps(*neighbours):
-    return [
-        grasp
-        for grasp in grasp_options(BRICK, CELL)
-        if all(spare_room(grasp, each, CELL) >= 0 for each in neighbours)
-    ]
+def free_grasps(*neighbours, height_map=None):
+    others = Occupancy.of(height_map or map_of(neighbours, CELL), range(len(neighbours)))
+    options = grasp_options(BRICK, CELL, SIDES)
+    return [grasp for grasp in options if spare_room(grasp, others, CELL).min() >= 0]
+
+
+def pushes(shape, *blocks, movable=(0, 1)):
+    return push_options(shape, 0, Occupancy.of(map_of(blocks, CELL), movable), CELL, SIDES)
+
+
+def test_margins_grow_with_the_stated_errors_and_away_from_below_the_lens():
+    assert thinnest(CELL) < 0.0032 < thinnest(BY_RULER) < 0.0078
+    middle, corner = CELL.table.work_area.centre, CELL.table.work_area.corners[0]
+    assert SIDES.along(middle, [0]) < SIDES.along(corner, [0]) < SideMargins(BY_RULER).widest
+    # 0.7 mm, 0.15° at 420 mm, and 1 mm for the outline.
+    assert SIDES.along(middle, [0]) == pytest.approx(0.0028, abs=1e-4)
+    assert least_tip_height(BY_RULER, corner) > 0.0015 + np.radians(0.2) * (0.13 + 0.22)
+
+
+def test_the_fingers_go_no_lower_than_the_object_needs():
+    plate = replace(BRICK, height=0.0032, max_height=0.0072)
+    duplo = replace(BRICK, height=0.0192, max_height=0.024)
+    low, middle, high = (grasp_options(s, CELL, SIDES)[0].height for s in (plate, BRICK, duplo))
+    assert table_error(CELL, BRICK.position) < low < middle < high
+    assert grasp_options(duplo, CELL, SIDES, deep=True)[0].height == low
+
+
+def test_a_long_plate_is_not_gripped_by_its_ends_where_the_tips_have_risen():
+    long = replace(BRICK, length=0.048)
+    plate = replace(long, height=0.0032, max_height=0.0072)
+    assert {grasp.width for grasp in grasp_options(plate, CELL, SIDES)} == {0.016}
+    assert {grasp.width for grasp in grasp_options(long, CELL, SIDES)} == {0.016, 0.048}
+
+
+def test_a_tall_object_is_gripped_with_the_body_above_it_or_not_at_all():
+    can = Shape((0.55, 0), 0, 0.05, 0.05, 0.06, 0.064)
+    assert grasp_options(can, CELL, SIDES)[0].height + CELL.tool.finger[2] > 0.064
+    assert not grasp_options(replace(can, height=0.15, max_height=0.154), CELL, SIDES)
 
 
 def test_a_lone_brick_is_gripped_across_its_width_at_its_middle():
@@ -28,37 +66,51 @@ def test_a_lone_brick_is_gripped_across_its_width_at_its_middle():
 
 
 def test_a_brick_with_a_neighbour_along_its_side_is_gripped_by_its_ends():
-    assert {grasp.width for grasp in free_grasps(outline(0.55, 0.016))} == {0.032}
+    assert {grasp.width for grasp in free_grasps(block(0.55, 0.02))} == {0.032}
 
 
 def test_a_brick_that_is_hemmed_in_has_no_grasp():
-    assert not free_grasps(outline(0.55, 0.016), outline(0.582, 0))
+    assert not free_grasps(block(0.55, 0.016), block(0.582, 0))
+
+
+def test_the_fingers_do_not_land_on_what_is_unknown():
+    height_map = map_of([], CELL)
+    height_map.state[height_map.state.shape[0] // 2 + 5 :] = UNKNOWN
+    assert not free_grasps(height_map=height_map)
+
+
+def test_a_tall_neighbour_is_kept_from_the_grippers_body():
+    assert 0.016 in {grasp.width for grasp in free_grasps(block(0.55, 0.07))}
+    assert {grasp.width for grasp in free_grasps(block(0.55, 0.07, top=0.1))} == {0.032}
 
 
 def test_what_is_wider_than_the_jaws_both_ways_does_not_fit():
-    assert fits_jaws(Shape((0, 0), 0, 0.12, 0.07), CELL)
-    assert not fits_jaws(Shape((0, 0), 0, 0.12, 0.079), CELL)
-
-
-def test_drops_are_spread_over_the_bin_and_stay_inside_it():
-    carried = grasp_options(BRICK, CELL)[0].carried
-    spots = np.array([drop_poses(CELL, 0, carried, count)[0, :2, 3] for count in range(20)])
-    assert np.ptp(spots, axis=0).min() > 0.04
-    assert CELL.bins[0].depth_of(spots).min() > 0.016
-    assert not len(drop_poses(CELL, 0, Box("", np.eye(4), np.array([0.15, 0.05, 0.01])), 0))
+    assert fits_jaws(replace(BRICK, length=0.12, width=0.07), CELL, SIDES)
+    assert not fits_jaws(replace(BRICK, length=0.12, width=0.082), CELL, SIDES)
 
 
 def test_a_push_lands_clear_of_everything_and_never_shoves_over_the_edge():
-    heap = Shape((0.55, 0.2), 0.0, 0.064, 0.016)
-    own, other = outline(0.55, 0.2, 0.064), outline(0.52, 0.17)
-    pushes = push_options(heap, own, [other], CELL)
-    assert pushes
-    for push in pushes:
-        assert np.linalg.norm(np.vstack([own, other]) - push.start, axis=1).min() > 0.006
+    heap = replace(BRICK, position=(0.55, 0.2), length=0.064)
+    blocks = block(0.55, 0.2, 0.064), block(0.52, 0.17)
+    points = Occupancy.of(map_of(blocks, CELL), ()).points
+    found = pushes(heap, *blocks)
+    assert found
+    for push in found:
+        assert np.linalg.norm(points - push.start, axis=1).min() > 0.009
         assert push.stroke[1] < 0.3 * np.linalg.norm(push.stroke)
 
 
+def test_nothing_is_pushed_into_an_obstacle():
+    blocks = block(0.55, 0), block(0.55, 0.035, 0.2)
+    towards = [
+        max(push.stroke[1] / np.linalg.norm(push.stroke) for push in found)
+        for found in (pushes(BRICK, *blocks), pushes(BRICK, *blocks, movable=[0]))
+    ]
+    assert towards[0] > 0.9
+    assert towards[1] < 0.5
+
+
 def test_a_brick_near_the_edge_is_pushed_inwards_rather_than_along_it():
-    brick = Shape((0.55, 0.188), np.pi / 2, 0.032, 0.016)
-    best = push_options(brick, outline(0.55, 0.188, 0.016, 0.032), [], CELL)[0]
+    upright = replace(BRICK, position=(0.55, 0.188), yaw=np.pi / 2)
+    best = pushes(upright, block(0.55, 0.188, 0.016, 0.032))[0]
     assert best.stroke[1] < -0.2 * np.linalg.norm(best.stroke)

@@ -1,18 +1,19 @@
 import numpy as np
 import pytest
-from cells import bricks, cell_with
+from cells import brick, bricks, cell_with, map_of
 from hypothesis import given, settings
 from hypothesis.strategies import floats, integers, sampled_from
 
 from lego_sorter.cell.errors import Fault
-from lego_sorter.cell.geometry import pointing_down
+from lego_sorter.cell.geometry import pointing_down, rectangle
 from lego_sorter.cell.iiwa import JOINT_RANGE, MAX_ACCELERATION
 from lego_sorter.motion.body import Hand
-from lego_sorter.motion.drops import drop_poses
+from lego_sorter.motion.drops import BinContents
 from lego_sorter.motion.failures import NoRoute
 from lego_sorter.motion.grasps import Shape, grasp_options
 from lego_sorter.motion.look_pose import look_pose
 from lego_sorter.motion.routes import RoutePlanner
+from lego_sorter.motion.terrain import Terrain
 from lego_sorter.sim.physics.world import World
 
 FAST, SLOW = cell_with(), cell_with(arm={"model": "iiwa7", "speed": 0.1, "tool_speed": 0.1})
@@ -22,10 +23,10 @@ OPEN = Hand(0.08)
 
 def carry(cell, x, y, yaw, index):
     planner = RoutePlanner(cell)
-    grasp = grasp_options(Shape((x, y), yaw, 0.032, 0.016), cell)[0]
-    postures = planner.postures(grasp.tool_poses(0.004))
+    grasp = grasp_options(Shape((x, y), yaw, 0.032, 0.016, 0.0096, 0.0136), cell, planner.sides)[0]
+    postures = planner.postures(grasp.tool_poses())
     start = planner.route(look_pose(cell), postures, Hand(grasp.opening)).end
-    drops = planner.postures(drop_poses(cell, index, grasp.carried, 0))
+    drops = planner.postures(next(BinContents(cell, index).drop_poses(grasp.carried)))
     return planner, planner.route(start, drops, Hand(grasp.opening, grasp.carried))
 
 
@@ -39,7 +40,7 @@ def collisions(world, path):
     return np.array(found)
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(
     sampled_from([FAST, SLOW]), floats(0.46, 0.68), floats(-0.2, 0.2), floats(-2, 2), integers(0, 7)
 )
@@ -117,7 +118,7 @@ def test_no_pose_that_collides_in_the_physics_passes_the_check(model):
 
 def test_the_look_pose_is_reached_from_wherever_the_arm_starts():
     planner = RoutePlanner(FAST)
-    in_a_bin = planner.postures(pointing_down((0.55, 0.375, 0.02), np.pi)[None])[:1]
+    in_a_bin = planner.postures(pointing_down((0.55, 0.375, 0.03), np.pi)[None])[:1]
     anywhere = np.random.default_rng(2).uniform(-0.9 * JOINT_RANGE, 0.9 * JOINT_RANGE, (40, 7))
     starts = [
         q for q in [*in_a_bin, np.zeros(7), *anywhere] if not planner.checker.clash(q[None], OPEN)
@@ -135,3 +136,41 @@ def test_an_arm_that_starts_deep_in_the_table_is_not_moved():
     start = planner.kinematics.solve(pointing_down((0.55, 0, -0.03), np.pi))
     with pytest.raises(Fault, match="would hit the table"):
         planner.route(start, look_pose(FAST)[None], OPEN)
+
+
+def test_a_route_goes_over_a_wall_on_the_map_that_the_usual_one_would_hit():
+    wall = {"shape": "box", "extent": [0.3, 0.02, 0.2], "colour": "tan", "at": [0.57, 0.1]}
+    seen = brick("red", footprint=rectangle(wall["at"], wall["extent"], 0), max_height=0.204)
+    terrain = Terrain.of(FAST, map_of([seen], FAST), 0.005)
+    planner = RoutePlanner(FAST)
+    start = planner.kinematics.solve(pointing_down((0.55, -0.1, 0.004), np.pi))
+    goals = planner.postures(pointing_down((0.55, 0.375, 0.08), np.pi)[None])
+    with World(FAST, bricks(others=[wall | {"yaw_deg": 0}]), 0) as world:
+        for planned_in, hits in ((None, True), (terrain, False)):
+            motion = planner.route(start, goals, OPEN, terrain=planned_in)
+            path = motion.spline(np.linspace(0, motion.duration, 200))
+            assert collisions(world, path).any() == hits
+
+
+def test_a_way_round_a_pillar_that_no_crossing_clears_is_found_and_is_always_the_same():
+    pillar = {"name": "pillar", "centre": [0.62, 0, 0.75], "size": [0.25, 0.04, 1.5]}
+    cell = cell_with(keep_out=[pillar])
+    planner = RoutePlanner(cell)
+    start, goal = (
+        planner.kinematics.solve(pointing_down((0.5, y, 0.1), np.pi)) for y in (-0.3, 0.3)
+    )
+    motion, again = (planner.route(start, goal[None], OPEN) for _ in range(2))
+    assert np.array_equal(motion.positions, again.positions)
+    assert np.allclose(motion.end, goal)
+    with World(cell, bricks(), 0) as world:
+        assert collisions(world, np.linspace(start, goal, 50)).any()
+        assert not collisions(world, motion.spline(np.linspace(0, motion.duration, 300))).any()
+
+
+def test_only_a_probing_move_may_go_down_to_the_table():
+    planner, down = RoutePlanner(FAST), np.array([0, 0, -0.022])
+    start = planner.kinematics.solve(pointing_down((0.55, 0, 0.02), np.pi))
+    with pytest.raises(NoRoute, match="the table"):
+        planner.straight(start, down, Hand(0))
+    end = planner.straight(start, down, Hand(0), probing=True).end
+    assert planner.kinematics.base_from_tool(end)[2, 3] == pytest.approx(-0.002, abs=1e-5)

@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 from cells import brick
 
+from lego_sorter.state.reasons import Plain
 from lego_sorter.state.tracker import Tracker
 
 
@@ -11,8 +14,8 @@ def test_ids_last_across_looks_whatever_the_order_and_though_one_has_moved():
     tracker = Tracker()
     first, second = brick("red", at=(0.5, 0)), brick("red", at=(0.55, 0))
     assert ids(tracker, first, second, brick("green", at=(0.6, 0))) == [0, 1, 2]
-    moved = brick("red", at=(0.65, 0))
-    assert ids(tracker, second, brick("blue", at=(0.6, 0)), moved) == [1, 3, 0]
+    moved = brick("red", at=(0.45, 0))
+    assert ids(tracker, second, brick("blue", at=(0.6, 0.1)), moved) == [1, 3, 0]
     assert [each.id for each in tracker.in_state("gone")] == [2]
 
 
@@ -40,3 +43,30 @@ def test_a_dropped_brick_is_not_mistaken_for_one_that_came_out_of_a_heap_or_was_
     ids(tracker, brick("red", at=(0.54, 0)), brick("red", at=(0.58, 0)))
     ids(tracker, brick("red", at=(0.5, -0.2)))
     assert dropped.state == "lost"
+
+
+def test_two_millimetres_of_noise_in_its_size_leave_an_object_its_id():
+    tracker, small = Tracker(), brick("red", (1, 1))
+    assert ids(tracker, small) == ids(tracker, replace(small, length=0.0098, width=0.0098))
+
+
+def test_bricks_that_merge_into_a_heap_have_not_vanished_but_one_far_from_it_has():
+    tracker = Tracker()
+    ids(tracker, *(brick("red", at=(0.55, y)) for y in (0, 0.03, 0.2)))
+    tracker.pushed = True
+    ids(tracker, brick("red", (4, 4), at=(0.55, 0.04), clump=True))
+    assert [(each.id, each.reason) for each in tracker.in_state("gone")] == [(2, Plain.VANISHED)]
+
+
+def test_what_people_took_away_between_two_sorts_has_not_vanished():
+    tracker = Tracker()
+    ids(tracker, brick("red"))
+    tracker.start_over()
+    ids(tracker)
+    assert not tracker.objects
+
+
+def test_an_obstacle_is_never_grouped_nor_taken_for_a_heap():
+    tracker = Tracker()
+    (mug,) = tracker.update([brick("blue", (10, 10), obstacle=True, clump=True)])
+    assert not (tracker.items() or mug.is_heap)

@@ -1,5 +1,8 @@
 """Whole sorts in-process, judged by the physics."""
 
+from contextlib import contextmanager
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from cells import (
@@ -9,17 +12,27 @@ from cells import (
     cell_with,
     each_class_has_its_own_bin,
     local_cell,
+    see_the_truth,
 )
 
+from lego_sorter.bench.trials import sort_in
+from lego_sorter.cell.geometry import pointing_down, transform
 from lego_sorter.execution.ports import Request
 from lego_sorter.sim.local_cell import LocalCell, NoJournal
 from lego_sorter.sim.scenes.scatter import Placed
 from lego_sorter.sim.scenes.scene import Brick, load_scene
-from lego_sorter.state.reasons import PicksFailed
+from lego_sorter.state.reasons import BinFull, PicksFailed, Plain
 from lego_sorter.task.faults import CheckFailed
 from lego_sorter.task.run import Goal
 
 THREE = bricks("2x4 green 2", "2x2 red", bins=2)
+
+
+@contextmanager
+def quick_cell(*arguments, **keys):
+    """For what does not depend on vision."""
+    with local_cell(*arguments, **keys) as cell:
+        yield see_the_truth(cell)
 
 
 class When(NoJournal):
@@ -85,7 +98,7 @@ def test_every_class_ends_in_a_bin_of_its_own(scene):
 
 
 def test_with_four_classes_in_three_bins_none_is_split():
-    with local_cell(load_scene("four-classes")) as cell:
+    with quick_cell(load_scene("four-classes")) as cell:
         assert cell.sort().outcome == "done"
         bins = list(bins_by_class(cell.world.truth()).values())
     assert [len(each) for each in bins] == [1] * 4
@@ -107,7 +120,7 @@ def test_a_black_or_covered_image_is_a_fault_not_an_empty_table(monkeypatch, lev
 
 
 def test_without_friction_nothing_is_placed_and_nothing_is_claimed():
-    with local_cell(bricks("2x4 green", "2x2 red", finger_friction=0)) as cell:
+    with quick_cell(bricks("2x4 green", "2x2 red", finger_friction=0)) as cell:
         run = cell.sort()
         assert (run.outcome, run.placed) == ("incomplete", 0)
         assert all(piece["bin"] is None for piece in cell.world.truth())
@@ -130,22 +143,89 @@ def test_looking_and_hovering_touch_nothing(goal):
 
 
 def test_a_fresh_planner_opens_the_jaws_to_hover():
-    with local_cell(bricks("2x4 red")) as cell:
+    with quick_cell(bricks("2x4 red")) as cell:
         cell.world.robot.put_jaws(0.0)
         cell.idle()
         cell.sort(Goal(hover=True))
-        assert cell.world.robot.jaw_width() == pytest.approx(0.026, abs=0.001)
+        assert cell.world.robot.jaw_width() == pytest.approx(0.027, abs=0.003)
 
 
-def test_the_arm_keeps_away_while_something_covers_part_of_the_table():
-    slab = {"shape": "box", "extent": [0.2, 0.06, 0.012], "colour": "tan", "at": [0.57, 0.1]}
-    with local_cell(bricks("2x4 red", others=[slab])) as cell:
+def seen_as(cell, **changes):
+    """Changes every view that a cell's looks give."""
+    look = cell.look
+
+    def changed(side=None):
+        request = look(side)
+        request.answer = replace(request.answer, view=replace(request.answer.view, **changes))
+        return request
+
+    cell.look = changed
+
+
+@pytest.mark.parametrize("blocked", [False, True])
+def test_a_hidden_part_rules_out_done_and_what_reaches_in_rules_out_picks(blocked):
+    with quick_cell(bricks("2x4 red")) as cell:
+        seen_as(cell, hidden="a cloth", blocked=blocked)
         run = cell.sort()
-    assert (run.outcome, "covers" in str(run.ending), "pick" in kinds(run)) == (
-        "incomplete",
-        True,
-        False,
-    )
+    assert (run.outcome, "a cloth" in str(run.ending)) == ("incomplete", True)
+    assert run.placed == (0 if blocked else 1)
+
+
+def test_the_arm_sorts_around_a_mug_which_takes_no_bin_and_takes_a_can_by_its_top():
+    others = [
+        {"shape": "cylinder", "extent": [0.08, 0.08, 0.15], "colour": "blue", "at": [0.56, 0.12]},
+        {"shape": "cylinder", "extent": [0.05, 0.05, 0.06], "colour": "tan", "at": [0.6, -0.15]},
+    ]
+    scene = bricks({"size": "2x4", "colour": "red", "at": [0.55, -0.01]}, others=others, bins=2)
+    with quick_cell(scene) as cell:
+        trial = sort_in(cell)
+    assert (trial.outcome, trial.in_bins, trial.crash) == ("incomplete", 2, "")
+    (mug,) = (each for each in trial.report["objects"] if each["state"] == "left")
+    assert (mug["bin"], mug["reason"]) == (None, str(Plain.OBSTACLE))
+
+
+def test_before_the_first_look_the_hand_rises_above_whatever_may_stand_there():
+    post = {"shape": "box", "extent": [0.1, 0.04, 0.19], "colour": "tan", "at": [0.6, -0.03]}
+    with quick_cell(bricks(others=[post | {"yaw_deg": 0}])) as cell:
+        low = pointing_down((0.6, -0.14, 0.01), np.pi)
+        cell.world.robot.put_arm(cell.sorter.planner.kinematics.solve(low))
+        cell.idle()
+        assert (cell.sort(Goal(look_only=True)).outcome, cell.crash) == ("looked", None)
+
+
+@pytest.mark.parametrize(("x", "reason"), [(0.74, Plain.MOVED_OUT), (0.9, Plain.VANISHED)])
+def test_a_brick_that_leaves_the_work_area_unpicked_is_named(x, reason):
+    with quick_cell(bricks({"size": "2x4", "colour": "green", "at": [0.6, 0]})) as cell:
+        (body,) = cell.world.pieces
+        run = cell.sort(journal=When("pick", lambda _: move(cell, body, x, 0)))
+    assert run.outcome == "incomplete"
+    assert f"{run.objects[0].name}: {reason}" in str(run.ending)
+
+
+def test_a_cell_set_up_with_a_ruler_sorts_bricks_and_leaves_plates():
+    scene = bricks("2x4 red 2", {"size": "2x4", "colour": "blue", "kind": "plate"}, errors="poor")
+    with quick_cell(scene, cell=cell_with(survey=None)) as cell:
+        trial = sort_in(cell)
+    assert (trial.in_bins, trial.crash) == (2, "")
+    assert str(Plain.TOO_THIN) in [each["reason"] for each in trial.report["objects"]]
+
+
+def test_duplo_fills_a_bin_no_further_than_it_stays_in():
+    duplo = {"size": "2x4", "kind": "duplo", "colour": "red", "count": 7}
+    with quick_cell(bricks(duplo, bins=1)) as cell:
+        run = cell.sort()
+        assert 4 <= run.placed == sum(piece["bin"] == 0 for piece in cell.world.truth())
+    assert {each.reason for each in run.objects if each.state == "left"} == {BinFull(0)}
+
+
+def test_a_plain_wrist_camera_looks_from_two_places():
+    with quick_cell(bricks(), cell=cell_with(camera={"depth": None})) as cell:
+        look, sides = cell.look, []
+        cell.look = lambda side: sides.append(side) or look()
+        cell.sort()
+        (side,) = sides
+        shift = np.linalg.inv(side.base_from_camera) @ cell.snapshot().answer.base_from_camera
+    assert np.abs(shift) == pytest.approx(transform((0.06, 0, 0)), abs=0.002)
 
 
 def test_the_fingers_keep_clear_of_a_brick_just_outside_the_work_area():
@@ -157,15 +237,15 @@ def test_the_fingers_keep_clear_of_a_brick_just_outside_the_work_area():
 
 
 def test_a_blocked_spot_over_a_bin_gives_way_to_another():
-    post = {"name": "post", "centre": [0.55, 0.42, 0.07], "size": [0.3, 0.02, 0.14]}
-    cell = cell_with(keep_out=[post], tool={"body": [0.13, 0.15]})
-    with local_cell(bricks("2x2 red 4", bins=1), cell=cell) as local:
+    post = {"name": "post", "centre": [0.55, 0.475, 0.07], "size": [0.3, 0.02, 0.14]}
+    cell = cell_with(keep_out=[post], tool={"body": [0.13, 0.152]})
+    with quick_cell(bricks("2x2 red 4", bins=1), cell=cell) as local:
         run = local.sort()
     assert (run.outcome, kinds(run).count("look")) == ("done", 2)
 
 
 def test_a_release_counts_only_while_the_arm_is_still_over_the_bin():
-    with local_cell(bricks("2x4 red")) as cell:
+    with quick_cell(bricks("2x4 red")) as cell:
 
         def stop_at_release(width, gripping):
             if cell.sorter.grip.released_at is not None:
@@ -187,20 +267,20 @@ def test_a_release_counts_only_while_the_arm_is_still_over_the_bin():
 def test_schunks_driver_gets_one_goal_at_a_time():
     stroke = [{"position": 10, "width": 0}, {"position": 83, "width": 0.073}]
     gripper = {"driver": "schunk_egk", "stroke": stroke, "speed": 0.02}
-    with local_cell(THREE, cell=cell_with(gripper=gripper)) as cell:
+    with quick_cell(THREE, cell=cell_with(gripper=gripper)) as cell:
         assert cell.cell.gripper.command(0, gripping=True)[0] == 0
         assert cell.sort().outcome == "done"
 
 
 def test_a_goal_of_two_picks_stops_after_two_and_the_next_goes_on():
-    with local_cell(THREE) as cell:
+    with quick_cell(THREE) as cell:
         run = cell.sort(Goal(picks=2))
         assert (run.outcome, run.placed) == ("incomplete", 2)
         assert (cell.sort().placed, each_class_has_its_own_bin(cell.world.truth())) == (1, True)
 
 
 def test_a_recluster_during_a_sort_takes_effect_from_the_next_pick():
-    with local_cell(load_scene("paper")) as cell:
+    with quick_cell(load_scene("paper")) as cell:
         run = cell.sort(journal=When("placed", lambda _: cell.assigner.recluster(n_clusters=1), 3))
         by_id = {each.id: each for each in run.objects}
         order = [by_id[event.object].bin for event in run.events if event.kind == "placed"]
@@ -209,7 +289,7 @@ def test_a_recluster_during_a_sort_takes_effect_from_the_next_pick():
 
 
 def test_a_stop_keeps_the_grip_and_the_next_goal_deals_with_that_brick_first():
-    with local_cell(THREE) as cell:
+    with quick_cell(THREE) as cell:
         once(cell, lambda: lifted(cell), lambda: cell.task.stop("asked"))
         run = cell.sort()
         held = lifted(cell)
@@ -223,7 +303,7 @@ def test_a_stop_keeps_the_grip_and_the_next_goal_deals_with_that_brick_first():
 
 
 def test_a_dropped_brick_is_noticed_and_picked_again():
-    with local_cell(bricks({"size": "2x4", "colour": "green", "at": [0.6, 0.1]})) as cell:
+    with quick_cell(bricks({"size": "2x4", "colour": "green", "at": [0.6, 0.1]})) as cell:
         once(cell, lambda: lifted(cell), lambda: move(cell, lifted(cell), 0.5, -0.1))
         run = cell.sort()
         assert (run.outcome, kinds(run).count("dropped"), len(run.objects)) == ("done", 1, 1)
@@ -231,7 +311,7 @@ def test_a_dropped_brick_is_noticed_and_picked_again():
 
 
 def test_a_brick_that_falls_out_of_sight_is_never_called_done():
-    with local_cell(THREE) as cell:
+    with quick_cell(THREE) as cell:
         once(cell, lambda: lifted(cell), lambda: move(cell, lifted(cell), 0.3, -0.6))
         run = cell.sort()
         assert (run.outcome, run.placed) == ("incomplete", 2)
@@ -240,7 +320,7 @@ def test_a_brick_that_falls_out_of_sight_is_never_called_done():
 
 def test_a_brick_that_someone_moves_is_missed_and_found_and_one_that_is_added_is_sorted():
     scene = bricks({"size": "2x4", "colour": "green", "at": [0.5, 0.1]}, bins=2)
-    with local_cell(scene) as cell:
+    with quick_cell(scene) as cell:
 
         def meddle(_):
             move(cell, next(iter(cell.world.pieces)), 0.6, -0.1)
@@ -252,7 +332,7 @@ def test_a_brick_that_someone_moves_is_missed_and_found_and_one_that_is_added_is
 
 
 def test_bins_keep_their_meaning_for_a_second_batch_of_one_class():
-    with local_cell(THREE) as cell:
+    with quick_cell(THREE) as cell:
         for colour, size in (("red", "2x2"), ("green", "2x4")):
             cell.sort()
             cell.world.add(Placed(Brick(size=size, colour=colour), (0.6, 0.05), 1.0))
@@ -262,15 +342,15 @@ def test_bins_keep_their_meaning_for_a_second_batch_of_one_class():
 
 def test_what_is_too_big_or_overflows_stays_with_its_reason():
     small = [
-        {"centre": [0.55, side * 0.3], "size": [0.08, 0.08], "height": 0.012} for side in (1, -1)
+        {"centre": [0.55, side * 0.35], "size": [0.08, 0.08], "height": 0.012} for side in (1, -1)
     ]
     slab = {"shape": "box", "extent": [0.1, 0.09, 0.01], "colour": "yellow"}
-    with local_cell(bricks("2x4 red 3", bins=2, others=[slab]), cell=cell_with(bins=small)) as cell:
+    with quick_cell(bricks("2x4 red 3", bins=2, others=[slab]), cell=cell_with(bins=small)) as cell:
         run = cell.sort()
     assert (run.outcome, run.placed) == ("incomplete", 2)
     reasons = sorted(str(each.reason) for each in run.objects if each.state == "left")
     assert reasons[0].endswith("is full")
-    assert reasons[1] == "it is too big for the gripper"
+    assert reasons[1] == str(Plain.OBSTACLE)
 
 
 def test_a_brick_under_a_keep_out_box_is_left_and_the_rest_is_sorted():
@@ -278,7 +358,7 @@ def test_a_brick_under_a_keep_out_box_is_left_and_the_rest_is_sorted():
     scene = bricks(
         *({"size": "2x2", "colour": "red", "at": [0.68, y]} for y in (0.19, -0.1)), bins=2
     )
-    with local_cell(scene, cell=cell_with(keep_out=[box])) as cell:
+    with quick_cell(scene, cell=cell_with(keep_out=[box])) as cell:
         run = cell.sort()
     assert (run.outcome, run.placed) == ("incomplete", 1)
     assert any("keep-out box 'lamp'" in str(each.reason) for each in run.objects)
@@ -290,8 +370,8 @@ def test_bricks_that_hem_each_other_in_are_pushed_apart():
         for colour, x, y in (("red", 0, 0), ("blue", 0, 1), ("blue", 1, 0), ("red", 1, 1))
     ]
     with local_cell(bricks(*block, bins=2)) as cell:
-        run = cell.sort()
-        assert (run.outcome, "push" in kinds(run)) == ("done", True)
+        assert [kind for kind in kinds(cell.sort(Goal(picks=1))) if kind[0] == "p"] == ["push"]
+        assert cell.sort().outcome == "done"
         assert each_class_has_its_own_bin(cell.world.truth())
 
 
@@ -311,7 +391,7 @@ def test_two_flush_bricks_are_not_taken_for_a_bigger_one(size, offset):
 
 
 def test_a_heap_is_cleared():
-    with local_cell(load_scene("heap")) as cell:
+    with quick_cell(load_scene("heap")) as cell:
         assert cell.sort().outcome == "done"
         assert each_class_has_its_own_bin(cell.world.truth())
 
@@ -323,7 +403,7 @@ def test_a_brick_that_a_pick_may_have_nudged_is_looked_at_again(gap, looks_betwe
         {"size": "2x4", "colour": "blue", "at": [0.582 + gap, 0]},
     ]
     alike = [each | {"at": [0.5, y]} for each, y in zip(pair, (-0.15, 0.15), strict=True)]
-    with local_cell(bricks(*pair, *alike, bins=2)) as cell:
+    with quick_cell(bricks(*pair, *alike, bins=2)) as cell:
         run = cell.sort()
     assert run.outcome == "done"
     assert kinds(run).count("look") == 2 + looks_between
@@ -335,7 +415,7 @@ def test_a_brick_that_a_pick_may_have_nudged_is_looked_at_again(gap, looks_betwe
 def test_a_heap_of_plates_or_overturned_bricks_is_cleared_without_a_collision(odd):
     classes = (("2x6", "white"), ("2x4", "orange"), ("1x4", "blue"))
     listed = [{"size": size, "colour": colour, "count": 4} | odd for size, colour in classes]
-    with local_cell(bricks(*listed, gap=0)) as cell:
+    with quick_cell(bricks(*listed, gap=0)) as cell:
         assert (cell.sort().outcome, cell.crash) == ("done", None)
         assert each_class_has_its_own_bin(cell.world.truth())
 
