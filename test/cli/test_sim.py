@@ -38,9 +38,7 @@ def test_ctrl_c_or_one_death_ends_all_four_with_a_reason(tmp_path, victim, said)
         children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
         nodes = {pid: Path(f"/proc/{pid}/cmdline").read_text() for pid in children}
         if victim:
-            os.kill(
-                int(next(pid for pid in nodes if f"nodes.{victim}" in nodes[pid])), signal.SIGKILL
-            )
+            os.kill(int(next(pid for pid in nodes if f".{victim}\0" in nodes[pid])), signal.SIGKILL)
         else:
             os.killpg(process.pid, signal.SIGINT)
         output = process.stdout.read()
