@@ -35,7 +35,8 @@ class Shape:
 
     @property
     def least_height(self) -> float:
-        return max(self.height - max(HEIGHT_ERROR, self.max_height - self.height), PLATE)
+        """That it is likely to reach. If it does not, the pick misses, and the next goes deeper."""
+        return max(self.height - max(HEIGHT_ERROR, (self.max_height - self.height) / 2), PLATE)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from lego_sorter.cell.geometry import Array
-from lego_sorter.cell.height_map import BARE, NOBODY, OCCUPIED, UNKNOWN, HeightMap
+from lego_sorter.cell.height_map import BARE, NOBODY, OCCUPIED, UNKNOWN, UNSEEN_CEILING, HeightMap
 from lego_sorter.vision import masks
 from lego_sorter.vision.camera.orthophoto import Orthophoto
 from lego_sorter.vision.detection import Detection
 from lego_sorter.vision.obstacles import Obstacle
 
-UNSEEN_CEILING = 0.025  # metres, where nothing can be measured: a Duplo brick with its studs
 CELL = 2  # pixels of the orthophoto to the side of a cell
 
 

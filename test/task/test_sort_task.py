@@ -18,6 +18,7 @@ from cells import (
 from lego_sorter.bench.trials import sort_in
 from lego_sorter.cell.geometry import pointing_down, transform
 from lego_sorter.execution.ports import Request
+from lego_sorter.motion.body import Hand
 from lego_sorter.sim.local_cell import LocalCell, NoJournal
 from lego_sorter.sim.scenes.scatter import Placed
 from lego_sorter.sim.scenes.scene import Brick, load_scene
@@ -185,12 +186,18 @@ def test_the_arm_sorts_around_a_mug_which_takes_no_bin_and_takes_a_can_by_its_to
 
 
 def test_before_the_first_look_the_hand_rises_above_whatever_may_stand_there():
-    post = {"shape": "box", "extent": [0.1, 0.04, 0.19], "colour": "tan", "at": [0.6, -0.03]}
-    with quick_cell(bricks(others=[post | {"yaw_deg": 0}])) as cell:
-        low = pointing_down((0.6, -0.14, 0.01), np.pi)
-        cell.world.robot.put_arm(cell.sorter.planner.kinematics.solve(low))
-        cell.idle()
-        assert (cell.sort(Goal(look_only=True)).outcome, cell.crash) == ("looked", None)
+    with quick_cell(bricks()) as cell:
+        planner, tips = cell.sorter.planner, []
+        low = planner.postures(pointing_down((0.6, -0.14, 0.01), np.pi)[None])
+        cell.move_arm(planner.route(cell.world.robot.joint_state()[0], low, Hand(0.085)))
+        for _ in range(300):
+            cell.idle()
+        cell.drivers.on_tick.append(
+            lambda: tips.append(planner.kinematics.base_from_tool(cell.world.robot.joint_state()[0]))
+        )
+        assert cell.sort(Goal(look_only=True)).outcome == "looked"
+    places = np.array(tips)[:, :3, 3]
+    assert np.abs(places[places[:, 2] < 0.2, :2] - (0.6, -0.14)).max() < 0.002
 
 
 @pytest.mark.parametrize(("x", "reason"), [(0.74, Plain.MOVED_OUT), (0.9, Plain.VANISHED)])
@@ -237,8 +244,8 @@ def test_the_fingers_keep_clear_of_a_brick_just_outside_the_work_area():
 
 
 def test_a_blocked_spot_over_a_bin_gives_way_to_another():
-    post = {"name": "post", "centre": [0.55, 0.475, 0.07], "size": [0.3, 0.02, 0.14]}
-    cell = cell_with(keep_out=[post], tool={"body": [0.13, 0.152]})
+    post = {"name": "post", "centre": [0.55, 0.455, 0.07], "size": [0.3, 0.02, 0.14]}
+    cell = cell_with(keep_out=[post])
     with quick_cell(bricks("2x2 red 4", bins=1), cell=cell) as local:
         run = local.sort()
     assert (run.outcome, kinds(run).count("look")) == ("done", 2)
@@ -266,7 +273,7 @@ def test_a_release_counts_only_while_the_arm_is_still_over_the_bin():
 
 def test_schunks_driver_gets_one_goal_at_a_time():
     stroke = [{"position": 10, "width": 0}, {"position": 83, "width": 0.073}]
-    gripper = {"driver": "schunk_egk", "stroke": stroke, "speed": 0.02}
+    gripper = {"driver": "schunk_egk", "stroke": stroke, "speed": 0.02, "effort": 20}
     with quick_cell(THREE, cell=cell_with(gripper=gripper)) as cell:
         assert cell.cell.gripper.command(0, gripping=True)[0] == 0
         assert cell.sort().outcome == "done"
@@ -342,7 +349,7 @@ def test_bins_keep_their_meaning_for_a_second_batch_of_one_class():
 
 def test_what_is_too_big_or_overflows_stays_with_its_reason():
     small = [
-        {"centre": [0.55, side * 0.35], "size": [0.08, 0.08], "height": 0.012} for side in (1, -1)
+        {"centre": [0.55, side * 0.35], "size": [0.08, 0.08], "height": 0.013} for side in (1, -1)
     ]
     slab = {"shape": "box", "extent": [0.1, 0.09, 0.01], "colour": "yellow"}
     with quick_cell(bricks("2x4 red 3", bins=2, others=[slab]), cell=cell_with(bins=small)) as cell:
