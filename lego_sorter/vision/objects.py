@@ -23,6 +23,7 @@ from lego_sorter.vision.look import LONGEST_OBJECT, Look
 from lego_sorter.vision.obstacles import (
     TALLEST_PIECE,
     Obstacle,
+    is_tall,
     obstacle_of,
     stands_upright,
     tall_by_depth,
@@ -35,6 +36,9 @@ MIN_HEAP_TILES = 3  # in a heap that is longer than any object: two of 2x8 are n
 THICKEST_HEAP = 0.075  # metres across what has one colour and no gap, if it is a few pieces
 BULKY = 0.03  # metres across a cluster, from which it is asked whether it is one tall thing
 FRINGE = 6  # pixels around an obstacle that are its blur and its edge
+# A box this many times as high as it is wide may be a brick on its side. Its studs stick out by
+# this share of its width, on a flank that need not show them.
+ON_ITS_SIDE, SIDE_STUDS = 1.4, 0.18
 REACHES_IN = 0.01  # metres over the work area's edge
 
 
@@ -63,7 +67,9 @@ def find_objects(look: Look) -> Objects:
     )
     pieces = [(_detection(look, *each), *each) for each in fitted]
     for item, patch, footprint in pieces:
-        if item.max_height > TALLEST_PIECE or _is_too_big(item, patch, footprint, look):
+        if is_tall(Height(item.height, item.max_height)) or _is_too_big(
+            item, patch, footprint, look
+        ):
             bulk[patch.window] |= footprint.silhouette
     # A tall thing's shaded flank can pass for a piece beside it.
     touched = masks.dilated(bulk, FRINGE + 2 * COARSE + 1) if bulk.any() else bulk
@@ -97,7 +103,7 @@ def _bulk(look: Look) -> Array:
     for window, cluster in masks.components(clusters, (BULKY / pitch) ** 2, margin=FRINGE):
         if look.heights and masks.thickness(cluster) * pitch > BULKY:
             height = look.heights.height_of(window, cluster)
-            if height and height.upper > TALLEST_PIECE:
+            if height and is_tall(height):
                 bulk[window] |= cluster
     return bulk
 
@@ -155,7 +161,12 @@ def _detection(look: Look, patch: Patch, footprint: Footprint) -> Detection:
     corner = np.array([patch.window[1].start, patch.window[0].start])
     box = footprint.box
     x, y = ortho.to_table(box.centre + corner).tolist()
-    polygon = ortho.to_table(footprint.polygon + corner)
+    polygon = footprint.polygon
+    if len(polygon) == 4 and height.value > ON_ITS_SIDE * box.size.min() * ortho.pitch:
+        polygon = box.moved(
+            SIDE_STUDS * box.size.min() * (box.size[[0, 1, 0, 1]] < box.size.max())
+        ).corners
+    polygon = ortho.to_table(polygon + corner)
     outline = cv2.approxPolyDP(masks.contours(silhouette)[0], 0.8, True)[:, 0]
     inside = look.cell.table.work_area.depth_of(polygon).min().item() >= 0
     return Detection(

@@ -17,6 +17,7 @@ from lego_sorter.vision.heights import Height
 from lego_sorter.vision.segmentation.perspective import Perspective
 
 TALLEST_PIECE = 0.042  # metres: a Duplo brick on its side is 0.032
+DOUBT = 0.012  # metres by which the bound on a piece's height may pass that
 SMEAR = 0.005  # metres by which depth may misplace an edge
 LAYER = 0.004  # metres between the heights at which an obstacle's room is worked out
 UPRIGHT = 1.25  # an outline runs straight out from the nadir to this multiple of where it began
@@ -30,6 +31,11 @@ class Obstacle:
     cut: bool  # by the edge of the view, so that there may be more of it
     base: Array  # a mask of what it stands on or hangs over
     ceiling: Array  # metres that it, or anything that it hides, may reach at each pixel
+
+
+def is_tall(height: Height) -> bool:
+    """Whether a thing stands too high to be a piece, or may stand far too high."""
+    return height.value > TALLEST_PIECE or height.upper > TALLEST_PIECE + DOUBT
 
 
 def tall_by_depth(depth: DepthHeights, perspective: Perspective, pitch: float) -> Array:

@@ -8,7 +8,7 @@ from lego_sorter.cell.cell import MAX_OBJECTS, Cell
 from lego_sorter.cell.geometry import Array, Box
 from lego_sorter.cell.lens import Frame
 from lego_sorter.vision import masks
-from lego_sorter.vision.bare_table import could_hold_a_piece, exposure_gaps
+from lego_sorter.vision.bare_table import SMALLEST_PIECE, could_hold_a_piece, exposure_gaps
 from lego_sorter.vision.camera import faults
 from lego_sorter.vision.camera.plane import TablePlane
 from lego_sorter.vision.camera.visibility import check_exposure, visibility_of
@@ -56,5 +56,9 @@ def _gaps(look: Look, explained: Array) -> dict[faults.Hidden, Array]:
     """Masks of what is neither an object nor bare table, by cause."""
     search_mask = look.orthophoto.search_mask
     gaps = exposure_gaps(look.orthophoto.image, look.seeds.background.colour, search_mask)
-    gaps[faults.Unexplained()] = look.vetoed & ~masks.dilated(explained, 4)
+    near = masks.dilated(explained, 6)
+    # A shadow begins at what casts it, and that may be all that shows of a thin piece.
+    differs = look.seeds.differs
+    strays = differs & ~masks.reached_from(near | look.shaded, differs)
+    gaps[faults.Unexplained()] = (look.vetoed & ~near) | masks.dilated(strays, SMALLEST_PIECE + 2)
     return {cause: could_hold_a_piece(mask & ~explained) for cause, mask in gaps.items()}

@@ -10,6 +10,7 @@ FAINTEST = 0.025  # of the level
 OVER_NOISE = 3.0  # times the usual response
 LONGEST = 24  # pixels: a Duplo stud is 19 across, and a longer mark is a crack or a side face
 STUDDED, FEWEST = 0.015, 12  # marked pixels on a top with studs, at least: a share, and a count
+REPEATS = 0.3  # the correlation of a face with itself one stud on, at least
 
 
 def stud_marks(image: Array) -> Array:
@@ -26,3 +27,24 @@ def stud_marks(image: Array) -> Array:
 def is_studded(image: Array, shape: Array) -> bool:
     marked = np.count_nonzero(stud_marks(image)[masks.eroded(shape, 3)])
     return bool(marked > max(FEWEST, STUDDED * np.count_nonzero(shape)))
+
+
+def repeats(image: Array, face: Array, step: Array) -> bool:
+    """Whether the fine detail within a mask recurs after `step` (x, y), as rows of studs do.
+
+    This pools the whole face, so it finds studs that are each lost in the noise.
+    """
+    level = image.mean(axis=2)
+    detail = cv2.GaussianBlur(level, (0, 0), 0.9) - cv2.GaussianBlur(level, (0, 0), 2.5)
+
+    def likeness(share: float) -> float:
+        shift = np.column_stack([np.eye(2), share * step])
+        moved, inside = (
+            cv2.warpAffine(each, shift, level.shape[::-1]) for each in (detail, face.view(np.uint8))
+        )
+        both = face & inside.view(bool)
+        first, second = detail[both], moved[both]
+        return float(first @ second / (np.sqrt((first @ first) * (second @ second)) + 1e-6))
+
+    # A straight edge is like itself after any step.
+    return likeness(1) - max(likeness(0.7), 0) > REPEATS

@@ -21,13 +21,23 @@ NARROWEST = 12  # pixels: three quarters of a 1x1
 # Pixels for which an edge must run on: one between two faces, and a thin line, which could
 # otherwise be the rims of a row of studs.
 STRAIGHT, STRAIGHT_LINE = 9, 21
-WHOLE_STUDS = 0.5  # the gain of a pixel of side, on a studded top, for a length of whole studs
+# The gain of a pixel of side for a length of whole studs: if studs show, and if none does.
+WHOLE_STUDS, UNSEEN_STUDS = 0.8, 0.2
 PLAIN_EDGE = 0.045  # the step, as a share of the level, from which an edge counts in full
 MISSING_EDGE = 0.3  # the cost of a pixel of outline with no edge; one with an edge gains the rest
 CROSSING = 1.3  # the cost of a pixel of edge across the top
-FOOT = 0.5  # the gain of a pixel of edge where a side face meets the table
+FOOT = 0.9  # the gain of a pixel of edge where a side face meets the table
 RIM = 3  # pixels inside the outline that are still its own blur
 START_LINES = 6  # the strongest edges each way, between pairs of which the search starts
+
+
+@dataclass(frozen=True)
+class Studs:
+    """What is known of an object's studs."""
+
+    pitch: float  # pixels, on its top
+    seen: bool
+    scale: int  # of their size: 2 for Duplo
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,15 +48,14 @@ class TopFace:
 
 
 def fit_top(
-    image: Array, evidence: Array, seed: Array, perspective: Perspective, stud_pitch: float | None
+    image: Array, evidence: Array, seed: Array, perspective: Perspective, studs: Studs
 ) -> TopFace | None:
     """The best top face near the mask `seed`.
 
-    `evidence` is what each pixel gains or costs as part of it, in pixels of edge. `stud_pitch` is
-    that of its studs, if it has any.
+    `evidence` is what each pixel gains or costs as part of it, in pixels of edge.
     """
     level = np.log(cv2.transform(image, np.full((1, 3), 1 / 3, np.float32)) + BLACK_OFFSET)
-    top = _search(level, evidence, seed, _direction(level, seed), perspective, stud_pitch)
+    top = _search(level, evidence, seed, _direction(level, seed), perspective, studs)
     if top is None:
         return None
     # The object's own edges give a truer direction than all that lies near the seed.
@@ -54,7 +63,7 @@ def fit_top(
     angle = _direction(level, outline, reach=2)
     if abs(np.sin(2 * (angle - top.rectangle.angle))) < 0.02:
         return top
-    again = _search(level, evidence, seed, angle, perspective, stud_pitch)
+    again = _search(level, evidence, seed, angle, perspective, studs)
     return again if again and again.score > top.score else top
 
 
@@ -101,7 +110,7 @@ def _search(
     seed: Array,
     angle: float,
     perspective: Perspective,
-    stud_pitch: float | None,
+    studs: Studs,
 ) -> TopFace | None:
     """Turn the window to `angle`, and place two sides at a time, from several starts."""
     axes = about_z(angle)[:2, :2]
@@ -116,13 +125,16 @@ def _search(
     evidence = cv2.warpAffine(evidence, matrix, size, None, flags, cv2.BORDER_CONSTANT, -1)
     seed = cv2.warpAffine(seed.view(np.uint8), matrix, size, None, flags).view(bool)
     nadir = perspective.nadir @ axes - low
-    faces = cv2.morphologyEx(level, cv2.MORPH_CLOSE, masks.disc(3))
+    faces = cv2.morphologyEx(level, cv2.MORPH_CLOSE, masks.disc(3 * studs.scale))
     faces = cv2.morphologyEx(faces, cv2.MORPH_OPEN, masks.disc(2))  # highlights on studs
-    steps = _straight_steps(level, faces), _straight_steps(level.T.copy(), faces.T.copy())
+    steps = (
+        _straight_steps(level, faces, studs.scale),
+        _straight_steps(level.T.copy(), faces.T.copy(), studs.scale),
+    )
     down, across = (_ridges(each) for each in steps)
     lean = 1 - 1 / perspective.spread
-    by_x = _axis(down, across.T, evidence, nadir[0], lean, stud_pitch)
-    by_y = _axis(across, down.T, evidence.T, nadir[1], lean, stud_pitch)
+    by_x = _axis(down, across.T, evidence, nadir[0], lean, studs)
+    by_y = _axis(across, down.T, evidence.T, nadir[1], lean, studs)
 
     starts = {by_x.best_sides(*rows) for rows in _starts(across, seed.T)} | {*_starts(down, seed)}
     starts = {by_y.best_sides(*columns) for columns in starts}
@@ -149,7 +161,7 @@ def _alternate(by_x: _Axis, by_y: _Axis, top: int, bottom: int) -> tuple[float, 
 
 
 def _axis(
-    down: Array, across: Array, evidence: Array, nadir: float, lean: float, stud_pitch: float | None
+    down: Array, across: Array, evidence: Array, nadir: float, lean: float, studs: Studs
 ) -> _Axis:
     columns = np.arange(down.shape[1])
     edges = _summed(down)
@@ -158,10 +170,10 @@ def _axis(
     foot = FOOT * _summed(cv2.dilate(down, np.ones((1, 3), np.uint8)))[:, feet]
     sides = foot * (feet < columns - RIM), foot * (feet > columns + RIM)
     inside = _summed(CROSSING * (down + across) / 2)
-    gains = np.zeros(len(columns), np.float32)
-    if stud_pitch:
-        off = np.abs((columns + 0.5) / stud_pitch - np.rint(columns / stud_pitch)) * stud_pitch
-        gains += WHOLE_STUDS * np.clip(2 - off, 0, 1)
+    off = np.abs(columns + 0.5 - studs.pitch * np.rint(columns / studs.pitch))
+    gains = np.float32(WHOLE_STUDS if studs.seen else UNSEEN_STUDS) * np.clip(
+        2 - off, 0, 1, dtype=np.float32
+    )
     gains[:NARROWEST] = -1e6
     lengths = gains[np.maximum(columns - columns[:, None], 0)]
     return _Axis(edges, sides, inside, _summed(evidence), across - MISSING_EDGE, lengths)
@@ -171,7 +183,7 @@ def _summed(values: Array) -> Array:
     return np.vstack([np.zeros_like(values[:1]), np.cumsum(values, axis=0)])
 
 
-def _straight_steps(level: Array, faces: Array) -> Array:
+def _straight_steps(level: Array, faces: Array, scale: int) -> Array:
     """The size of the step across each pixel, where it runs straight down the column.
 
     `faces` is the image with no thin lines.
@@ -179,7 +191,10 @@ def _straight_steps(level: Array, faces: Array) -> Array:
     across, along = np.array([-1, -2, 0, 2, 1], np.float32) / 3, np.full(3, 1 / 3, np.float32)
     straight = np.zeros_like(level)
     for image, length in ((faces, STRAIGHT), (level, STRAIGHT_LINE)):
-        steps, line = cv2.sepFilter2D(image, -1, across, along), np.ones((length, 1), np.uint8)
+        steps, line = (
+            cv2.sepFilter2D(image, -1, across, along),
+            np.ones((length * scale | 1, 1), np.uint8),
+        )
         for signed in (steps, -steps):
             np.maximum(straight, cv2.morphologyEx(signed, cv2.MORPH_OPEN, line), out=straight)
     return straight

@@ -13,6 +13,7 @@ from lego_sorter.vision.fitting.rectangles import Rectangle
 from lego_sorter.vision.heights import Height
 from lego_sorter.vision.segmentation.patch import Patch
 
+FAINT_SLACK = 1.5  # pixels by which a top that was fitted to faint edges may be off
 COVERING_SIDES = 12  # around a circle, this many stand out by 3.5% of its radius
 
 
@@ -75,4 +76,4 @@ def as_cuboid(patch: Patch, top: Rectangle) -> Footprint:
     perspective = patch.at(height.value).perspective if height else patch.perspective
     base = Rectangle(perspective.lowered(top.centre), top.size / perspective.spread, top.angle)
     silhouette = masks.rasterised(face.shape, *perspective.slices(base.corners))
-    return Footprint(base, base.corners, silhouette, height=height)
+    return Footprint(base, base.moved(np.full(4, FAINT_SLACK)).corners, silhouette, height=height)

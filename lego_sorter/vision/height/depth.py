@@ -45,8 +45,11 @@ class DepthHeights:
         if known.sum() < LEAST_READ * silhouette.sum():
             return None
         # The share of its height that each pixel reads, were it alone on the table.
-        shares = cv2.GaussianBlur(silhouette.astype(np.float32), (0, 0), SMEAR / self._pitch)
-        core = known & (shares >= 0.75 * shares[known].max())
+        # Its root, since side faces and neighbours give some back, and noise is not smeared away.
+        shares = np.sqrt(
+            cv2.GaussianBlur(silhouette.astype(np.float32), (0, 0), SMEAR / self._pitch)
+        )
+        core = known & (shares >= 0.85 * shares[known].max())
         value = max(float(np.median(heights[core] / shares[core])), 0.0)
         cells = max(1.0, core.sum() * self._pitch**2 / NOISE_CELL**2)
         error = self.noise / np.sqrt(cells) / shares[core].mean()

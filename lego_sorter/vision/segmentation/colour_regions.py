@@ -9,7 +9,6 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
 from lego_sorter.vision.segmentation.background import BLACK_OFFSET
 from lego_sorter.vision.segmentation.contrast import CLIPPED, chroma_residual
-from lego_sorter.vision.segmentation.cues import PLAINLY_TINTED
 from lego_sorter.vision.segmentation.patch import Patch
 
 SAME_TOP = 0.17  # of the colour's size: red and dark red differ by twice this
@@ -17,6 +16,7 @@ SHADES = (0.25, 1.3)  # the brightness of a side face, or of table in shadow, ov
 TABLE_SHADES = (0.15, 1.05)
 ANY_SHADE = (0.1, 3.0)  # where the edge of a big shadow crosses
 DISTINCT = 0.14  # of the table's size: a colour nearer a shade of it cannot be told by colour
+TINTED = 0.13  # radians from the table's hue, which every face of an object keeps
 SAME_HUE, SAME_HUE_IN_SHADOW = 0.06, 0.25  # radians; a big shadow may have its own cast
 BLURS = (0.7, 2.0)  # pixels; more would round the corners off a 1x1
 GRADUAL = 0.4  # of the difference between two colours: two objects differ by more at a seam
@@ -150,7 +150,7 @@ def _is_distinct(colour: Array, table: Array) -> bool:
     if (colour > CLIPPED).all():
         return False  # its side faces are not clipped, and have the light's colour
     size, off = np.linalg.norm(colour), chroma_residual(colour[None, None], table[None, None])
-    tinted = np.linalg.norm(off) > PLAINLY_TINTED * (size + BLACK_OFFSET)
+    tinted = np.linalg.norm(off) > TINTED * (size + BLACK_OFFSET)
     return bool(tinted or _margin(colour, table) > DISTINCT * np.linalg.norm(table))
 
 

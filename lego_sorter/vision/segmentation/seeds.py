@@ -26,7 +26,7 @@ BRIGHTER = 0.09  # of the level, over the brightest table nearby
 LIT_REACH = 49  # coarse pixels across which that is sought: wider than a gap between shadows
 DIFFERS = 0.08  # of the level: the faintest shadow that a plate casts
 RELIEF, RELIEF_OVER_GRAIN = 0.025, 2.6  # a stud's rim is darker by this share, and this multiple
-STUD_GAP = 6  # pixels: marks up to twice this apart lie on one top
+STUD_GAP = 7  # pixels: marks up to twice this apart lie on one top
 _MEAN = np.full((1, 3), 1 / 3, np.float32)
 
 
