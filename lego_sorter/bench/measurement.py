@@ -1,9 +1,8 @@
-"""How far the measured size and pose of rendered bricks are from the truth."""
+"""How far the measured size, height and pose of rendered bricks are from the truth."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from time import process_time
 from typing import Any
 
 import cv2
@@ -11,20 +10,19 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+from lego_sorter.bench.looks import measured_look
 from lego_sorter.cell.cell import Cell
-from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.lens import Frame, Lens
 from lego_sorter.motion.look_pose import look_pose
 from lego_sorter.sim.physics.world import World
 from lego_sorter.sim.rendering.camera import DEFAULT_LENS, SimulatedCamera
 from lego_sorter.sim.scenes.cell import simulated_cell
 from lego_sorter.sim.scenes.scatter import Placed
-from lego_sorter.sim.scenes.scene import BRICK_HEIGHT, PLATE_HEIGHT, Scene
+from lego_sorter.sim.scenes.scene import Scene
 from lego_sorter.vision.detection import Detection
-from lego_sorter.vision.table import measure_table
 
 FOUND_WITHIN = 0.005  # metres: a measurement further than this from a piece is not of that piece
-ERRORS = ("length_mm", "width_mm", "position_mm", "yaw_deg")
+ERRORS = ("length_mm", "width_mm", "position_mm", "yaw_deg", "height_mm")
 # A cheap wide lens: it moves the image's corners by 100 pixels.
 BARREL = Lens(1280, 720, DEFAULT_LENS.matrix, np.array([-0.2, 0.06, 0.001, -0.001, 0.0]))
 # Half a metre up on a stand beyond the work area, tilted 15° back towards its middle.
@@ -47,7 +45,6 @@ class Case:
     camera: dict[str, Any] = field(default_factory=dict)
     look_pose: dict[str, Any] = field(default_factory=dict)
     lens: Lens = DEFAULT_LENS
-    object_height: float = BRICK_HEIGHT
 
 
 _SIZES, _COLOURS = "1x1 1x2 1x4 1x6 2x2 2x3 2x4 2x6 2x8", "red,green,blue,yellow,orange"
@@ -56,8 +53,8 @@ _DUPLO = bricks("2x2 2x2 2x2 2x4 2x4 1x2", _COLOURS, kind="duplo")
 _NEUTRAL = bricks("2x4 2x4 2x4 2x2 2x2 2x2 1x4 1x4 1x4", "white,grey,black")
 CASES = {
     "bricks": Case(_BRICKS),
-    "plates": Case(_PLATES, object_height=PLATE_HEIGHT),
-    "duplo": Case(_DUPLO, object_height=2 * BRICK_HEIGHT),
+    "plates": Case(_PLATES),
+    "duplo": Case(_DUPLO),
     "to-the-edge": Case(_BRICKS, look_pose={"height": 0.34}),  # the work area fills the image
     "distorted": Case(_BRICKS, lens=BARREL),
     "fixed": Case(_BRICKS, camera=FIXED),
@@ -86,34 +83,38 @@ class Result:
 
 
 def shoot(case: Case, seed: int) -> tuple[Frame, Cell, list[Placed]]:
-    """A frame from the look pose, its cell, and what truly lies in it."""
-    scene = Scene.model_validate({"bricks": case.pieces, **case.scene})
-    content = simulated_cell(scene).model_dump()
-    content["camera"] |= case.camera
-    content["look_pose"] |= case.look_pose
-    content["table"]["object_height"] = case.object_height
-    cell = Cell.model_validate(content)
+    """A frame from the look pose with the camera's true pose, its cell, and what lies in it."""
+    cell, scene = _set_up(case)
     with World(cell, scene, seed) as world:
         world.robot.put_arm(look_pose(cell))
         return SimulatedCamera(world, case.lens).capture(), cell, list(world.pieces.values())
 
 
+def _set_up(case: Case, **scene_keys: Any) -> tuple[Cell, Scene]:
+    scene = Scene.model_validate({"bricks": case.pieces, **scene_keys, **case.scene})
+    content = simulated_cell(scene).model_dump()
+    content["camera"] |= case.camera
+    content["look_pose"] |= case.look_pose
+    return Cell.model_validate(content), scene
+
+
 def run_case(
-    name: str, seeds: Iterable[int], on_frame: Callable[[], None] = lambda: None
+    name: str,
+    seeds: Iterable[int],
+    on_frame: Callable[[], None] = lambda: None,
+    camera: str = "rgbd",
 ) -> Result:
+    """The cell is just as its file says, so that the errors are vision's own."""
+    cell, scene = _set_up(CASES[name], errors="none", camera=camera)
     counts: Counter[str] = Counter()
     errors, seconds = [], 0.0
     for seed in seeds:
-        frame, cell, pieces = shoot(CASES[name], seed)
-        start = process_time()
-        try:
-            objects = measure_table(frame, cell).objects
-        except Fault:  # too dark or too bright to use, so every piece is missed
-            objects = ()
-        seconds += process_time() - start
+        look = measured_look(cell, scene, seed, CASES[name].lens)
+        objects, pieces = look.objects, look.pieces
+        seconds += look.cpu_seconds
         singles = [item for item in objects if not item.clump]
         pairs = paired(singles, pieces)
-        errors += [errors_of(item, piece) for item, piece in pairs]
+        errors += [(*errors_of(*pair), height_error(*pair)) for pair in pairs]
         rest = [piece for piece in pieces if all(piece is not other for _, other in pairs)]
         clumps = [item for item in objects if item.clump]
         clumped = sum(any(_holds(clump, piece) for clump in clumps) for piece in rest)
@@ -140,13 +141,18 @@ def paired(
 
 
 def errors_of(item: Detection, placed: Placed) -> tuple[float, ...]:
-    """In the order of ERRORS."""
+    """Of length, width and position in millimetres, and of yaw in degrees."""
     length, width = placed.piece.extent[:2]
     period = np.pi / 2 if length == width else np.pi
     turn = (item.yaw - placed.yaw + period / 2) % period - period / 2
     shift = np.hypot(*np.subtract(item.position, placed.position))
     metres = (abs(item.length - length), abs(item.width - width), shift)
     return (*(1000 * each for each in metres), abs(np.degrees(turn)))
+
+
+def height_error(item: Detection, placed: Placed) -> float:
+    """In millimetres, of the top face less its studs."""
+    return 1000 * abs(item.height - placed.piece.extent[2])
 
 
 def _holds(clump: Detection, piece: Placed) -> bool:

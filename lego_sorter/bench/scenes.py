@@ -8,6 +8,7 @@ import numpy as np
 
 from lego_sorter.sim.scenes.scene import Brick, Scene
 
+CAMERAS = ("rgbd", "colour")
 # The plain colours of a box of bricks. Near shades are the business of `bench lighting`.
 COLOURS = ("red", "green", "blue", "yellow", "white", "black", "orange", "lime", "azure", "tan")
 SIZES = ("1x2", "1x4", "2x2", "2x3", "2x4", "2x6")

@@ -16,9 +16,10 @@ def measurement(
         list[str] | None, typer.Option(help="A case to try; may be repeated. By default all.")
     ] = None,
     seed: Annotated[int, typer.Option(help="The first frame's seed.")] = 0,
+    camera: Annotated[str, typer.Option(help="rgbd or colour.")] = "rgbd",
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
 ) -> None:
-    """Measure rendered bricks, and compare their sizes and poses with the truth."""
+    """Measure rendered bricks, and compare their sizes, heights and poses with the truth."""
     for option, value, least in (("--frames", frames, 1), ("--seed", seed, 0)):
         if value < least:
             raise BadInput(f"{option} must be at least {least}, not {value}")
@@ -26,17 +27,21 @@ def measurement(
     from rich.table import Column, Table
 
     from lego_sorter.bench.measurement import CASES, run_case
+    from lego_sorter.bench.scenes import CAMERAS
 
     names = list(dict.fromkeys(case or CASES))
     for name in names:
         if name not in CASES:
             raise BadInput(f"--case '{name}' should be one of {', '.join(CASES)}")
+    if camera not in CAMERAS:
+        raise BadInput(f"--camera '{camera}' should be one of {', '.join(CAMERAS)}")
     with counting("frames", frames * len(names)) as step:
-        results = [run_case(name, range(seed, seed + frames), step) for name in names]
+        results = [run_case(name, range(seed, seed + frames), step, camera) for name in names]
     if as_json:
         print(json.dumps({"cases": [asdict(result) for result in results]}))
         return
-    headings = ("Pieces", "Missed", "False", "Clump", "Length", "Width", "Place", "Yaw", "CPU s")
+    errors = ("Length", "Width", "Place", "Yaw", "Height")
+    headings = ("Pieces", "Missed", "False", "Clump", *errors, "CPU s")
     table = Table(
         Column("Case", no_wrap=True),
         *(Column(heading, justify="right") for heading in headings),

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 from lego_sorter.calibration.survey import photograph_empty_table
 from lego_sorter.cell.cell import Cell
-from lego_sorter.cell.lens import Frame
+from lego_sorter.cell.lens import Frame, Lens
 from lego_sorter.motion.look_pose import look_pose
 from lego_sorter.sim.physics.world import World
-from lego_sorter.sim.rendering.camera import SimulatedCamera
+from lego_sorter.sim.rendering.camera import DEFAULT_LENS, SimulatedCamera
 from lego_sorter.sim.scenes.scene import Scene
 from lego_sorter.task.perception import camera_pose
 
@@ -26,14 +26,14 @@ def empty_table_of(world: World, believed: Cell | None = None) -> Frame | None:
 
 
 def simulated_empty_table(
-    cell: Cell, scene: Scene, seed: int, believed: Cell | None = None
+    cell: Cell, scene: Scene, seed: int, believed: Cell | None = None, lens: Lens = DEFAULT_LENS
 ) -> Frame | None:
     """The same, for a world that is yet to be built."""
     believed = believed or cell
     if believed.survey is None:
         return None
     bare = Scene(table=scene.table, errors=scene.errors, camera=scene.camera, lighting="ordinary")
-    return _photograph(cell, bare, seed, believed)
+    return _photograph(cell, bare, seed, believed, lens)
 
 
 def gap_under_fingertips(world: World) -> float:
@@ -47,10 +47,10 @@ def gap_under_fingertips(world: World) -> float:
 
 
 @lru_cache(maxsize=4)
-def _photograph(cell: Cell, bare: Scene, seed: int, believed: Cell) -> Frame:
+def _photograph(cell: Cell, bare: Scene, seed: int, believed: Cell, lens: Lens) -> Frame:
     joints = look_pose(believed)
     with World(cell, bare, seed) as twin:
         twin.robot.put_arm(joints)
-        camera = SimulatedCamera(twin, light_seed=seed + OTHER_LIGHT)
+        camera = SimulatedCamera(twin, lens, light_seed=seed + OTHER_LIGHT)
         frame = photograph_empty_table(camera.capture)
     return replace(frame, base_from_camera=camera_pose(believed, joints))

@@ -193,7 +193,9 @@ def test_before_the_first_look_the_hand_rises_above_whatever_may_stand_there():
         for _ in range(300):
             cell.idle()
         cell.drivers.on_tick.append(
-            lambda: tips.append(planner.kinematics.base_from_tool(cell.world.robot.joint_state()[0]))
+            lambda: tips.append(
+                planner.kinematics.base_from_tool(cell.world.robot.joint_state()[0])
+            )
         )
         assert cell.sort(Goal(look_only=True)).outcome == "looked"
     places = np.array(tips)[:, :3, 3]

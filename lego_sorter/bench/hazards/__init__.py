@@ -1,0 +1,1 @@
+"""`bench hazards`: sorts among the things that a real table brings."""
