@@ -13,9 +13,10 @@ from lego_sorter.vision.camera.plane import TablePlane
 from lego_sorter.vision.height.depth import DepthHeights
 from lego_sorter.vision.height.parallax import Parallax
 from lego_sorter.vision.heights import HeightSensor
+from lego_sorter.vision.masks import fine
 from lego_sorter.vision.segmentation.perspective import Perspective
 from lego_sorter.vision.segmentation.reference import Comparison, EmptyTable, compare
-from lego_sorter.vision.segmentation.seeds import Seeds, fine, seeds_in
+from lego_sorter.vision.segmentation.seeds import Seeds, seeds_in
 
 LONGEST_OBJECT = 0.15  # metres
 LONGEST_SHADOW = 1.7  # heights: that of a lamp 30° above the table
@@ -48,7 +49,9 @@ class Look:
     @cached_property
     def seeds(self) -> Seeds:
         max_area = (LONGEST_OBJECT / self.orthophoto.pitch) ** 2
-        return seeds_in(self.comparison.unmarked, self.orthophoto.search_mask, max_area)
+        return seeds_in(
+            self.comparison.unmarked, self.orthophoto.search_mask, self.comparison.bare, max_area
+        )
 
     @cached_property
     def shaded(self) -> Array:

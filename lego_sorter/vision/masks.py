@@ -13,6 +13,7 @@ import numpy as np
 
 from lego_sorter.cell.geometry import Array
 
+COARSE = 2  # colour is segmented in an orthophoto this much coarser than the one that is measured
 Window = tuple[slice, slice]
 
 
@@ -120,3 +121,14 @@ def components(mask: Array, least: float = 1, margin: int = 0) -> Iterator[tuple
             max(left - margin, 0) : left + width + margin,
         ]
         yield window, labels[window] == label
+
+
+def fine(mask: Array) -> Array:
+    """A coarse mask in the orthophoto's own pixels."""
+    size = (mask.shape[1] * COARSE, mask.shape[0] * COARSE)
+    return cv2.resize(mask.view(np.uint8), size, interpolation=cv2.INTER_NEAREST).view(bool)
+
+
+def coarse(mask: Array) -> Array:
+    """Every COARSE-th pixel of a mask."""
+    return mask[::COARSE, ::COARSE].copy()

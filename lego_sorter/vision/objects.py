@@ -20,6 +20,7 @@ from lego_sorter.vision.fitting.tiling import tiled
 from lego_sorter.vision.height.outline import worst_height
 from lego_sorter.vision.heights import Height
 from lego_sorter.vision.look import LONGEST_OBJECT, Look
+from lego_sorter.vision.masks import COARSE, coarse, fine
 from lego_sorter.vision.obstacles import (
     TALLEST_PIECE,
     Obstacle,
@@ -30,7 +31,6 @@ from lego_sorter.vision.obstacles import (
 )
 from lego_sorter.vision.segmentation.covers import covers_in
 from lego_sorter.vision.segmentation.patch import STUD, Patch
-from lego_sorter.vision.segmentation.seeds import COARSE, coarse, fine
 
 MIN_HEAP_TILES = 3  # in a heap that is longer than any object: two of 2x8 are not
 THICKEST_HEAP = 0.075  # metres across what has one colour and no gap, if it is a few pieces

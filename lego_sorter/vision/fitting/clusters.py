@@ -12,9 +12,10 @@ from lego_sorter.vision.fitting.high_contrast import footprints_in
 from lego_sorter.vision.fitting.low_contrast import faint_footprints
 from lego_sorter.vision.fitting.residuals import with_residuals
 from lego_sorter.vision.heights import HeightSensor
+from lego_sorter.vision.masks import COARSE, coarse, fine
 from lego_sorter.vision.segmentation.patch import Patch
 from lego_sorter.vision.segmentation.perspective import Perspective
-from lego_sorter.vision.segmentation.seeds import COARSE, Seeds, coarse, fine
+from lego_sorter.vision.segmentation.seeds import Seeds
 
 JOINED = 3  # coarse pixels: seeds up to twice this apart are of one cluster
 MARGIN = 12  # coarse pixels around it, for side faces and for a top that shows only in part

@@ -26,7 +26,9 @@ def covers_in(background: Background, work_area: Array, vetoed: Array, shaded: A
     regions.sort(key=lambda region: -(region & work_area & ~vetoed).sum())
     tables, covers = np.zeros((2, *work_area.shape), bool)
     for region in regions:
-        if tables.any() and _stands_out(background, region, tables, vetoed, shaded):
+        if vetoed[region].mean() > 0.5 or (
+            tables.any() and _stands_out(background, region, tables, vetoed, shaded)
+        ):
             covers |= region
         else:
             tables |= region
@@ -43,7 +45,7 @@ def _stands_out(
     rim &= to_tables < 2 * reach
     if not rim.any():
         return False
-    if vetoed[region].mean() > 0.5 or masks.dilated(vetoed, REACH)[rim].mean() > RAISED_EDGE:
+    if masks.dilated(vetoed, REACH)[rim].mean() > RAISED_EDGE:
         return True
     sides = region & (to_tables < 2 * reach), tables & (to_region < 2 * reach)
     dark, lit = sorted((np.median(background.smooth[side], axis=0) for side in sides), key=np.sum)

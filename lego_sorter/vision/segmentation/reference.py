@@ -16,13 +16,15 @@ from lego_sorter.vision.segmentation.background import BLACK_OFFSET, gradient_ma
 from lego_sorter.vision.segmentation.contrast import CLIPPED
 
 GRAIN_BLUR = 0.7  # pixels, a σ that takes away more noise than grain
-WINDOWS = (14, 28, 60, 140)  # pixels across which grain is matched; the first fits on a 1x1
+WINDOWS = (14, 28, 60, 140, 400)  # pixels across which grain is matched; the first fits on a 1x1
 SURE = 5.0  # standard deviations between the match of bare table and that of an object
 KEPT = 0.25  # of the grain: glare washes some out, and an object all of it
 FAINTEST_GRAIN = 0.5  # of a picture's fine detail: with less, the table has no grain to speak of
 DEFOCUS = (0.0, 0.8, 1.4)  # pixels of blur by which a look may be softer than the survey
 MARK = 0.045  # of the level: what differs by more from the table around it is a mark
-MARK_SPAN = 60  # pixels across the median that gives the table without its marks
+STAINED = 0.03  # radians from the table's hue
+UNLIKE = 0.4  # radians by which no lamp changes the table's hue
+MARK_SPAN = 240  # pixels across the median that gives the table without its marks
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +60,14 @@ class Comparison:
     """Arrays the size of the orthophoto."""
 
     unmarked: Array  # the image, uint8, as it would be on a table with no marks
-    covered: Array  # a mask of where the grain would show, and does not
+    marks: Array  # masks: where the table has marks of its own
+    bare: Array  # the grain shows, all across a window that would fit on the smallest piece
+    covered: Array  # the grain would show, and does not; or the hue is another
 
     @classmethod
     def of_nothing(cls, image: Array) -> Self:
         """For a cell that has no picture of its empty table."""
-        return cls(image, np.zeros(image.shape[:2], bool))
+        return cls(image, *np.zeros((3, *image.shape[:2]), bool))
 
 
 def compare(image: Array, empty: EmptyTable, search_mask: Array) -> Comparison:
@@ -76,30 +80,39 @@ def compare(image: Array, empty: EmptyTable, search_mask: Array) -> Comparison:
     # How much of each candidate the look has kept: the right one is kept whole.
     kept = [float(each @ sample / (each @ each + 1e-12)) for each in expected]
     best = next((i for i, share in enumerate(kept) if share > 0.85 * empty.lasting), len(kept) - 1)
-    unmarked = _without_marks(image, empty, DEFOCUS[best])
+    now, then = (
+        np.median(each[::16, ::16][search_mask[::16, ::16]], axis=0) + 1
+        for each in (image, empty.image)
+    )
+    cast = (now / then).astype(np.float32)
+    unmarked = _without_marks(image, empty, DEFOCUS[best], cast)
+    nowhere = np.zeros_like(search_mask)
+    if _hue_between(now, then) > UNLIKE:
+        return Comparison(unmarked, empty.marks, nowhere, search_mask)
     if empty.lasting < FAINTEST_GRAIN:
-        return Comparison.of_nothing(unmarked)
+        return Comparison(unmarked, empty.marks, nowhere, nowhere)
 
     reference = empty.lasting * empty.grains[best].clip(-limit, limit)
     # Sensor noise weighs more where it is dark, and beside an edge the median leaves a residue.
     noise = 1.5 * float(np.median(np.abs((grain[every] - reference[every]) * level[every])[inside]))
     variance = np.maximum(np.square(noise / level), cv2.blur(grain * grain, (3, 3)) / 3) + 1e-8
-    clipped = cv2.inRange(image, (0, 0, 0), (CLIPPED,) * 3) == 0
-    weighted = np.where(search_mask & ~clipped, reference / variance, 0)
+    # A channel that is clipped shows no grain.
+    unclipped = cv2.transform((image < CLIPPED).view(np.uint8), np.ones((1, 3)))
+    reference *= unclipped * np.float32(1 / 3)
+    weighted = np.where(search_mask, reference / variance, 0)
     sums = (_cell_sums(weighted * each) for each in (grain, reference))
-    covered = _is_missing(*sums)
-    size = image.shape[1::-1]
-    covered = cv2.resize(covered.view(np.uint8), size, interpolation=cv2.INTER_NEAREST).view(bool)
-    return Comparison(unmarked, covered & search_mask)
+    bare, covered = (masks.fine(each) & search_mask for each in _verdicts(*sums))
+    return Comparison(unmarked, empty.marks, masks.eroded(bare, 3), covered)
 
 
 def _cell_sums(values: Array) -> Array:
     return 4 * cv2.resize(values, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
-def _is_missing(agreement: Array, power: Array) -> Array:
-    """Whether the grain is gone, judged over the smallest of the WINDOWS that can tell."""
+def _verdicts(agreement: Array, power: Array) -> tuple[Array, Array]:
+    """Where the grain shows, and where it is gone by the smallest of the WINDOWS that can tell."""
     missing, undecided = np.zeros(power.shape, bool), np.ones(power.shape, bool)
+    present = []
     for window in WINDOWS:
         size = (window // 2, window // 2)
         total = cv2.boxFilter(power, -1, size, normalize=False)
@@ -107,11 +120,12 @@ def _is_missing(agreement: Array, power: Array) -> Array:
         # Neighbouring pixels share their noise, so each counts for about a quarter.
         telling = undecided & (total > 4 * SURE**2)
         missing |= telling & (found < KEPT * total)
+        present.append(telling & (found > (1 - KEPT) * total))
         undecided &= ~telling
-    return missing
+    return present[0], missing
 
 
-def _without_marks(image: Array, empty: EmptyTable, defocus: float) -> Array:
+def _without_marks(image: Array, empty: EmptyTable, defocus: float, cast: Array) -> Array:
     """Add what each mark takes away, in the light that falls there now, wherever it shows now.
 
     It does not show under an object, nor if it was only a shadow in the survey's light.
@@ -125,8 +139,24 @@ def _without_marks(image: Array, empty: EmptyTable, defocus: float) -> Array:
             _blurred(gradient_magnitude(_blurred(_level(each), 1)), 4) for each in (now, restored)
         )
         shows = masks.filled(masks.closed(mark & (after < 0.9 * before), 2)) & mark
+        plain = empty.unmarked[window]
+        stain = _hue_between(_blurred(then, 1.5), plain)
+        if (stained := mark & (stain > STAINED)).any():
+            same_hue = (
+                _hue_between(_blurred(now, 1.5), _blurred(then, 1.5) * cast)
+                < stain / 2 + STAINED / 2
+            )
+            shows = np.where(stained, same_hue, shows)
         np.copyto(result[window], cv2.convertScaleAbs(restored.clip(0)), where=shows[..., None])
     return result
+
+
+def _hue_between(first: Array, second: Array) -> Array:
+    """The angle between colours (..., 3), in radians."""
+    first, second = first + 1, second + 1
+    dot = np.einsum("...c,...c->...", first, second)
+    sizes = np.einsum("...c,...c->...", first, first) * np.einsum("...c,...c->...", second, second)
+    return np.sqrt(np.maximum(1 - dot * dot / sizes, 0))
 
 
 def _level(image: Array) -> Array:

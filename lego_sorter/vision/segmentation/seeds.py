@@ -5,12 +5,14 @@ table's own hue is left to its relief, its height, and the fit of a cuboid.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
+from lego_sorter.vision.masks import COARSE, coarse, fine
 from lego_sorter.vision.segmentation.background import (
     BLACK_OFFSET,
     Background,
@@ -20,12 +22,12 @@ from lego_sorter.vision.segmentation.background import (
 from lego_sorter.vision.segmentation.contrast import EVEN, TINT, TINT_OVER_GRAIN, chroma_residual
 from lego_sorter.vision.segmentation.cues import solid
 
-COARSE = 2  # colour is segmented in an orthophoto this much coarser than the one that is measured
 SHADOW_TINT = 0.12  # radians per unit of light lost: a shadow is lit by other lamps and by walls
 BRIGHTER = 0.09  # of the level, over the brightest table nearby
 LIT_REACH = 49  # coarse pixels across which that is sought: wider than a gap between shadows
 DIFFERS = 0.08  # of the level: the faintest shadow that a plate casts
-RELIEF, RELIEF_OVER_GRAIN = 0.025, 2.6  # a stud's rim is darker by this share, and this multiple
+RELIEF = 0.025  # of the level: a stud's rim is darker by this, at least
+OVER_NOISE, OVER_LINES = 2.6, 1.35  # and by these multiples of the table's usual and boldest lines
 STUD_GAP = 7  # pixels: marks up to twice this apart lie on one top
 _MEAN = np.full((1, 3), 1 / 3, np.float32)
 
@@ -40,14 +42,14 @@ class Seeds:
     differs: Array  # sharply unlike the table around it: any object, and any small shadow
     even: Array  # no edge of a big shadow is near
 
-    @property
+    @cached_property
     def studded(self) -> Array:
         """Where marks lie close together over an area, and not only along a line."""
         return masks.opened(masks.closed(self.marks, STUD_GAP), 3)
 
 
-def seeds_in(image: Array, search_mask: Array, max_area: float) -> Seeds:
-    """`max_area` is that of the biggest object, in the orthophoto's pixels."""
+def seeds_in(image: Array, search_mask: Array, bare: Array, max_area: float) -> Seeds:
+    """The mask `bare` is known to be table, and `max_area` is the biggest object's, in pixels."""
     inside = coarse(masks.eroded(search_mask, 1))
     small = cv2.resize(image, inside.shape[::-1], interpolation=cv2.INTER_AREA)
     background = estimate_background(small, inside, max_area / COARSE**2)
@@ -66,29 +68,27 @@ def seeds_in(image: Array, search_mask: Array, max_area: float) -> Seeds:
     lit = cv2.dilate(highest, nearby) + BLACK_OFFSET
     brighter = (level + BLACK_OFFSET) / lit - 1
     salient = solid(chromatic, tint) | solid(enclosed & (brighter > BRIGHTER), brighter)
-    differs = enclosed & (np.abs(level - table) > DIFFERS * (table + BLACK_OFFSET))
+    smooth_table = inside & ~masks.opened(enclosed, 4)
+    contrast = np.abs(level - table) / (table + BLACK_OFFSET)
+    samples = contrast[::2, ::2][(smooth_table & even)[::2, ::2]]
+    boldest = float(np.percentile(samples, 99.5)) if len(samples) else 0.0
+    differs = enclosed & even & (contrast > max(DIFFERS, OVER_LINES * boldest))
     return Seeds(
         background,
         fine(masks.closed(salient, 1)),
-        _marks(image, search_mask),
+        _marks(image, search_mask, fine(smooth_table)) & ~bare,
         fine(masks.without_specks(differs, 8)),
         fine(even),
     )
 
 
-def fine(mask: Array) -> Array:
-    size = (mask.shape[1] * COARSE, mask.shape[0] * COARSE)
-    return cv2.resize(mask.view(np.uint8), size, interpolation=cv2.INTER_NEAREST).view(bool)
-
-
-def coarse(mask: Array) -> Array:
-    return mask[::COARSE, ::COARSE].copy()
-
-
-def _marks(image: Array, search_mask: Array) -> Array:
+def _marks(image: Array, search_mask: Array, table: Array) -> Array:
+    """The thin dark lines that stand out from all those within the mask `table`."""
     level = cv2.GaussianBlur(cv2.transform(image.astype(np.float32), _MEAN), (5, 5), 0.9)
     darker = cv2.morphologyEx(level, cv2.MORPH_BLACKHAT, masks.disc(2))
-    # The 80th percentile is still the table's, however much lies on it.
-    usual = np.percentile(darker[::5, ::5][search_mask[::5, ::5]], 80)
-    marks = darker > np.maximum(RELIEF * (level + darker), RELIEF_OVER_GRAIN * usual)
+    samples = darker[::3, ::3][table[::3, ::3]]
+    noise, lines = np.percentile(samples, (80, 99.5)) if len(samples) else (0, 0)
+    marks = darker > np.maximum(
+        RELIEF * (level + darker), max(OVER_NOISE * noise, OVER_LINES * lines)
+    )
     return masks.without_specks(marks & masks.eroded(search_mask, 3), 4)
