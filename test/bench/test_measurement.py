@@ -4,30 +4,33 @@ from dataclasses import replace
 import pytest
 from typer.testing import CliRunner
 
-from lego_sorter.bench import measurement
+from lego_sorter.bench import looks, measurement
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cli.main import app
 
 
-def test_mixed_heights_show_in_the_reported_errors():
-    cases = ["--case", "bricks", "--case", "bricks-and-plates"]
-    result = CliRunner().invoke(app, ["bench", "measurement", "--frames", "1", "--json", *cases])
-    alike, mixed = json.loads(result.stdout)["cases"]
-    assert (alike["pieces"], alike["missed"], alike["invented"]) == (9, 0, 0)
-    assert alike["p95"]["length_mm"] < 0.5 < mixed["p95"]["length_mm"]
+@pytest.mark.parametrize("camera", ["rgbd", "colour"])
+def test_mixed_heights_are_measured_with_none_stated(camera):
+    options = ["--frames", "1", "--json", "--case", "bricks-and-duplo", "--camera", camera]
+    (mixed,) = json.loads(CliRunner().invoke(app, ["bench", "measurement", *options]).stdout)[
+        "cases"
+    ]
+    assert (mixed["pieces"], mixed["missed"], mixed["invented"]) == (8, 0, 0)
+    assert mixed["p95"]["length_mm"] < 1
+    assert mixed["p95"]["height_mm"] < 4  # one height for all would be 9.6 mm out
 
 
-def test_an_object_in_the_wrong_place_is_both_missed_and_invented(monkeypatch):
-    measure = measurement.measure_table
+def test_a_misplaced_object_is_missed_and_invented_and_wrong_heights_show(monkeypatch):
+    measure = looks.measure
 
-    def one_misplaced(frame, cell):
-        view = measure(frame, cell)
-        first, *rest = view.objects
+    def spoilt(*arguments):
+        view = measure(*arguments)
+        first, *rest = (replace(each, height=0.0196) for each in view.objects)
         return replace(view, objects=(replace(first, position=(0.0, 0.0)), *rest))
 
-    monkeypatch.setattr(measurement, "measure_table", one_misplaced)
+    monkeypatch.setattr(looks, "measure", spoilt)
     result = measurement.run_case("bricks", [0])
-    assert (result.missed, result.invented) == (1, 1)
+    assert (result.missed, result.invented, result.p95["height_mm"]) == (1, 1, 10)
 
 
 def test_an_unknown_case_is_told_the_choices():

@@ -29,7 +29,8 @@ class Case:
     def scene(self, seed: int) -> Scene:
         """With the paper's plain camera: depth would find pieces whatever the light."""
         drawn = self.draw(np.random.default_rng([seed, CASE_STREAM]))
-        spaced = (drawn.model_copy(update={"gap": gap, "camera": "colour"}) for gap in GAPS)
+        cell = {"camera": "colour", "errors": "none"}  # places are compared with the truth
+        spaced = (drawn.model_copy(update={"gap": gap, **cell}) for gap in GAPS)
         return next(scene for scene in spaced if _fits(scene, seed))
 
 

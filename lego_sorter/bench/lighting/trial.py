@@ -1,7 +1,7 @@
 """One trial: lay a scene out, take a frame, measure it once, and judge any grouping of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -14,8 +14,8 @@ from lego_sorter.sim.rendering.camera import SimulatedCamera
 from lego_sorter.sim.scenes.cell import simulated_cell
 from lego_sorter.sim.scenes.scatter import Placed
 from lego_sorter.sim.scenes.scene import Scene
+from lego_sorter.task.perception import camera_pose, measure
 from lego_sorter.vision.detection import Detection
-from lego_sorter.vision.table import measure_table
 
 FOUND_WITHIN = 0.005  # metres: a measurement further than this from a piece is not of that piece
 
@@ -37,14 +37,17 @@ class Trial:
 
 
 def run_trial(scene: Scene, seed: int) -> Trial:
+    """As in the paper, one frame is all that there is: no side view, and no survey's picture."""
     cell = simulated_cell(scene)
+    joints = look_pose(cell)
     with World(cell, scene, seed) as world:
-        world.robot.put_arm(look_pose(cell))
+        world.robot.put_arm(joints)
         # The experiment varies the exposure, which a light meter would undo.
         frame = SimulatedCamera(world, auto_exposure=False).capture()
-        pieces = list(world.pieces.values())
+        pieces, opening = list(world.pieces.values()), world.robot.jaw_width()
+    frame = replace(frame, base_from_camera=camera_pose(cell, joints))
     try:
-        objects = measure_table(frame, cell).objects
+        objects = measure(cell, frame, joints, opening).objects
     except Fault:  # too dark or too bright to use, so every piece is missed
         objects = ()
     return Trial(seed, scene.bins, objects, true_classes(objects, pieces))
