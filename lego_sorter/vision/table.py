@@ -59,6 +59,8 @@ def _gaps(look: Look, explained: Array) -> dict[faults.Hidden, Array]:
     near = masks.dilated(explained, 6)
     # A shadow begins at what casts it, and that may be all that shows of a thin piece.
     differs = look.seeds.differs
-    strays = differs & ~masks.reached_from(near | look.shaded | look.comparison.marks, differs)
+    strays = differs & ~masks.reached_from(
+        near | look.shaded | look.comparison.marks, masks.dilated(differs, 6)
+    )
     gaps[faults.Unexplained()] = (look.vetoed & ~near) | masks.dilated(strays, SMALLEST_PIECE + 2)
     return {cause: could_hold_a_piece(mask & ~explained) for cause, mask in gaps.items()}

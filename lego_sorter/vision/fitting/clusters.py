@@ -18,7 +18,7 @@ from lego_sorter.vision.segmentation.perspective import Perspective
 from lego_sorter.vision.segmentation.seeds import Seeds
 
 JOINED = 3  # coarse pixels: seeds up to twice this apart are of one cluster
-MARGIN = 12  # coarse pixels around it, for side faces and for a top that shows only in part
+MARGIN = 10  # coarse pixels around it, for side faces and for a top that shows only in part
 SMALLEST = 14  # coarse pixels in a cluster: a quarter of a 1x1
 
 
@@ -36,9 +36,9 @@ def footprints_of(
     The mask `vetoed` is no bare table, whatever its colour.
     """
     salient, studded = seeds.salient & search_mask, seeds.studded & search_mask
-    vetoed = vetoed & search_mask
+    vetoed, differs = vetoed & search_mask, seeds.differs & search_mask
     covered = fine(seeds.background.bare == 0)
-    clusters = masks.closed(coarse(salient | studded | vetoed), JOINED)
+    clusters = masks.closed(coarse(salient | studded | vetoed | differs), JOINED)
     for small, cluster in masks.components(clusters, SMALLEST, MARGIN):
         rows, columns = (slice(each.start * COARSE, each.stop * COARSE) for each in small)
         window, own = (rows, columns), fine(cluster)
@@ -51,6 +51,7 @@ def footprints_of(
             studded=own & studded[window],
             vetoed=own & vetoed[window],
             marks=seeds.marks[window],
+            differs=own & differs[window],
             covered=covered[window],
             perspective=Perspective(nadir, perspective.spread, perspective.height),
             pitch=pitch,

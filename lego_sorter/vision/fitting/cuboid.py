@@ -21,8 +21,7 @@ NARROWEST = 12  # pixels: three quarters of a 1x1
 # Pixels for which an edge must run on: one between two faces, and a thin line, which could
 # otherwise be the rims of a row of studs.
 STRAIGHT, STRAIGHT_LINE = 9, 21
-# The gain of a pixel of side for a length of whole studs: if studs show, and if none does.
-WHOLE_STUDS, UNSEEN_STUDS = 0.8, 0.2
+ON_STUD = 0.09  # the gain of a pixel beside a stud's rim
 PLAIN_EDGE = 0.045  # the step, as a share of the level, from which an edge counts in full
 MISSING_EDGE = 0.3  # the cost of a pixel of outline with no edge; one with an edge gains the rest
 CROSSING = 1.3  # the cost of a pixel of edge across the top
@@ -31,12 +30,13 @@ RIM = 3  # pixels inside the outline that are still its own blur
 START_LINES = 6  # the strongest edges each way, between pairs of which the search starts
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Studs:
     """What is known of an object's studs."""
 
     pitch: float  # pixels, on its top
-    seen: bool
+    whole: float  # the gain of a pixel of side, if the length is of whole studs
+    marks: Array  # a mask of thin dark lines, of which the curved ones are studs
     scale: int  # of their size: 2 for Duplo
 
 
@@ -132,6 +132,9 @@ def _search(
         _straight_steps(level.T.copy(), faces.T.copy(), studs.scale),
     )
     down, across = (_ridges(each) for each in steps)
+    marks = cv2.warpAffine(studs.marks.view(np.uint8), matrix, size, None, flags).view(bool)
+    rims = masks.without_specks(marks & ~masks.dilated(np.maximum(down, across.T) > 0.5, 2), 4)
+    evidence += ON_STUD * masks.dilated(masks.closed(rims, 6 * studs.scale), 2)
     lean = 1 - 1 / perspective.spread
     by_x = _axis(down, across.T, evidence, nadir[0], lean, studs)
     by_y = _axis(across, down.T, evidence.T, nadir[1], lean, studs)
@@ -171,9 +174,7 @@ def _axis(
     sides = foot * (feet < columns - RIM), foot * (feet > columns + RIM)
     inside = _summed(CROSSING * (down + across) / 2)
     off = np.abs(columns + 0.5 - studs.pitch * np.rint(columns / studs.pitch))
-    gains = np.float32(WHOLE_STUDS if studs.seen else UNSEEN_STUDS) * np.clip(
-        2 - off, 0, 1, dtype=np.float32
-    )
+    gains = np.float32(studs.whole) * np.clip(2 - off, 0, 1, dtype=np.float32)
     gains[:NARROWEST] = -1e6
     lengths = gains[np.maximum(columns - columns[:, None], 0)]
     return _Axis(edges, sides, inside, _summed(evidence), across - MISSING_EDGE, lengths)

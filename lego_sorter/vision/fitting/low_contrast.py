@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from lego_sorter.cell.geometry import Array
@@ -14,13 +15,17 @@ from lego_sorter.vision.fitting.rectangles import Rectangle
 from lego_sorter.vision.segmentation.patch import STUD, Patch
 
 # What a pixel of a top face gains, in pixels of edge: with studs or height, and with neither.
-LIKELY, UNLIKELY = 0.06, -0.04
+LIKELY, UNLIKELY = 0.06, -0.02
+# What a pixel of its side gains if the length is of whole studs, by how surely it has any.
+UNMARKED, MARKED, RECURRING = 0.2, 0.8, 2.0
 TAKEN = -0.5  # where another object shows
 SPILL = 10  # pixels by which an object's height, or the grain that it hides, seems to spread
 OUTLINED = 0.4  # of a top's outline has an edge, at least
 STUD_MARKS = 0.02  # of a top, at least, if it has studs
 STUD_PITCH = 0.008  # metres
 DUPLO_FROM = 0.015  # metres of height
+SURELY_RAISED = 0.005  # metres, for a top that touches nothing
+AROUND, LONGEST_STRAY = 22, 180  # pixels: searched around a seed, and the longest piece's shadow
 MOST_TRIES = 40  # in one patch
 
 
@@ -46,6 +51,14 @@ def faint_footprints(patch: Patch, found: Sequence[Footprint]) -> list[Footprint
         if beside.sum() > STUD**2 / 2:  # several that touch, or one that is no plain cuboid
             cuboid = _clump_around(patch, seed | cuboid.silhouette, taken)
         footprints.append(cuboid)
+    # A shadow begins at what casts it, so one that touches nothing known is of a faint object.
+    known = masks.dilated(union_mask(footprints, patch), 5)
+    strays = masks.closed(patch.differs & ~masks.reached_from(known, patch.differs), 5)
+    for stray in masks.component_masks(masks.opened(strays, 1), STUD**2 / 3):
+        if np.ptp(np.argwhere(stray), axis=0).max() > LONGEST_STRAY:
+            continue
+        if cuboid := cuboid_at(patch, masks.hull(stray), union_mask(footprints, patch)):
+            footprints.append(cuboid)
     return footprints[len(found) :]
 
 
@@ -54,34 +67,65 @@ def cuboid_at(patch: Patch, seed: Array, taken: Array, plain: bool = False) -> F
 
     Unless the seed is `plain` to see, the top must prove by studs or height that it is no shadow.
     """
+    near = masks.distance_to(seed) < LONGEST_STRAY / 2
+    extent = seed | masks.reached_from(
+        masks.dilated(seed, 3), masks.closed(patch.differs, 3) & near & ~taken
+    )
+    left, top, width, height = cv2.boundingRect(extent.view(np.uint8))
+    window = np.s_[
+        max(top - AROUND, 0) : top + height + AROUND, max(left - AROUND, 0) : left + width + AROUND
+    ]
+    cuboid = _cuboid(patch.cropped(window), seed[window].copy(), taken[window].copy(), plain)
+    return cuboid and cuboid.uncropped(window, seed.shape)
+
+
+def _cuboid(patch: Patch, seed: Array, taken: Array, plain: bool) -> Footprint | None:
     height = patch.height_of(masks.hull(seed))
     perspective = patch.at(height.value).perspective if height else patch.perspective
     scale = 2 if height and height.value > DUPLO_FROM else 1
     studs = masks.opened(patch.studded & ~taken, 3)
     studded = bool((studs & seed).sum() > STUD**2 / 4)
-    likely = (
-        seed
-        if plain
-        else masks.dilated(masks.closed(studs, 8), 2)
-        if studded and scale == 1
-        else patch.vetoed | studs
-    )
-    evidence = np.where(likely, np.float32(LIKELY), np.float32(UNLIKELY))
+    evidence = np.full(seed.shape, UNLIKELY, np.float32)
+    evidence[patch.vetoed | seed] = 0
+    if plain:
+        evidence[seed] = LIKELY
+    elif not studded:
+        evidence[patch.vetoed] = LIKELY / 2
     evidence[masks.eroded(taken, 1)] = TAKEN
-    lattice = Studs(STUD_PITCH / patch.pitch * perspective.spread, studded, scale)
+    lattice = Studs(
+        STUD_PITCH / patch.pitch * perspective.spread,
+        MARKED if studded else UNMARKED,
+        patch.marks & ~taken,
+        scale,
+    )
     top = fit_top(patch.image, evidence, seed, perspective, lattice)
-    if top and not studded:
-        step = scale * lattice.pitch * top.rectangle.long_axis
-        if studded := repeats(patch.image, _inner(top.rectangle, seed), step):
-            top = fit_top(patch.image, evidence, seed, perspective, replace(lattice, seen=True))
+    if top is None:
+        return None
+    step = scale * lattice.pitch * top.rectangle.long_axis
+    recurring = repeats(patch.image, _inner(top.rectangle, seed), step)
+    if recurring and not _is_whole(top.rectangle, lattice.pitch):
+        top = fit_top(patch.image, evidence, seed, perspective, replace(lattice, whole=RECURRING))
     if top is None or top.outlined < OUTLINED or top.score < 0:
         return None
     inner = _inner(top.rectangle, seed)
     if not (inner & seed).any():
         return None
     raised = patch.vetoed & ~masks.dilated(taken, SPILL)
-    proven = patch.marks[inner].mean() > STUD_MARKS or raised[inner].mean() > 0.4
-    return as_cuboid(patch, top.rectangle) if plain or proven else None
+    cuboid = as_cuboid(patch, top.rectangle)
+    alone = not masks.dilated(taken, SPILL)[inner].any()
+    proofs = (
+        plain,
+        patch.marks[inner].mean() > STUD_MARKS,
+        recurring,
+        raised[inner].mean() > 0.4,
+        alone and cuboid.height and cuboid.height.value > SURELY_RAISED,
+    )
+    return cuboid if any(proofs) else None
+
+
+def _is_whole(top: Rectangle, pitch: float) -> bool:
+    """Whether both sides are a whole number of studs long."""
+    return bool((np.abs(top.size - pitch * np.rint(top.size / pitch)) < 1.5).all())
 
 
 def _inner(top: Rectangle, like: Array) -> Array:

@@ -17,6 +17,7 @@ TABLE_SHADES = (0.15, 1.05)
 ANY_SHADE = (0.1, 3.0)  # where the edge of a big shadow crosses
 DISTINCT = 0.14  # of the table's size: a colour nearer a shade of it cannot be told by colour
 TINTED = 0.13  # radians from the table's hue, which every face of an object keeps
+FAR_BRIGHTER = 2.2  # than the table: even a shaded side face of such an object outshines it
 SAME_HUE, SAME_HUE_IN_SHADOW = 0.06, 0.25  # radians; a big shadow may have its own cast
 BLURS = (0.7, 2.0)  # pixels; more would round the corners off a 1x1
 GRADUAL = 0.4  # of the difference between two colours: two objects differ by more at a seam
@@ -147,6 +148,8 @@ def _is_one_object(
 
 def _is_distinct(colour: Array, table: Array) -> bool:
     """Whether colour alone separates every face of an object from the table and its shadows."""
+    if colour.sum() > FAR_BRIGHTER * table.sum():
+        return True
     if (colour > CLIPPED).all():
         return False  # its side faces are not clipped, and have the light's colour
     size, off = np.linalg.norm(colour), chroma_residual(colour[None, None], table[None, None])

@@ -18,6 +18,7 @@ class Patch:
     salient: Array  # masks, as in Seeds
     studded: Array
     marks: Array
+    differs: Array
     vetoed: Array  # no bare table by its grain or its height, whatever its colour
     covered: Array  # where no bare table shows
     perspective: Perspective
@@ -31,7 +32,7 @@ class Patch:
         perspective = replace(
             self.perspective, nadir=self.perspective.nadir - (window[1].start, window[0].start)
         )
-        names = ("image", "table", "salient", "studded", "marks", "vetoed", "covered")
+        names = ("image", "table", "salient", "studded", "marks", "differs", "vetoed", "covered")
         layers = {name: getattr(self, name)[window].copy() for name in names}
         return replace(self, window=(rows, columns), perspective=perspective, **layers)
 

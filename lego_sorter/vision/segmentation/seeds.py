@@ -71,8 +71,10 @@ def seeds_in(image: Array, search_mask: Array, bare: Array, max_area: float) -> 
     smooth_table = inside & ~masks.opened(enclosed, 4)
     contrast = np.abs(level - table) / (table + BLACK_OFFSET)
     samples = contrast[::2, ::2][(smooth_table & even)[::2, ::2]]
-    boldest = float(np.percentile(samples, 99.5)) if len(samples) else 0.0
-    differs = enclosed & even & (contrast > max(DIFFERS, OVER_LINES * boldest))
+    usual, boldest = np.percentile(samples, (80, 99.5)) if len(samples) else (0, 0)
+    differs = (
+        enclosed & even & (contrast > max(DIFFERS, OVER_LINES * boldest, 2 * OVER_NOISE * usual))
+    )
     return Seeds(
         background,
         fine(masks.closed(salient, 1)),
