@@ -15,6 +15,7 @@ from lego_sorter.motion.occupancy import HEADROOM, Occupancy, upper_tiers
 PLATE = 0.0032  # the thinnest piece, which is less than a height's error can tell from nothing
 GRIP_DEPTH = 0.003  # of a piece's side, that the pads hold well; of a tall one they take half
 SPARE_CLEARANCES = (0.0015, 0.0)  # in each jaw beyond what the errors need, preferred first
+WIDE_CLEARANCES = (0.006, 0.012, 0.018)  # likewise, to land past the strip that an object hides
 # Of the jaws' width, the most that hangs below the fingertips. So even a load of unknown height
 # can be set down, and nothing is carried that would rather topple.
 MAX_OVERHANG = 0.75
@@ -72,10 +73,13 @@ def is_too_thin(shape: Shape, cell: Cell) -> bool:
     return cell.survey is None and bool(shape.height < thinnest)
 
 
-def grasp_options(shape: Shape, cell: Cell, sides: SideMargins, deep: bool = False) -> list[Grasp]:
+def grasp_options(
+    shape: Shape, cell: Cell, sides: SideMargins, deep: bool = False, wide: bool = False
+) -> list[Grasp]:
     """Every grasp of an object that stands alone, the surest first.
 
     With `deep` the fingers go as low as they may: for an object that they have missed before.
+    With `wide` there are also grasps with the jaws opened further.
     """
     options = []
     errors = sides.along(shape.position, shape.yaw + np.array([0, np.pi / 2])) + TRACKING
@@ -84,7 +88,7 @@ def grasp_options(shape: Shape, cell: Cell, sides: SideMargins, deep: bool = Fal
     caught = shape.least_height >= margins.thinnest_at(cell, shape.position, shape.length)
     if caught or cell.gripper.rise_at(shape.length) < cell.gripper.rise_at(shape.width) + TRACKING:
         ways.append((np.pi / 2, shape.width, shape.length, errors[::-1]))
-    for spare in SPARE_CLEARANCES:
+    for spare in SPARE_CLEARANCES + (WIDE_CLEARANCES if wide else ()):
         for turn, along, across, error in ways:
             opening = across + 2 * (error[1] + spare)
             height = _tip_height(shape, cell, across, deep)
@@ -124,8 +128,11 @@ def _carried(shape: Shape, cell: Cell, z: float, length: float, width: float) ->
     return Box("the object", transform((0, 0, below - size[2] / 2)), size)
 
 
-def spare_room(grasp: Grasp, others: Occupancy, cell: Cell) -> Array:
-    """How much nearer each cell of `others` could be; negative if it is in the way."""
+def spare_room(grasp: Grasp, others: Occupancy, cell: Cell, owner: int | None = None) -> Array:
+    """How much nearer each cell of `others` could be; negative if it is in the way.
+
+    The jaws may close over the cells of `owner`.
+    """
     width, thickness, _ = cell.tool.finger
     points = np.abs((others.points - grasp.position) @ about_z(grasp.yaw)[:2, :2])
 
@@ -137,7 +144,7 @@ def spare_room(grasp: Grasp, others: Occupancy, cell: Cell) -> Array:
     # As the jaws close, a touch would only nudge a piece. Anything else keeps its full margin.
     closing = outside(np.array([width, grasp.opening]) / 2)
     closing -= np.where(others.owners == NOBODY, grasp.margins[0], OUTLINE_ERROR)
-    room = np.minimum(landing, closing)
+    room = np.where(others.owners == owner, landing, np.minimum(landing, closing))
     for clears, half in upper_tiers(cell, grasp.position, grasp.height, grasp.opening):
         above = np.minimum(room, outside(half + grasp.margins))
         room = np.where(others.ceilings > clears, above, room)

@@ -4,6 +4,7 @@ Each error is a bound along or about one axis, and a margin is the sum of their 
 """
 
 import numpy as np
+import shapely
 from numpy.typing import ArrayLike
 
 from lego_sorter.cell.cell import Cell
@@ -65,3 +66,9 @@ class SideMargins:
         on_table = shifts[:, :2] - shifts[:, 2:] * ray[:2] / ray[2]
         directions = np.array([np.cos(yaws), np.sin(yaws)])
         return np.abs(on_table @ directions).sum(axis=0) + OUTLINE_ERROR
+
+    def hidden_by(self, footprint: Array, height: float) -> shapely.Geometry:
+        """The part of the table that an object stands on or hides from the lens, with a margin."""
+        above = self._lens[2] - self._cell.table.height
+        top = self._lens[:2] + (footprint - self._lens[:2]) * above / (above - height)
+        return shapely.multipoints(np.vstack([footprint, top])).convex_hull.buffer(self.widest)

@@ -1,14 +1,15 @@
 """The height map at full resolution, as the fingers meet it. Metres, in the base frame."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import shapely
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
-from lego_sorter.cell.height_map import BARE, NOBODY, HeightMap
+from lego_sorter.cell.height_map import BARE, NOBODY, UNKNOWN, UNSEEN_CEILING, HeightMap
 from lego_sorter.motion.margins import table_error
 
 LATTICE = 4  # cells between the samples inside a region: no finger fits between two
@@ -22,6 +23,7 @@ class Occupancy:
     points: Array  # (n, 2)
     ceilings: Array  # (n,) above the table
     owners: Array  # (n,); NOBODY for whatever must not be touched
+    unseen: Array  # (n,): whether a cell is unknown, and low
 
     @classmethod
     def of(cls, height_map: HeightMap, movable: Collection[int]) -> Self:
@@ -38,10 +40,23 @@ class Occupancy:
         owners = height_map.owner[kept]
         owners = np.where(np.isin(owners, list(movable)), owners, NOBODY)
         points = height_map.to_table(np.column_stack([columns, rows]))
-        return cls(points, height_map.ceiling[kept], owners)
+        ceilings = height_map.ceiling[kept]
+        unseen = (height_map.state[kept] == UNKNOWN) & (ceilings <= np.float32(UNSEEN_CEILING))
+        return cls(points, ceilings, owners, unseen)
 
     def where(self, kept: Array) -> Self:
-        return type(self)(self.points[kept], self.ceilings[kept], self.owners[kept])
+        fields = self.points, self.ceilings, self.owners, self.unseen
+        return type(self)(*(values[kept] for values in fields))
+
+    def claimed_by(self, owner: int, hidden: shapely.Geometry) -> Self:
+        """With the strip that an object itself hides as its own: whatever is there goes with it.
+
+        The fingers may then close over that strip, or push it, but still never land on it.
+        """
+        owners = self.owners.copy()
+        (unseen,) = np.nonzero(self.unseen)
+        owners[unseen[shapely.contains_xy(hidden, self.points[unseen])]] = owner
+        return replace(self, owners=owners)
 
     def without(self, owners: Collection[int]) -> Self:
         return self.where(~np.isin(self.owners, list(owners)))

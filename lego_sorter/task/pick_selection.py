@@ -10,7 +10,7 @@ from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.height_map import NOBODY
 from lego_sorter.motion.failures import TooTall
-from lego_sorter.motion.grasps import Grasp, grasp_options, spare_room
+from lego_sorter.motion.grasps import WIDE_CLEARANCES, Grasp, grasp_options, spare_room
 from lego_sorter.motion.occupancy import Occupancy
 from lego_sorter.motion.pushes import Push, push_options
 from lego_sorter.motion.routes import RoutePlanner
@@ -69,7 +69,7 @@ class PickSelector:
             seconds = self._planner.travel_times(starts, pick.postures).min()
             return (
                 pick.target.failed_picks,
-                -pick.grasp.spare,
+                pick.grasp.spare == 0,
                 pick.target not in unblockers,
                 seconds,
             )
@@ -112,7 +112,7 @@ class PickSelector:
     def _pushes_of(self, each: Track) -> Iterator[Push]:
         # Parts that lie end to end come apart one way, and side by side the other.
         turn, lengthwise = divmod(each.pushes, 2)
-        owner, occupancy = self.table.tracks.index(each), self.table.occupancy()
+        owner, occupancy = self.table.tracks.index(each), self.table.occupancy(each)
         shape, sides = shape_of(each), self._planner.sides
         for broadside in (False, True):
             options = push_options(
@@ -142,28 +142,30 @@ class PickSelector:
         if not each.is_single or each.unfit:
             return []
         tracks, others = self.table.tracks, self._near(each)
-        options = grasp_options(
-            shape_of(each), self._cell, self._planner.sides, deep=each.failed_picks > 0
-        )
+        own = tracks.index(each)
+        deep, wide = each.failed_picks > 0, own in others.owners
+        options = grasp_options(shape_of(each), self._cell, self._planner.sides, deep, wide)
         picks = []
         for grasp in options:
-            room = spare_room(grasp, others, self._cell)
+            room = spare_room(grasp, others, self._cell, own)
             blockers = set(others.owners[room < 0].tolist())
-            if NOBODY not in blockers:
-                nearby = set(others.owners[room < NUDGE].tolist()) - {NOBODY}
+            if not blockers & {NOBODY, own}:
+                nearby = set(others.owners[room < NUDGE].tolist()) - {NOBODY, own}
                 first, near = {tracks[k] for k in blockers}, {tracks[k] for k in nearby}
                 picks.append(Pick(each, grasp, first, near, self._planner))
         return picks
 
     def _near(self, each: Track) -> Occupancy:
-        """The cells, but for its own, that the gripper could be near at any grasp of an object."""
+        """The cells around an object that the gripper could be near at any grasp of it."""
         measured, tool = each.measured, self._cell.tool
-        reach = measured.length / 2 + 2 * self._planner.sides.widest + NUDGE
-        near = self.table.occupancy().around(measured.position, reach + np.hypot(*tool.body) / 2)
+        reach = measured.length / 2 + 2 * self._planner.sides.widest + WIDE_CLEARANCES[-1]
+        near = self.table.occupancy(each).around(
+            measured.position, reach + np.hypot(*tool.body) / 2
+        )
         thickest = tool.finger_root[1] if tool.finger_root else tool.finger[1]
         reach += np.hypot(tool.finger[0] / 2, thickest)
         by_fingers = np.abs(near.points - measured.position).max(axis=1) < reach
-        others = near.owners != self.table.tracks.index(each)
+        others = near.unseen | (near.owners != self.table.tracks.index(each))
         return near.where(others & (by_fingers | (near.ceilings > tool.finger[2] - NUDGE)))
 
     def _free_picks(self, each: Track, on_table: set[Track], nudged: set[Track]) -> list[Pick]:

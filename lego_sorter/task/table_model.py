@@ -77,10 +77,12 @@ class TableModel:
         heaps = np.vstack([contents.posts() for contents in self._bins])
         return self._terrain.without(self._lifted(taken)).with_posts(heaps)
 
-    def occupancy(self) -> Occupancy:
-        """What the fingers must clear. Only a model with a map has objects to ask this for."""
-        lifted = self._lifted()
-        return self._occupancy.without(lifted) if lifted else self._occupancy
+    def occupancy(self, target: Track) -> Occupancy:
+        """What the fingers must mind, as they go for one of the map's objects."""
+        lifted, seen = self._lifted(), target.measured
+        left = self._occupancy.without(lifted) if lifted else self._occupancy
+        hidden = self._planner.sides.hidden_by(seen.footprint, seen.max_height)
+        return left.claimed_by(self.tracks.index(target), hidden)
 
     def has_room(self, each: Track) -> bool:
         """Whether an object would stay in its bin."""

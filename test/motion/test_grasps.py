@@ -79,6 +79,19 @@ def test_the_fingers_do_not_land_on_what_is_unknown():
     assert not free_grasps(height_map=height_map)
 
 
+def test_the_jaws_close_over_the_strip_that_an_object_hides_but_land_past_it():
+    duplo = Shape((0.55, 0.16), 0, 0.08, 0.019, 0.032, 0.036)
+    strip = block(0.55, 0.176, 0.08, 0.013, top=0.025)
+    height_map = map_of([strip], CELL)
+    height_map.state[height_map.owner == 0] = UNKNOWN
+    unknown = Occupancy.of(height_map, ())
+    own = unknown.claimed_by(0, SIDES.hidden_by(rectangle(duplo.position, (0.08, 0.019), 0), 0.036))
+    options = grasp_options(duplo, CELL, SIDES, wide=True)
+    free = [[g for g in options if spare_room(g, o, CELL, 0).min() >= 0] for o in (unknown, own)]
+    assert not free[0]
+    assert min(grasp.opening for grasp in free[1]) > 0.019 + 2 * 0.013
+
+
 def test_a_tall_neighbour_is_kept_from_the_grippers_body():
     assert 0.016 in {grasp.width for grasp in free_grasps(block(0.55, 0.07))}
     assert {grasp.width for grasp in free_grasps(block(0.55, 0.07, top=0.1))} == {0.032}
