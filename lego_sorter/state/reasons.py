@@ -13,6 +13,7 @@ class Plain(Enum):
     OUTSIDE_WORK_AREA = "it lies partly outside the work area"
     TOO_BIG_FOR_GRIPPER = "it is too big for the gripper"
     OBSTACLE = "it is an obstacle, too big to be a few pieces; take it away by hand"
+    SHEET = "it is a sheet, or a pattern on the table; take it away, or survey the table again"
     TOO_TALL = "it is too tall for the fingers to hold"
     TOO_BIG_FOR_BINS = "it is too big for every bin"
     TOO_THIN = "it is too thin to pick in a cell that is not surveyed; run lego-sorter calibrate"

@@ -97,7 +97,7 @@ class PickSelector:
 
     def pushes(self) -> Iterator[tuple[Track, Push]]:
         """Strokes for what no pick can free, the best first: heaps, and what is hemmed in."""
-        on_table = [each for each in self.table.tracks if each.state == "seen"]
+        on_table = [each for each in self.table.tracks if each.state == "seen" and not each.unfit]
         for each in sorted(on_table, key=lambda each: each.pushes):
             if not (each.is_heap or self._may_go(each) or _is_crowded(each.reason)):
                 continue
@@ -132,7 +132,7 @@ class PickSelector:
         return None if self.table.has_room(each) else BinFull(each.bin)
 
     def _may_go(self, each: Track) -> bool:
-        if each.is_heap and each.measured.whole:
+        if each.is_heap and each.measured.whole and not each.unfit:
             return False
         each.reason = each.reason or self.why_not(each)
         return each.reason is None

@@ -31,9 +31,11 @@ def why_unfit(each: Track, cell: Cell, sides: SideMargins) -> Reason | None:
     """Why no grasp or no bin could take an object. It is then never grouped, nor touched."""
     if each.measured.obstacle:
         return Plain.OBSTACLE
+    shape = shape_of(each)
+    if shape.width > cell.gripper.max_width and shape.height < grasps.PLATE / 2:
+        return Plain.SHEET
     if not each.is_single:
         return None
-    shape = shape_of(each)
     if not grasps.fits_jaws(shape, cell, sides):
         return Plain.TOO_BIG_FOR_GRIPPER
     if not any(fits_bin(container, shape.length, shape.width) for container in cell.bins):

@@ -399,6 +399,12 @@ def test_two_flush_bricks_are_not_taken_for_a_bigger_one(size, offset):
         assert each_class_has_its_own_bin(cell.world.truth())
 
 
+def test_a_board_that_is_taped_to_the_table_is_not_pushed():
+    with local_cell(load_scene("board")) as cell:
+        run = cell.sort(Goal(picks=1))
+    assert (run.outcome, "push" in kinds(run)) == ("incomplete", False)
+
+
 def test_a_heap_is_cleared():
     with quick_cell(load_scene("heap")) as cell:
         assert cell.sort().outcome == "done"
