@@ -41,11 +41,11 @@ def measurement(
         print(json.dumps({"cases": [asdict(result) for result in results]}))
         return
     errors = ("Length", "Width", "Place", "Yaw", "Height")
-    headings = ("Pieces", "Missed", "False", "Clump", *errors, "CPU s")
+    headings = ("Pieces", "Missed", "False", "Clump", *errors, "CPU")
     table = Table(
         Column("Case", no_wrap=True),
         *(Column(heading, justify="right") for heading in headings),
-        caption="Errors at the 95th percentile, in millimetres and degrees.",
+        caption="Errors at the 95th percentile, in millimetres and degrees; CPU in seconds.",
         box=None,
         padding=(0, 1, 0, 0),
     )
