@@ -115,7 +115,10 @@ def see_the_truth(local):
         corners = Box("", pose, np.array(piece.extent)).corners
         centre, size, angle = cv2.minAreaRect(np.float32(1000 * corners[:, :2]))
         centre, size, yaw = np.divide(centre, 1000), np.divide(size, 1000), np.radians(angle)
-        footprint, height = rectangle(centre, size, yaw), corners[:, 2].max()
+        footprint, height = (
+            rectangle(centre, size, yaw),
+            corners[:, 2].max() - local.cell.table.height,
+        )
         return Detection(
             tuple(piece.rgb),
             (150, 150, 150),

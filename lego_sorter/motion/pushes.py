@@ -19,6 +19,7 @@ PUSH_SPEED = 0.12  # m/s: a brick then slides no more than 2 mm after the finger
 MAX_RUN_UP = 0.06
 EDGE_ROOM = 0.008  # left between whatever is pushed and the edge of the work area
 SWING = 0.015  # by which what is pushed off its middle may turn aside
+VEER = 0.5  # metres that a pushed piece may slide aside, for each metre that it goes ahead
 DIRECTIONS = np.radians(np.arange(0, 360, 22.5))
 AIMS = (-0.8, -0.5, 0.5, 0.8)  # across the stroke, as shares of the object's half extent
 
@@ -108,7 +109,9 @@ class _Lanes:
         if not shoved:
             return None
         area, forward = self._cell.table.work_area, self._turn[:, 0]
-        ends = [self._cells.points[self._cells.owners == k] + forward * way for k, way in shoved]
+        veers = forward + np.outer((-VEER, VEER), self._turn[:, 1])
+        points, owners = self._cells.points, self._cells.owners
+        ends = [points[owners == k] + veer * way for k, way in shoved for veer in veers]
         spare = area.depth_of(np.vstack(ends)).min() - EDGE_ROOM
         crowding = self._crowding(PUSH_DEPTH)
         if spare < 0 or crowding > self._crowding(0):
@@ -151,14 +154,16 @@ class _Lanes:
         """
         x, y, owners = self._x, self._y, self._cells.owners
         fixed_x, fixed_y = x[self._fixed], y[self._fixed]
+        room = max(EDGE_ROOM, self._margins.max())
         ways: dict[int, float] = {}
         fronts = [(start, end + self._half[0], lane - self._half[1], lane + self._half[1])]
         while fronts:
             back, front, right, left = fronts.pop()
-            ahead = (fixed_x > back) & (fixed_x < front + EDGE_ROOM)
-            if (ahead & (fixed_y > right - EDGE_ROOM) & (fixed_y < left + EDGE_ROOM)).any():
+            ahead = (fixed_x > back) & (fixed_x < front + room)
+            if (ahead & (fixed_y > right - room) & (fixed_y < left + room)).any():
                 return []
-            met = (x > back) & (x < front) & (y > right) & (y < left)
+            beside = self._margins[1]
+            met = (x > back) & (x < front) & (y > right - beside) & (y < left + beside)
             for owner in set(owners[met].tolist()) - set(ways):
                 own = owners == owner
                 ways[owner] = way = min(front - x[met & own].min(), end - start)

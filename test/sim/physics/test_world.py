@@ -207,7 +207,7 @@ def test_a_gripped_can_is_no_collision_and_its_weight_is_felt():
 
 
 @pytest.mark.parametrize(
-    ("lift", "by", "victim"), [(0.035, (0, 0.11, 0), "bin 0"), (0.003, (0.05, 0, 0), "an object")]
+    ("lift", "by", "victim"), [(0.035, (0, 0.165, 0), "bin 0"), (0.003, (0.05, 0, 0), "an object")]
 )
 def test_a_carried_piece_that_strikes_something_is_a_collision(lift, by, victim):
     with world_with(red("2x2", kind="duplo", lying="on_side"), red("1x1", (X + 0.04, Y))) as world:
@@ -265,7 +265,7 @@ def test_a_thing_that_reaches_past_the_work_area_lies_still(extent, at):
         assert position == pytest.approx((*at, extent[2] / 2), abs=0.0001)
 
 
-@pytest.mark.parametrize(("at", "said"), [([0.55, 0.23], "bin 0"), ([0.1, 0], "the arm's base")])
+@pytest.mark.parametrize(("at", "said"), [([0.55, 0.285], "bin 0"), ([0.1, 0], "the arm's base")])
 def test_a_thing_in_the_place_of_the_furniture_is_refused(at, said):
     with pytest.raises(BadInput, match=f"overlaps {said}"):
         world_with(others=[MUG | {"at": at}])
