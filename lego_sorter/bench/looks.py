@@ -19,6 +19,7 @@ from lego_sorter.sim.scenes.scatter import Placed
 from lego_sorter.sim.scenes.scene import Scene
 from lego_sorter.sim.survey import simulated_empty_table
 from lego_sorter.task.perception import camera_pose, measure
+from lego_sorter.vision.camera.denoising import denoised
 from lego_sorter.vision.detection import Detection
 
 
@@ -37,7 +38,7 @@ def measured_look(cell: Cell, scene: Scene, seed: int, lens: Lens = DEFAULT_LENS
 
         def frame_at(pose: Array) -> Frame:
             world.robot.put_arm(pose)
-            return replace(camera.capture(), base_from_camera=camera_pose(cell, pose))
+            return replace(denoised(camera.capture), base_from_camera=camera_pose(cell, pose))
 
         if cell.camera.mount == "wrist" and not cell.camera.depth:
             side = frame_at(side_poses(cell)[0])

@@ -15,9 +15,10 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.lens import Frame, Lens
 from lego_sorter.motion.kinematics import Kinematics
 from lego_sorter.motion.look_pose import look_pose
+from lego_sorter.vision.camera.denoising import mean_image
 
 FORMAT = 1
-FRAMES = 8  # leaves a third of one frame's noise
+FRAMES = 4  # each as a look takes it, so that the picture has half of a look's noise
 # A camera that is further from where it took the picture sees the table too differently.
 MAX_SHIFT, MAX_TURN = 0.01, np.radians(2)  # metres and radians
 MAX_LENS_CHANGE = 0.5  # pixels, in the focal lengths and the principal point
@@ -27,8 +28,7 @@ REMEDY = "renew it with `lego-sorter calibrate --survey-only`"
 def photograph_empty_table(shoot: Callable[[], Frame]) -> Frame:
     """The mean of FRAMES frames from one pose. A pixel has depth if half of the frames gave one."""
     frames = [shoot() for _ in range(FRAMES)]
-    total = np.sum([frame.image for frame in frames], axis=0, dtype=np.uint16)
-    image = np.asarray((total + FRAMES // 2) // FRAMES, np.uint8)
+    image = mean_image([frame.image for frame in frames])
     depths = [frame.depth for frame in frames if frame.depth is not None]
     return replace(frames[-1], image=image, depth=_mean_depth(depths) if depths else None)
 

@@ -26,6 +26,7 @@ from lego_sorter.task.preflight import view_of_work_area
 from lego_sorter.task.run import Goal, Journal, Run
 from lego_sorter.task.sort_task import SortTask
 from lego_sorter.task.sorter import Sorter
+from lego_sorter.vision.camera.denoising import denoised
 
 
 class NoJournal:
@@ -128,14 +129,17 @@ class LocalCell:
         return request
 
     def look(self, side: Frame | None = None) -> Request[Observation]:
-        return self.measured(self.drivers.expose()[1], side)
+        return self.measured(self._shoot(), side)
 
     def snapshot(self) -> Request[Frame]:
         joints = self.joint_states.read(self.cell.arm.joints).positions
         request: Request[Frame] = Request()
-        frame = self.drivers.expose()[1]
+        frame = self._shoot()
         request.finish(replace(frame, base_from_camera=camera_pose(self.cell, joints)))
         return request
+
+    def _shoot(self) -> Frame:
+        return denoised(lambda: self.drivers.expose()[1])
 
     def measured(self, frame: Frame, side: Frame | None = None) -> Request[Observation]:
         joints = self.joint_states.read(self.cell.arm.joints).positions

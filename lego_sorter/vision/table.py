@@ -11,7 +11,7 @@ from lego_sorter.vision import masks
 from lego_sorter.vision.bare_table import SMALLEST_PIECE, could_hold_a_piece, exposure_gaps
 from lego_sorter.vision.camera import faults
 from lego_sorter.vision.camera.plane import TablePlane
-from lego_sorter.vision.camera.visibility import check_exposure, visibility_of
+from lego_sorter.vision.camera.visibility import check_exposure, check_features, visibility_of
 from lego_sorter.vision.detection import View
 from lego_sorter.vision.look import Look
 from lego_sorter.vision.mapping import height_map
@@ -35,6 +35,8 @@ def measure_table(
     visibility = visibility_of(plane, cell, occluders)
     check_exposure(frame.image, visibility.work_area)
     look = Look(cell, plane, visibility.clear, empty, side)
+    if not (look.comparison.recognised or (look.depth and np.isfinite(look.depth.noise))):
+        check_features(frame.image)
     if not masks.eroded(look.orthophoto.search_mask, 8).any():
         return View((), str(visibility.hidden or faults.OutOfSight()), blocked=True)
 
@@ -55,7 +57,7 @@ def measure_table(
 def _gaps(look: Look, explained: Array) -> dict[faults.Hidden, Array]:
     """Masks of what is neither an object nor bare table, by cause."""
     search_mask = look.orthophoto.search_mask
-    gaps = exposure_gaps(look.orthophoto.image, look.seeds.background.colour, search_mask)
+    gaps = exposure_gaps(look.plane.frame.image, look.seeds.background.colour, search_mask)
     near = masks.dilated(explained, 6)
     # A shadow begins at what casts it, and that may be all that shows of a thin piece.
     differs = look.seeds.differs

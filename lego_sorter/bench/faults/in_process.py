@@ -71,7 +71,7 @@ class FailingCell(LocalCell):
             self.drivers.tick()
             stamp, frame = self.drivers.expose()
             if gate.admits(stamp, frame.image.tobytes()):
-                return self.measured(frame, side)
+                return super().look(side)
         request: Request[Observation] = Request()
         request.fail(gate.complaint)
         return request

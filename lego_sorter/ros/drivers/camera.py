@@ -22,8 +22,10 @@ from lego_sorter.ros.drivers.depth import DepthPairing, NoDepth, aligned_depth
 from lego_sorter.ros.process import DISCOVERY_TIME, CellNode, wait_until
 from lego_sorter.task.perception import camera_pose
 from lego_sorter.task.preflight import view_of_work_area
+from lego_sorter.vision.camera.denoising import MOST_FRAMES, frames_needed, mean_image
 
 FRAME_TIME = 6.0  # wall seconds for the camera to deliver
+BURST_TIME = 1.5  # wall seconds; a slow camera's frames are averaged as far as they have come
 REST_BAND = 0.0003  # radians: half a pixel
 REST_TIME = 0.1  # seconds within that band, after which the arm counts as at rest
 REST_WAIT = 4.0  # wall seconds
@@ -48,6 +50,7 @@ class _Delivery(NamedTuple):
     info: CameraInfo
     arrived: float  # the image, in seconds on the node's clock
     depth: Image | None
+    burst: list[Image]  # fresh images from the same pose, to average
 
 
 class CameraClient:
@@ -76,21 +79,23 @@ class CameraClient:
                 raise Fault("the arm moved while the camera was looking")
 
         since = max(self._node.now(), stillness.since)
-        image, info, _, depth = self._receive(since, self._cell.camera.depth, still_at_rest)
+        image, info, _, depth, burst = self._receive(since, self._cell.camera.depth, still_at_rest)
         still_at_rest()
         stamp, joints = seconds(image.header.stamp), self._joint_states.read(arm.joints).positions
         if stamp > self._node.now() + CLOCK_TOLERANCE:
             raise Fault("the camera's clock is ahead, so a stale frame would look fresh")
         metres = None if depth is None else aligned_depth(depth, image)
         pose = camera_pose(self._cell, joints)
-        frame = Frame(image_from(image), lens_from(info, image), pose, metres)
+        frame = Frame(
+            mean_image([image_from(each) for each in burst]), lens_from(info, image), pose, metres
+        )
         position = self._joint_states.read([gripper.joint]).positions[0]
         return Shot(frame, stamp, joints, gripper.width_at(position))
 
     def check(self, interrupt: Callable[[], None]) -> list[Check]:
         """Preflight checks of the camera's delivery, encoding, calibration, clock, depth, view."""
         try:
-            (image, info, arrived, _), depth_checks = self._sample(interrupt)
+            (image, info, arrived, *_), depth_checks = self._sample(interrupt)
         except Fault as fault:
             return [Check("camera delivery", False, str(fault))]
 
@@ -146,10 +151,13 @@ class CameraClient:
             gate, depth_gate = FrameGate(self._cell, since), FrameGate(self._cell, since)
         heard = DepthPairing()
         infos: list[CameraInfo] = []
+        burst: list[Image] = []
 
         def hear_colour(image: Image) -> None:
             if _admits(gate, image):
                 heard.colours.append((image, node.now()))
+                if len(burst) < MOST_FRAMES:
+                    burst.append(image)
 
         def hear_depth(image: Image) -> None:
             if _admits(depth_gate, image):
@@ -159,7 +167,7 @@ class CameraClient:
             if not (heard.colours and infos):
                 return None
             found = heard.pair() if depth_topic else (*heard.colours[0], None)
-            return None if found is None else _Delivery(found[0], infos[-1], *found[1:])
+            return found and _Delivery(found[0], infos[-1], found[1], found[2], burst)
 
         def why_none() -> Fault:
             if not heard.colours:
@@ -185,7 +193,10 @@ class CameraClient:
             while (delivered := delivery()) is None:
                 if not wait_until(delivery, deadline - time.monotonic(), interrupt):
                     raise why_none()
-            return delivered
+            if gate:
+                needed = frames_needed(image_from(delivered.image))
+                wait_until(lambda: len(burst) >= needed, BURST_TIME, interrupt)
+            return delivered._replace(burst=list(burst))
         finally:
             for subscription in subscriptions:
                 node.soon(node.destroy_subscription, subscription)

@@ -57,6 +57,11 @@ def check_exposure(image: Array, work_area: Array) -> None:
     clipped = (image[::8, ::8][work_area[::8, ::8]] >= BURNT_LEVEL).all(axis=1)
     if np.sum(clipped) >= 0.98 * np.size(clipped) and small.min() > PALE_LEVEL:
         raise faults.BurntOutImage()
+
+
+def check_features(image: Array) -> None:
+    """Raise Fault for a frame so plain that the lens may as well be covered."""
+    small = cv2.resize(image, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
     smooth = cv2.GaussianBlur(small.astype(np.float32), (0, 0), 1)
     if cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((3, 3))).max() < BLANK_CONTRAST:
         raise faults.FeaturelessImage()

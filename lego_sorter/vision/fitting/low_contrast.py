@@ -85,7 +85,8 @@ def _cuboid(patch: Patch, seed: Array, taken: Array, plain: bool) -> Footprint |
     scale = 2 if height and height.value > DUPLO_FROM else 1
     studs = masks.opened(patch.studded & ~taken, 3)
     studded = bool((studs & seed).sum() > STUD**2 / 4)
-    evidence = np.full(seed.shape, UNLIKELY, np.float32)
+    # Where studs do not show, that a pixel has none says little.
+    evidence = np.full(seed.shape, UNLIKELY if studded else UNLIKELY / 4, np.float32)
     evidence[patch.vetoed | seed] = 0
     if plain:
         evidence[seed] = LIKELY

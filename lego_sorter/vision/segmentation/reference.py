@@ -63,6 +63,7 @@ class Comparison:
     marks: Array  # masks: where the table has marks of its own
     bare: Array  # the grain shows, all across a window that would fit on the smallest piece
     covered: Array  # the grain would show, and does not; or the hue is another
+    recognised: bool = False  # the grain of the whole shows that this is the table
 
     @classmethod
     def of_nothing(cls, image: Array) -> Self:
@@ -102,7 +103,9 @@ def compare(image: Array, empty: EmptyTable, search_mask: Array) -> Comparison:
     weighted = np.where(search_mask, reference / variance, 0)
     sums = (_cell_sums(weighted * each) for each in (grain, reference))
     bare, covered = (masks.fine(each) & search_mask for each in _verdicts(*sums))
-    return Comparison(unmarked, empty.marks, masks.eroded(bare, 3), covered)
+    return Comparison(
+        unmarked, empty.marks, masks.eroded(bare, 3), covered, kept[best] > KEPT * empty.lasting
+    )
 
 
 def _cell_sums(values: Array) -> Array:
