@@ -36,7 +36,8 @@ REACHES_IN = 0.01  # metres over the work area's edge
 def bulk_in(look: Look) -> Array:
     """A mask of the sheets and the tall things, which would mislead the search for pieces."""
     seeds, pitch = look.seeds, look.orthophoto.pitch
-    covers = covers_in(seeds.background, *map(coarse, (look.work_area, look.vetoed, look.shaded)))
+    evidence = look.work_area, look.comparison.recognised, look.vetoed, look.shaded
+    covers = covers_in(seeds.background, *map(coarse, evidence))
     bulk = fine(masks.filled(masks.dilated(covers, 3))) & look.orthophoto.search_mask
     if look.depth:
         return bulk | tall_by_depth(look.depth, look.perspective, pitch)

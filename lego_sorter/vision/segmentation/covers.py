@@ -15,11 +15,14 @@ SHARP = 3.6  # pixels that a step takes, blur included; the shadow of anything h
 RAISED_EDGE = 0.3  # of a region's edge: a plain top shows its height only there, and only in part
 
 
-def covers_in(background: Background, work_area: Array, vetoed: Array, shaded: Array) -> Array:
+def covers_in(
+    background: Background, work_area: Array, recognised: Array, vetoed: Array, shaded: Array
+) -> Array:
     """A mask of the background regions in the work area that are not the table.
 
     The biggest is the table, and so is whatever differs from it only as a shadow does. The mask
-    `vetoed` is raised or hides the grain, and `shaded` is within reach of the bins' sharp shadows.
+    `recognised` shows the table's grain, `vetoed` is raised or hides it, and `shaded` is within
+    reach of the bins' sharp shadows.
     """
     regions = [background.bare == index + 1 for index in range(int(background.bare.max()))]
     regions = [region for region in regions if (region & work_area).sum() > REACH**2]
@@ -27,7 +30,9 @@ def covers_in(background: Background, work_area: Array, vetoed: Array, shaded: A
     tables, covers = np.zeros((2, *work_area.shape), bool)
     for region in regions:
         if vetoed[region].mean() > 0.5 or (
-            tables.any() and _stands_out(background, region, tables, vetoed, shaded)
+            tables.any()
+            and recognised[region].mean() < 0.5
+            and _stands_out(background, region, tables, vetoed, shaded)
         ):
             covers |= region
         else:

@@ -18,6 +18,7 @@ from lego_sorter.vision.segmentation.contrast import CLIPPED
 GRAIN_BLUR = 0.7  # pixels, a σ that takes away more noise than grain
 WINDOWS = (14, 28, 60, 140, 400)  # pixels across which grain is matched; the first fits on a 1x1
 SURE = 5.0  # standard deviations between the match of bare table and that of an object
+STEEP = 2.0  # the change of level across three pixels, over the boldest grain
 KEPT = 0.25  # of the grain: glare washes some out, and an object all of it
 FAINTEST_GRAIN = 0.5  # of a picture's fine detail: with less, the table has no grain to speak of
 DEFOCUS = (0.0, 0.8, 1.4)  # pixels of blur by which a look may be softer than the survey
@@ -63,12 +64,12 @@ class Comparison:
     marks: Array  # masks: where the table has marks of its own
     bare: Array  # the grain shows, all across a window that would fit on the smallest piece
     covered: Array  # the grain would show, and does not; or the hue is another
-    recognised: bool = False  # the grain of the whole shows that this is the table
+    recognised: Array  # the grain shows, if only across a wider window
 
     @classmethod
     def of_nothing(cls, image: Array) -> Self:
         """For a cell that has no picture of its empty table."""
-        return cls(image, *np.zeros((3, *image.shape[:2]), bool))
+        return cls(image, *np.zeros((4, *image.shape[:2]), bool))
 
 
 def compare(image: Array, empty: EmptyTable, search_mask: Array) -> Comparison:
@@ -89,9 +90,9 @@ def compare(image: Array, empty: EmptyTable, search_mask: Array) -> Comparison:
     unmarked = _without_marks(image, empty, DEFOCUS[best], cast)
     nowhere = np.zeros_like(search_mask)
     if _hue_between(now, then) > UNLIKE:
-        return Comparison(unmarked, empty.marks, nowhere, search_mask)
+        return Comparison(unmarked, empty.marks, nowhere, search_mask, nowhere)
     if empty.lasting < FAINTEST_GRAIN:
-        return Comparison(unmarked, empty.marks, nowhere, nowhere)
+        return Comparison(unmarked, empty.marks, nowhere, nowhere, nowhere)
 
     reference = empty.lasting * empty.grains[best].clip(-limit, limit)
     # Sensor noise weighs more where it is dark, and beside an edge the median leaves a residue.
@@ -100,20 +101,20 @@ def compare(image: Array, empty: EmptyTable, search_mask: Array) -> Comparison:
     # A channel that is clipped shows no grain.
     unclipped = cv2.transform((image < CLIPPED).view(np.uint8), np.ones((1, 3)))
     reference *= unclipped * np.float32(1 / 3)
-    weighted = np.where(search_mask, reference / variance, 0)
+    # Nor does a steep slope, such as the edge of a shadow: there each pixel is its own median.
+    steep = cv2.morphologyEx(level, cv2.MORPH_GRADIENT, np.ones((3, 3))) > STEEP * limit * level
+    weighted = np.where(search_mask & ~steep, reference / variance, 0)
     sums = (_cell_sums(weighted * each) for each in (grain, reference))
-    bare, covered = (masks.fine(each) & search_mask for each in _verdicts(*sums))
-    return Comparison(
-        unmarked, empty.marks, masks.eroded(bare, 3), covered, kept[best] > KEPT * empty.lasting
-    )
+    bare, covered, recognised = (masks.fine(each) & search_mask for each in _verdicts(*sums))
+    return Comparison(unmarked, empty.marks, masks.eroded(bare, 3), covered, recognised)
 
 
 def _cell_sums(values: Array) -> Array:
     return 4 * cv2.resize(values, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
-def _verdicts(agreement: Array, power: Array) -> tuple[Array, Array]:
-    """Where the grain shows, and where it is gone by the smallest of the WINDOWS that can tell."""
+def _verdicts(agreement: Array, power: Array) -> tuple[Array, Array, Array]:
+    """The masks bare, covered and recognised, by the smallest of the WINDOWS that can tell."""
     missing, undecided = np.zeros(power.shape, bool), np.ones(power.shape, bool)
     present = []
     for window in WINDOWS:
@@ -125,7 +126,7 @@ def _verdicts(agreement: Array, power: Array) -> tuple[Array, Array]:
         missing |= telling & (found < KEPT * total)
         present.append(telling & (found > (1 - KEPT) * total))
         undecided &= ~telling
-    return present[0], missing
+    return present[0], missing, np.any(present, axis=0)
 
 
 def _without_marks(image: Array, empty: EmptyTable, defocus: float, cast: Array) -> Array:
