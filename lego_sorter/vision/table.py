@@ -13,6 +13,7 @@ from lego_sorter.vision.camera import faults
 from lego_sorter.vision.camera.plane import TablePlane
 from lego_sorter.vision.camera.visibility import check_exposure, check_features, visibility_of
 from lego_sorter.vision.detection import View
+from lego_sorter.vision.doubt import mark_doubts
 from lego_sorter.vision.look import Look
 from lego_sorter.vision.mapping import height_map
 from lego_sorter.vision.objects import find_objects
@@ -46,6 +47,7 @@ def measure_table(
     gaps = _gaps(look, found.explained)
     unknown = np.any([~look.orthophoto.search_mask, found.behind, *gaps.values()], axis=0)
     grid = height_map(look.orthophoto, unknown, found.obstacles, found.inside, found.beyond)
+    mark_doubts(grid, look, found.inside)
 
     causes = [faults.ReachesIn() if found.intrusion else None, visibility.hidden]
     causes += [cause for cause, mask in gaps.items() if (mask & look.work_area).any()]

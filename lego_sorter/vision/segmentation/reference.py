@@ -89,7 +89,7 @@ def compare(image: Array, empty: EmptyTable, search_mask: Array) -> Comparison:
     cast = (now / then).astype(np.float32)
     unmarked = _without_marks(image, empty, DEFOCUS[best], cast)
     nowhere = np.zeros_like(search_mask)
-    if _hue_between(now, then) > UNLIKE:
+    if hue_between(now, then) > UNLIKE:
         return Comparison(unmarked, empty.marks, nowhere, search_mask, nowhere)
     if empty.lasting < FAINTEST_GRAIN:
         return Comparison(unmarked, empty.marks, nowhere, nowhere, nowhere)
@@ -144,10 +144,10 @@ def _without_marks(image: Array, empty: EmptyTable, defocus: float, cast: Array)
         )
         shows = masks.filled(masks.closed(mark & (after < 0.9 * before), 2)) & mark
         plain = empty.unmarked[window]
-        stain = _hue_between(_blurred(then, 1.5), plain)
+        stain = hue_between(_blurred(then, 1.5), plain)
         if (stained := mark & (stain > STAINED)).any():
             same_hue = (
-                _hue_between(_blurred(now, 1.5), _blurred(then, 1.5) * cast)
+                hue_between(_blurred(now, 1.5), _blurred(then, 1.5) * cast)
                 < stain / 2 + STAINED / 2
             )
             shows = np.where(stained, same_hue, shows)
@@ -155,7 +155,7 @@ def _without_marks(image: Array, empty: EmptyTable, defocus: float, cast: Array)
     return result
 
 
-def _hue_between(first: Array, second: Array) -> Array:
+def hue_between(first: Array, second: Array) -> Array:
     """The angle between colours (..., 3), in radians."""
     first, second = first + 1, second + 1
     dot = np.einsum("...c,...c->...", first, second)

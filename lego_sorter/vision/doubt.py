@@ -1,0 +1,64 @@
+"""Keep the fingers off the table around a piece whose outline may be too small.
+
+A piece of the table's hue is fitted to faint edges, and a row of its studs can be missed. So the
+table beside it is bare only where its grain or its depth shows that.
+"""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from lego_sorter.cell.geometry import Array
+from lego_sorter.cell.height_map import BARE, UNKNOWN, UNSEEN_CEILING, HeightMap
+from lego_sorter.vision import masks
+from lego_sorter.vision.detection import Detection
+from lego_sorter.vision.look import Look
+from lego_sorter.vision.segmentation.reference import hue_between
+
+FAINT_HUE = 0.3  # radians from the table's: white, the greys, black and tan
+# Metres from the outline: one row of studs, and as far as the look shows anything that runs on.
+NEAR, FAR = 0.008, 0.018
+BESIDE = 0.003  # metres around what shows, that may be a top which does not
+DEPTH_TELLS = 0.007  # metres of height, from which a depth image outlines a piece
+DEPTH_EDGE = 0.45  # of its height is read at a piece's edge
+LEAST_DOUBT = 3  # cells: the radius of the smallest part that could be missed
+
+
+def mark_doubts(grid: HeightMap, look: Look, objects: Sequence[Detection]) -> None:
+    """Mark the doubtful cells as unknown, and as their object's: they are free once it has gone."""
+    faint = [(index, item) for index, item in enumerate(objects) if _is_faint(item)]
+    if not faint:
+        return
+    seeds, pitch = look.seeds, grid.pitch
+    shows = masks.closed(masks.coarse(seeds.differs | seeds.marks | look.vetoed), 3)
+    proven = masks.dilated(masks.coarse(look.comparison.bare), 1)
+    heights = None if look.depth is None else cv2.resize(look.depth.heights, shows.shape[::-1])
+    for index, item in faint:
+        corners = grid.to_cells(item.footprint)
+        low = np.maximum(corners.min(axis=0) - 2 * FAR / pitch, 0).astype(int)
+        high = (corners.max(axis=0) + 2 * FAR / pitch).astype(int)
+        window = np.s_[low[1] : high[1], low[0] : high[0]]
+        own = masks.rasterised(shows[window].shape, corners - low)
+        distance = masks.distance_to(own) * pitch
+        others = (grid.state[window] != BARE) & ~own
+        runs_on = masks.reached_from(own, (shows[window] | own) & (distance < FAR) & ~others)
+        doubt = (distance < NEAR) | masks.dilated(runs_on, round(BESIDE / pitch))
+        doubt &= ~proven[window]
+        if heights is not None and item.height > DEPTH_TELLS:
+            doubt &= masks.dilated(~(heights[window] < DEPTH_EDGE * item.height), 1)
+        doubt = masks.reached_from(own, doubt | own) & (grid.state[window] == BARE)
+        doubt &= masks.dilated(_thick(doubt, distance, pitch), 2 * LEAST_DOUBT)
+        grid.state[window][doubt] = UNKNOWN
+        grid.ceiling[window][doubt] = min(item.max_height, UNSEEN_CEILING)
+        grid.owner[window][doubt] = index
+
+
+def _thick(doubt: Array, distance: Array, pitch: float) -> Array:
+    """The doubt that lies further out than the blur of an edge."""
+    return masks.opened(doubt, 1) & (distance > LEAST_DOUBT * pitch)
+
+
+def _is_faint(item: Detection) -> bool:
+    hue = hue_between(np.array(item.rgb, float), np.array(item.table_rgb, float))
+    return not item.obstacle and bool(hue < FAINT_HUE)
