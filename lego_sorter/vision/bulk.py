@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from lego_sorter.cell.geometry import Array
+from lego_sorter.cell.height_map import TALLEST
 from lego_sorter.vision import masks
 from lego_sorter.vision.appearance.colour import as_rgb, own_colour
 from lego_sorter.vision.appearance.studs import is_studded
@@ -11,25 +12,37 @@ from lego_sorter.vision.detection import Detection
 from lego_sorter.vision.fitting import rectangles
 from lego_sorter.vision.fitting.footprints import Footprint
 from lego_sorter.vision.fitting.tiling import tiled
+from lego_sorter.vision.height.depth import LEAST_READ
 from lego_sorter.vision.height.outline import worst_height
+from lego_sorter.vision.height.parallax import Parallax
 from lego_sorter.vision.heights import Height
 from lego_sorter.vision.look import LONGEST_OBJECT, Look
-from lego_sorter.vision.masks import coarse, fine
+from lego_sorter.vision.masks import COARSE, coarse, fine
 from lego_sorter.vision.obstacles import (
-    TALLEST_PIECE,
+    WRIST,
     Obstacle,
+    by_depth,
+    by_outline,
+    is_cut,
+    is_limb,
     is_tall,
-    obstacle_of,
-    stands_upright,
-    tall_by_depth,
 )
-from lego_sorter.vision.segmentation.covers import covers_in
+from lego_sorter.vision.segmentation.background import BLACK_OFFSET
+from lego_sorter.vision.segmentation.contrast import CLIPPED, chroma_residual
+from lego_sorter.vision.segmentation.covers import RAISED_EDGE, SHADOW_TINT, covers_in
 from lego_sorter.vision.segmentation.patch import STUD, Patch
+from lego_sorter.vision.segmentation.perspective import Perspective
+from lego_sorter.vision.upright import THICKEST_HAND, has_wall, upright_rise
 
 MIN_HEAP_TILES = 3  # in a heap that is longer than any object: two of 2x8 are not
 THICKEST_HEAP = 0.075  # metres across what has one colour and no gap, if it is a few pieces
 BULKY = 0.03  # metres across a cluster, from which it is asked whether it is one tall thing
 FRINGE = 6  # pixels around an obstacle that are its blur and its edge
+THICKEST_HANDLE = 0.024  # metres
+BIGGEST_HANDLE = 0.002  # m² that a thing which stands may overhang the table that shows
+# Metres through which an upright edge must rise: if the top is measured above a hand, and if not.
+LEAST_RISE, SURE_RISE = 0.045, 0.078
+EVERYWHERE = np.s_[0:, 0:]
 REACHES_IN = 0.01  # metres over the work area's edge
 
 
@@ -39,9 +52,12 @@ def bulk_in(look: Look) -> Array:
     evidence = look.work_area, look.comparison.recognised, look.vetoed, look.shaded
     covers = covers_in(seeds.background, *map(coarse, evidence))
     bulk = fine(masks.filled(masks.dilated(covers, 3))) & look.orthophoto.search_mask
+    clusters = masks.filled(masks.closed(coarse(seeds.salient | look.vetoed), 3))
+    clusters |= _burnt_out_tops(look)
+    bulk |= fine(_limbs(clusters, coarse(look.orthophoto.search_mask), COARSE * pitch))
     if look.depth:
-        return bulk | tall_by_depth(look.depth, look.perspective, pitch)
-    clusters = fine(masks.filled(masks.closed(coarse(seeds.salient | look.vetoed), 3))) & ~bulk
+        return bulk | look.wide.narrowed(look.tall)
+    clusters = fine(clusters) & ~bulk
     for window, cluster in masks.components(clusters, (BULKY / pitch) ** 2, margin=FRINGE):
         if look.heights and masks.thickness(cluster) * pitch > BULKY:
             height = look.heights.height_of(window, cluster)
@@ -50,35 +66,107 @@ def bulk_in(look: Look) -> Array:
     return bulk
 
 
+def _burnt_out_tops(look: Look) -> Array:
+    """A coarse mask of the broad burnt-out patches that have a raised edge, as sunlight has not."""
+    burnt = look.orthophoto.image[::COARSE, ::COARSE] >= CLIPPED
+    burnt = burnt[..., 0] & burnt[..., 1] & burnt[..., 2] & coarse(look.orthophoto.search_mask)
+    tops, least = np.zeros_like(burnt), (BULKY / look.orthophoto.pitch / COARSE) ** 2
+    for window, patch in masks.components(burnt, least, margin=1):
+        raised = masks.dilated(coarse(look.vetoed)[window], FRINGE // COARSE)
+        if raised[masks.rim(patch)].mean() > RAISED_EDGE / 2:
+            tops[window] |= masks.dilated(masks.filled(patch), 1)
+    return tops
+
+
+def _limbs(clusters: Array, seen: Array, pitch: float) -> Array:
+    """The clusters that leave the mask `seen` as broadly as a wrist, however low they are."""
+    limbs, border = np.zeros_like(clusters), masks.dilated(masks.rim(seen), 2) & seen
+    for window, cluster in masks.components(clusters & seen, (WRIST / pitch) ** 2, margin=1):
+        leaves = (cluster & border[window]).sum() / 3 * pitch > WRIST
+        if leaves and masks.thickness(cluster) * pitch > BULKY:
+            limbs[window] |= cluster
+    return limbs
+
+
 def obstacles_in(look: Look, bulk: Array) -> list[Obstacle]:
-    if not bulk.any():
+    """Those of the orthophoto's mask `bulk`, and those that hang over the map from beyond it."""
+    if not (bulk.any() or (look.depth and look.tall.any())):
         return []
-    ortho, everywhere = look.orthophoto, np.s_[0 : bulk.shape[0], 0 : bulk.shape[1]]
-    unseen = ~ortho.search_mask | masks.rim(np.ones_like(bulk))
-    obstacles = []
-    for silhouette in masks.component_masks(masks.closed(bulk, 2 * FRINGE)):
-        height = look.heights.height_of(everywhere, silhouette) if look.heights else None
-        if height is None:
-            worst = worst_height(silhouette, look.perspective, ortho.pitch, look.plane.altitude)
-            height = Height(worst, worst)
-        obstacles.append(
-            obstacle_of(silhouette, height, unseen, look.depth, look.perspective, ortho.pitch)
-        )
-    return obstacles
+    view, obstacles = look.wide, []
+    joined = masks.filled(masks.closed(view.widened(bulk) | look.tall, FRINGE)) & ~view.unseen
+    for silhouette in masks.component_masks(joined):
+        if view.depth and np.isfinite(view.depth.heights[silhouette]).mean() > LEAST_READ:
+            obstacles.append(by_depth(view, view.depth, silhouette))
+        else:
+            obstacles.append(_without_depth(look, silhouette, view.mapped & ~joined & ~view.unseen))
+    return [each for each in obstacles if each.ceiling[each.window].any()]
+
+
+def _without_depth(look: Look, silhouette: Array, table: Array) -> Obstacle:
+    view = look.wide
+    unseen, height = view.unseen | ~view.mapped, None
+    if not is_cut(silhouette, unseen):
+        height = _measured(look, silhouette)
+    elif not is_limb(whole := view.completed(silhouette, table), view.unseen, view.pitch):
+        silhouette, unseen = whole, view.unseen
+    if height:
+        top = view.perspective.at(height.value / view.pitch)
+        body = _swept(silhouette & top.lowered_mask(silhouette), top)
+    else:
+        worst = TALLEST
+        if not is_cut(silhouette, unseen):
+            worst = worst_height(silhouette, view.perspective, view.pitch, view.altitude)
+        height = Height(worst, worst)
+        thick = masks.opened(silhouette, round(THICKEST_HANDLE / 2 / view.pitch))
+        body = masks.dilated(thick | unseen, round(THICKEST_HANDLE / 4 / view.pitch))
+    # What no upright body explains may be a handle, or a piece beside it.
+    loose = []
+    for part in masks.component_masks(masks.opened(silhouette & ~body, 2)):
+        own = _measured(look, part)
+        loose.append((part, min(own.upper, height.upper) if own else height.upper))
+    pale = _is_pale(view.orthophoto.image, silhouette, table)
+    return by_outline(view, silhouette, height, unseen, loose, pale)
+
+
+def _is_pale(image: Array, silhouette: Array, table: Array) -> bool:
+    """Whether a thing has the table's hue, as a shadow has."""
+    if not table.any():
+        return True
+    own, lit = (np.median(image[mask][::7], axis=0) for mask in (silhouette, table))
+    off = chroma_residual(own[None, None], lit[None, None])
+    return bool(np.linalg.norm(off) < SHADOW_TINT * (np.linalg.norm(own) + BLACK_OFFSET))
+
+
+def _measured(look: Look, silhouette: Array) -> Height | None:
+    """The height of what a mask of the wide view shows."""
+    if look.heights is None:
+        return None
+    return look.heights.height_of(EVERYWHERE, look.wide.narrowed(silhouette))
+
+
+def _swept(base: Array, top: Perspective) -> Array:
+    """The silhouette of an upright body on `base`, as high as the perspective's objects."""
+    levels = np.linspace(0, top.height, 12)
+    return np.any([top.at(level).raised_mask(base) for level in levels], axis=0)
 
 
 def reaches_in(look: Look, obstacle: Obstacle) -> bool:
-    """Whether it runs from out of view into the work area, and does not stand there."""
-    pitch = look.orthophoto.pitch
-    inner = masks.eroded(look.work_area, round(REACHES_IN / pitch))
-    if not (obstacle.cut and (obstacle.ceiling > 0)[inner].any()):
+    """Whether it runs from out of view into the work area, and is not seen to stand there."""
+    view, silhouette = look.wide, obstacle.silhouette
+    inner = masks.eroded(view.widened(look.work_area), round(REACHES_IN / view.pitch))
+    if not (obstacle.limb and (obstacle.ceiling > 0)[inner].any()):
         return False
-    if look.depth is None:
-        return not stands_upright(obstacle.silhouette, look.perspective.nadir)
-    # The flank of what stands runs up from the table, and an arm's top is level.
-    heights = look.depth.heights[masks.eroded(obstacle.silhouette, 2 * FRINGE)]
-    heights = heights[np.isfinite(heights)]
-    return not (len(heights) and np.ptp(np.percentile(heights, (5, 95))) > TALLEST_PIECE)
+    if view.depth and np.isfinite(view.depth.heights[silhouette]).any():
+        hanging = obstacle.base & ~masks.dilated(silhouette | view.unseen, FRINGE)
+        if hanging.sum() * view.pitch**2 > BIGGEST_HANDLE:
+            return True
+        return not has_wall(view, silhouette, view.depth.heights)
+    if not isinstance(look.heights, Parallax):
+        return True
+    own = view.narrowed(silhouette)
+    rise = upright_rise(view, silhouette, look.heights.side)
+    seen = look.heights.height_in_view(EVERYWHERE, own)
+    return rise < (LEAST_RISE if seen and seen.value > THICKEST_HAND else SURE_RISE)
 
 
 def is_too_big(item: Detection, patch: Patch, footprint: Footprint, look: Look) -> bool:
@@ -94,7 +182,7 @@ def is_too_big(item: Detection, patch: Patch, footprint: Footprint, look: Look) 
 
 
 def obstacle_detection(look: Look, obstacle: Obstacle) -> Detection:
-    ortho, silhouette = look.orthophoto, obstacle.silhouette
+    ortho, silhouette = look.wide.orthophoto, obstacle.silhouette
     base = np.vstack(masks.contours(obstacle.base if obstacle.base.any() else silhouette))
     box = rectangles.around(base)
     x, y = ortho.to_table(box.centre).tolist()

@@ -14,9 +14,11 @@ from lego_sorter.vision.height.depth import DepthHeights
 from lego_sorter.vision.height.parallax import Parallax
 from lego_sorter.vision.heights import HeightSensor
 from lego_sorter.vision.masks import fine
+from lego_sorter.vision.obstacles import tall_by_depth
 from lego_sorter.vision.segmentation.perspective import Perspective
 from lego_sorter.vision.segmentation.reference import Comparison, EmptyTable, compare
 from lego_sorter.vision.segmentation.seeds import Seeds, seeds_in
+from lego_sorter.vision.wide_view import WideView
 
 LONGEST_OBJECT = 0.15  # metres
 LONGEST_SHADOW = 1.7  # heights: that of a lamp 30° above the table
@@ -35,7 +37,7 @@ class Look:
         self.perspective = Perspective(
             ortho.to_pixels(plane.nadir), plane.spread(assumed), assumed / ortho.pitch
         )
-        self._empty, self._side = empty, side
+        self._empty, self._side, self._clear = empty, side, clear
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -62,6 +64,15 @@ class Look:
             corners = rectangle(container.centre, size, np.radians(container.yaw_deg))
             outlines.append(ortho.to_pixels(corners))
         return masks.rasterised(ortho.image.shape, *outlines)
+
+    @cached_property
+    def wide(self) -> WideView:
+        return WideView(self.orthophoto, self.plane, self._clear)
+
+    @cached_property
+    def tall(self) -> Array:
+        """A mask, in the wide view, of what depth reads as higher than any piece."""
+        return tall_by_depth(self.wide)
 
     @cached_property
     def depth(self) -> DepthHeights | None:

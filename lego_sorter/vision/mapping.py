@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from lego_sorter.cell.geometry import Array
@@ -11,7 +12,8 @@ from lego_sorter.vision.camera.orthophoto import Orthophoto
 from lego_sorter.vision.detection import Detection
 from lego_sorter.vision.obstacles import Obstacle
 
-CELL = 2  # pixels of the orthophoto to the side of a cell
+CELL = masks.COARSE  # pixels of the orthophoto to the side of a cell
+SMEAR = 0.007  # metres beyond a piece at which depth may still show it
 
 
 def height_map(
@@ -20,8 +22,12 @@ def height_map(
     obstacles: Sequence[Obstacle],
     objects: Sequence[Detection],
     beyond: Sequence[Detection],
+    readings: Array | None = None,
 ) -> HeightMap:
-    """Bare wherever nothing stands and the mask `unknown` is clear."""
+    """Bare wherever nothing stands and the mask `unknown` is clear.
+
+    `readings` is the height in metres that depth surely shows above each cell, or 0.
+    """
     unknown = _cells(unknown)
     state = np.where(unknown, UNKNOWN, BARE).astype(np.uint8)
     ceiling = np.where(unknown, UNSEEN_CEILING, 0).astype(np.float32)
@@ -38,11 +44,18 @@ def height_map(
             ceiling[cells] = item.max_height
             owner[cells] = index
     for obstacle in obstacles:
-        room = _cells(obstacle.ceiling)
+        room = obstacle.ceiling[obstacle.window]
         state[(room > 0) & (state == BARE)] = UNKNOWN
-        state[_cells(obstacle.base)] = OCCUPIED
+        state[obstacle.base[obstacle.window]] = OCCUPIED
         owner[room > ceiling] = NOBODY
         np.maximum(ceiling, room, out=ceiling)
+    if readings is not None:
+        # Depth smears each piece beyond its footprint, which colour has placed better.
+        near = masks.disc(round(SMEAR / grid.pitch))
+        claimed = cv2.dilate(np.where(state == OCCUPIED, ceiling, 0), near)
+        strays = readings > np.maximum(claimed, ceiling)
+        state[strays & (state == BARE)] = UNKNOWN
+        ceiling[strays] = readings[strays]
     return grid
 
 

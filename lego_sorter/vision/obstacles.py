@@ -1,9 +1,5 @@
-"""Find what is too big to be a few pieces, and the room that it may take up.
+"""Work out the room that an obstacle may take up. Masks are in the wide view's pixels."""
 
-Masks are in the orthophoto's pixels, where whatever stands high is displaced away from the nadir.
-"""
-
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -12,16 +8,20 @@ import numpy as np
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.height_map import TALLEST
 from lego_sorter.vision import masks
-from lego_sorter.vision.height.depth import DepthHeights
+from lego_sorter.vision.height.depth import DOUBT as DEPTH_DOUBT
+from lego_sorter.vision.height.depth import RAISED, STUDS, DepthHeights
 from lego_sorter.vision.heights import Height
-from lego_sorter.vision.segmentation.perspective import Perspective
+from lego_sorter.vision.wide_view import WideView, pixels_of
 
 TALLEST_PIECE = 0.042  # metres: a Duplo brick on its side is 0.032
 DOUBT = 0.012  # metres by which the bound on a piece's height may pass that
-SMEAR = 0.005  # metres by which depth may misplace an edge
+SMEAR = 0.003  # metres by which depth may misplace an edge
 LAYER = 0.004  # metres between the heights at which an obstacle's room is worked out
-UPRIGHT = 1.25  # an outline runs straight out from the nadir to this multiple of where it began
-STRAIGHT = 2.5  # pixels by which it may stray from that line
+UNSEEN_REACH = 0.04  # metres from what shows of it
+WRIST = 0.04  # metres across: more than a Duplo brick
+FRINGE, PALE_FRINGE = 0.003, 0.011  # metres by which an outline may fall short
+LOWEST_READING = 0.01  # metres: what is lower is left to the search for pieces
+CUT = 3  # pixels from the edge of the view, within which a thing may go on beyond it
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +29,10 @@ class Obstacle:
     silhouette: Array  # a mask
     height: Height
     cut: bool  # by the edge of the view, so that there may be more of it
+    limb: bool  # cut so broadly that it may be an arm
     base: Array  # a mask of what it stands on or hangs over
     ceiling: Array  # metres that it, or anything that it hides, may reach at each pixel
+    window: masks.Window  # the part of these arrays that the height map covers
 
 
 def is_tall(height: Height) -> bool:
@@ -38,70 +40,116 @@ def is_tall(height: Height) -> bool:
     return height.value > TALLEST_PIECE or height.upper > TALLEST_PIECE + DOUBT
 
 
-def tall_by_depth(depth: DepthHeights, perspective: Perspective, pitch: float) -> Array:
+def tall_by_depth(view: WideView) -> Array:
     """The silhouettes of whatever reads higher than a piece, down to where it meets the table."""
-    tall = masks.opened(depth.heights > TALLEST_PIECE, round(0.002 / pitch))
+    if (depth := view.depth) is None:
+        return np.zeros_like(view.mapped)
+    tall = masks.opened(depth.heights > TALLEST_PIECE, round(0.002 / view.pitch))
     if not tall.any():
         return tall
-    below = np.zeros_like(tall)
-    for part in masks.component_masks(tall):
-        top = min(float(np.nanmax(depth.heights[part])), TALLEST)
-        for height in np.arange(0, top + LAYER, LAYER):
-            below |= perspective.at(height / pitch).lowered_mask(part)
+    below, pixels, heights = tall.copy(), pixels_of(tall)[::3], depth.heights[tall][::3]
+    for share in np.linspace(0, 1, 8)[1:]:
+        x, y = view.lowered(pixels, share * heights).T
+        below[y, x] = True
     standing = ~(depth.heights < 3 * depth.noise)  # a hole may be any height
-    return masks.dilated(masks.reached_from(tall, below & standing), round(SMEAR / pitch))
+    smear = round(SMEAR / view.pitch)
+    sides = masks.reached_from(tall, masks.dilated(below, smear) & standing)
+    return masks.filled(masks.dilated(sides, 1)) & ~view.unseen
 
 
-def obstacle_of(
+def readings_above(view: WideView) -> Array | None:
+    """The height in metres that depth surely shows above each cell of the map, or 0."""
+    if (depth := view.depth) is None:
+        return None
+    sure = masks.opened(depth.heights > max(LOWEST_READING, RAISED * depth.noise), 1)
+    return cv2.dilate(projected(view, sure, depth.heights[sure]), masks.disc(1))[view.window]
+
+
+def by_depth(view: WideView, depth: DepthHeights, silhouette: Array) -> Obstacle:
+    """The room under each reading, and behind it. Most of the silhouette must have readings."""
+    known = silhouette & np.isfinite(depth.heights)
+    readings, error = depth.heights[known], DEPTH_DOUBT * depth.noise + STUDS
+    top, highest = np.percentile(readings, (90, 99.9)).clip(0).tolist()
+    cut = is_cut(silhouette, view.unseen)
+    upper = max(highest + error, TALLEST * cut)
+    bounds = np.where(known, np.minimum(depth.heights, highest) + error, upper * silhouette)
+    smear = masks.disc(round(SMEAR / view.pitch))
+    bounds = cv2.dilate(bounds.astype(np.float32), smear) * silhouette
+    if cut:
+        bounds[masks.dilated(view.unseen, CUT)] = upper
+    seen = projected(view, known, readings.clip(0, highest))
+    ceiling = np.maximum(
+        _hidden(view, silhouette, bounds), cv2.dilate(seen + error * (seen > 0), smear)
+    )
+    base = masks.opened(masks.closed(seen > TALLEST_PIECE / 2, 2), 1)
+    if not is_tall(Height(top, top)):
+        base = silhouette
+    at_cut = depth.heights[known & masks.dilated(view.unseen, 4 * CUT)]
+    nearness = 1 - np.percentile(at_cut, 25) / view.altitude if len(at_cut) else 1
+    limb = is_limb(silhouette, view.unseen, view.pitch * nearness)  # what is near looks broad
+    return Obstacle(silhouette, Height(top, upper), cut, limb, base, ceiling, view.window)
+
+
+def by_outline(
+    view: WideView,
     silhouette: Array,
     height: Height,
     unseen: Array,
-    depth: DepthHeights | None,
-    perspective: Perspective,
-    pitch: float,
+    loose: list[tuple[Array, float]],
+    pale: bool,
 ) -> Obstacle:
-    """Carve the room that a thing can take up out of the cone from the lens through its outline."""
-    cut = bool((masks.dilated(silhouette, 4) & unseen).any())
-    upper = max(height.upper, TALLEST) if cut else height.upper
-    ceiling = np.zeros(silhouette.shape, np.float32)
-    outline = silhouette | (masks.dilated(unseen, 4) if cut else False)
-    base = silhouette & perspective.at(height.value / pitch).lowered_mask(outline)
-    if depth is None:
-        # Only what no upright body explains, such as a handle, can hang over table that shows.
-        upright = _swept(base, perspective, height.value / pitch)
-        loose = masks.opened(silhouette & ~upright, 4)
-        reach = np.where(loose, np.float32(upper), np.float32(0))
-    else:
-        readings = np.where(silhouette, np.nan_to_num(depth.heights, nan=upper), 0)
-        reach = cv2.dilate(readings, masks.disc(round(SMEAR / pitch))) * silhouette
-    for level in _layers(upper):
-        at_level = perspective.at(level / pitch)
-        hidden = silhouette & at_level.lowered_mask(outline)
-        hanging = at_level.lowered_mask(reach > level)
-        ceiling[hidden | hanging] = min(level + LAYER, upper)
-    if cut:  # it may go on behind what shows of it
-        ceiling[_swept(silhouette, perspective, TALLEST / pitch) & unseen] = upper
-    return Obstacle(silhouette, Height(height.value, upper), cut, base, ceiling)
+    """Carve the room that a thing can take up out of the cone from the lens through its outline.
 
-
-def stands_upright(silhouette: Array, nadir: Array) -> bool:
-    """Whether both flanks of an outline point at the nadir, as upright edges do.
-
-    That tells a bottle whose top is out of view from an arm that reaches in.
+    Only the `loose` parts, each a mask and its greatest height, can hang over table that shows.
+    The sides of a `pale` thing, which has the table's hue, show only in patches.
     """
-    points = (np.vstack(masks.contours(silhouette)) - nadir) @ (1, 1j)
-    radii, angles = np.abs(points), np.angle(points / points.mean())
-    flanks = (np.abs(angles - side) * radii < STRAIGHT for side in (angles.min(), angles.max()))
-    return all(radii[flank].max() > UPRIGHT * radii[flank].min() for flank in flanks)
+    cut, limb = is_cut(silhouette, unseen), is_limb(silhouette, unseen, view.pitch)
+    generous = masks.dilated(
+        masks.hull(silhouette) if pale else silhouette,
+        round((PALE_FRINGE if pale else FRINGE) / view.pitch),
+    )
+    outline = generous | (masks.dilated(unseen, CUT) & cut)
+    ceiling = _hidden(view, generous, outline * np.float32(height.upper))
+    base = silhouette & (ceiling >= min(height.value, ceiling[silhouette].max()))
+    for part, upper in loose:
+        pixels = pixels_of(part)
+        for level in np.arange(0, upper + LAYER, LAYER).clip(0, upper):
+            x, y = view.lowered(pixels, level).T
+            ceiling[y, x] = np.maximum(ceiling[y, x], min(level + LAYER, upper))
+    return Obstacle(silhouette, height, cut, limb, base, ceiling, view.window)
 
 
-def _layers(height: float) -> Iterator[float]:
-    return iter(np.arange(0, height, LAYER).tolist())
+def is_cut(silhouette: Array, unseen: Array) -> bool:
+    return bool((masks.dilated(silhouette, CUT) & unseen).any())
 
 
-def _swept(base: Array, perspective: Perspective, height: float) -> Array:
-    """The silhouette of an upright body on `base`, `height` pixels high."""
-    swept = base.copy()
-    for level in np.linspace(0, height, 16)[1:]:
-        swept |= perspective.at(level).raised_mask(base)
-    return swept
+def is_limb(silhouette: Array, unseen: Array, pitch: float) -> bool:
+    """Whether it leaves the view broadly enough to be joined to a person, and not by a corner."""
+    breadth = (masks.dilated(silhouette, CUT) & masks.rim(unseen)).sum() - 2 * CUT
+    return bool(breadth > min(WRIST / pitch, masks.thickness(silhouette) / 2))
+
+
+def projected(view: WideView, mask: Array, heights: Array) -> Array:
+    """The highest point above each pixel, of those that a mask shows at `heights` (n,) metres."""
+    highest = np.zeros(mask.shape, np.float32)
+    x, y = view.lowered(pixels_of(mask), heights).T
+    np.maximum.at(highest, (y, x), heights.astype(np.float32))
+    return highest
+
+
+def _hidden(view: WideView, silhouette: Array, bounds: Array) -> Array:
+    """How high a post could stand on each pixel of a silhouette, and not show.
+
+    `bounds` is the height in metres above which each pixel's ray is known to be clear.
+    """
+    ceiling = np.zeros(silhouette.shape, np.float32)
+    feet = pixels_of(silhouette)
+    if (bounds[view.unseen] > 0).any():  # its base may go on out of view
+        near = masks.distance_to(silhouette) < UNSEEN_REACH / view.pitch
+        feet = pixels_of(silhouette | (near & masks.dilated(view.unseen, CUT) & view.mapped))
+    for level in np.arange(0, bounds.max(), LAYER):
+        x, y = view.raised(feet, level).T
+        limits = bounds[y, x]
+        feet, limits = feet[limits > level], limits[limits > level]
+        ceiling[feet[:, 1], feet[:, 0]] = np.minimum(limits, level + LAYER)
+    return ceiling

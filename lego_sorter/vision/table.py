@@ -17,6 +17,7 @@ from lego_sorter.vision.doubt import mark_doubts
 from lego_sorter.vision.look import Look
 from lego_sorter.vision.mapping import height_map
 from lego_sorter.vision.objects import find_objects
+from lego_sorter.vision.obstacles import readings_above
 
 
 def measure_table(
@@ -46,7 +47,10 @@ def measure_table(
         raise faults.TooManyObjects(len(found.inside), MAX_OBJECTS)
     gaps = _gaps(look, found.explained)
     unknown = np.any([~look.orthophoto.search_mask, found.behind, *gaps.values()], axis=0)
-    grid = height_map(look.orthophoto, unknown, found.obstacles, found.inside, found.beyond)
+    readings = readings_above(look.wide) if look.depth else None
+    grid = height_map(
+        look.orthophoto, unknown, found.obstacles, found.inside, found.beyond, readings
+    )
     mark_doubts(grid, look, found.inside)
 
     causes = [faults.ReachesIn() if found.intrusion else None, visibility.hidden]

@@ -36,7 +36,15 @@ class Orthophoto:
         origin = area.centre - turn @ ((cells * GRID - 1) / 2)
         # The outermost cells cannot be interpolated, and are left out.
         table_from_pixels = np.column_stack([turn, origin + turn @ (GRID, GRID)])
-        sources = _sources(plane, table_from_pixels, (cells - 2) * GRID)
+        return cls.on_grid(plane, table_from_pixels, (cells - 2) * GRID, pitch, clear)
+
+    @classmethod
+    def on_grid(
+        cls, plane: TablePlane, table_from_pixels: Array, size: Array, pitch: float, clear: Array
+    ) -> Self:
+        """Rectify onto a grid whose `size`, in columns and rows, is a multiple of GRID."""
+        turn, native = table_from_pixels[:, :2], plane.pixel_size(clear)
+        sources = _sources(plane, table_from_pixels, size)
         search_mask = cv2.remap(clear.view(np.uint8), sources, None, cv2.INTER_NEAREST).view(bool)
         # Far outside the image, distortion models fold back into it.
         in_view = (plane.field_of_view() - table_from_pixels[:, 2]) @ np.linalg.inv(turn).T

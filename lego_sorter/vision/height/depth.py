@@ -14,6 +14,7 @@ from lego_sorter.vision.camera.plane import TablePlane
 from lego_sorter.vision.heights import Height
 
 SAMPLE_STEP = 12  # pixels between the readings that the table's surface is fitted to
+FINEST_STEP, SAMPLES = 4, 1000  # in a small orthophoto the step shrinks, to give this many
 FEWEST_SAMPLES = 100
 SURELY_RAISED = 0.02  # metres above the median reading: no bow or tilt accounts for this
 OUTLIER = 2.5  # standard deviations off the surface, past which a reading is not of the table
@@ -30,10 +31,13 @@ LEAST_READ = 0.3  # of a silhouette: with more holes than that, its height is no
 class DepthHeights:
     """A depth image as metres above the table, at each pixel of the orthophoto."""
 
-    def __init__(self, orthophoto: Orthophoto, plane: TablePlane) -> None:
+    def __init__(
+        self, orthophoto: Orthophoto, plane: TablePlane, table: Array | bool = True
+    ) -> None:
+        """Only the readings within the mask `table` may be the table's."""
         self._pitch = orthophoto.pitch
         stated = _above_plane(orthophoto, plane)
-        surface, self.noise = _table_surface(stated)
+        surface, self.noise = _table_surface(np.where(table, stated, np.float32("nan")))
         # The surface is an error of range, so it scales the distance from the lens.
         range_scale = plane.altitude / (plane.altitude - surface)
         self.heights = plane.altitude - (plane.altitude - stated) * range_scale  # NaN in holes
@@ -84,8 +88,9 @@ def _above_plane(orthophoto: Orthophoto, plane: TablePlane) -> Array:
 def _table_surface(heights: Array) -> tuple[Array, float]:
     """A quadratic through the table's readings, at every pixel, and their scatter about it."""
     rows, columns = (np.linspace(-1, 1, count, dtype=np.float32) for count in heights.shape)
-    samples = heights[::SAMPLE_STEP, ::SAMPLE_STEP]
-    x, y = np.meshgrid(columns[::SAMPLE_STEP], rows[::SAMPLE_STEP])
+    step = int(np.clip(np.sqrt(np.isfinite(heights).sum() / SAMPLES), FINEST_STEP, SAMPLE_STEP))
+    samples = heights[::step, ::step]
+    x, y = np.meshgrid(columns[::step], rows[::step])
     known = np.isfinite(samples)
     if known.sum() < FEWEST_SAMPLES:
         return np.full_like(heights, np.nan), np.inf

@@ -25,11 +25,14 @@ class Disparity:
     highest: float  # of the highest part that shows, with the error of matching
 
 
-def top_disparity(matches: Matches, nadir: Array, move: Array) -> Disparity | None:
-    """None if the edges are too few, flat or unexplained. `move` is from `nadir` to the side's."""
+def top_disparity(matches: Matches, nadir: Array, move: Array, whole: bool) -> Disparity | None:
+    """None if the edges are too few, flat or unexplained. `move` is from `nadir` to the side's.
+
+    Unless the thing is `whole` in both views, any share of its edges may have no match.
+    """
     if np.count_nonzero(matches.on_rim) < MIN_EDGES:
         return None
-    level = _highest_level(matches, -move / np.linalg.norm(move))
+    level = _highest_level(matches, -move / np.linalg.norm(move), whole)
     if level is None:
         return None
     found = matches.best_within(-1, level + 2)
@@ -45,7 +48,7 @@ def top_disparity(matches: Matches, nadir: Array, move: Array) -> Disparity | No
     return Disparity(_quantile(tops, weights, 0.5), highest + MATCH_ERROR * max(breadth, SHARPEST))
 
 
-def _highest_level(matches: Matches, direction: Array) -> int | None:
+def _highest_level(matches: Matches, direction: Array, whole: bool) -> int | None:
     """The least whole disparity up to which nearly every bold edge has a match.
 
     A tall thing's sides match at every disparity below its top's, so the search climbs for as long
@@ -67,7 +70,7 @@ def _highest_level(matches: Matches, direction: Array) -> int | None:
         matched = np.count_nonzero(alike[:, disparities <= level + 1], axis=1) > 0
         creases = matches.beside(matched, direction, min(level + 5, WIDEST_CREASE))
         left &= bold & ~matched & ~creases
-    return level if level and left.sum() <= UNEXPLAINED * bold.sum() else None
+    return level if level and (not whole or left.sum() <= UNEXPLAINED * bold.sum()) else None
 
 
 def _outline_gain(matches: Matches, level: int, nadir: Array, move: Array) -> Array:

@@ -41,6 +41,7 @@ class Parallax:
         accuracy: Accuracy = BY_RULER,
     ) -> None:
         self._orthophoto, self._altitude = orthophoto, plane.altitude
+        self.side = side
         self._nadir = orthophoto.to_pixels(plane.nadir)
         self._move = orthophoto.to_pixels(side.nadir) - self._nadir
         self._baseline = float(np.linalg.norm(self._move))
@@ -63,10 +64,18 @@ class Parallax:
         hidden = self._orthophoto.edge[window] | ~self._pair.shared[window]
         if not silhouette.any() or hidden[silhouette].any():
             return None
+        return self._measured(window, silhouette, whole=True)
+
+    def height_in_view(self, window: masks.Window, silhouette: Array) -> Height | None:
+        """The height of as much of a thing as both views show. The rest may be higher."""
+        silhouette = silhouette & self._pair.shared[window]
+        return self._measured(window, silhouette, whole=False) if silhouette.any() else None
+
+    def _measured(self, window: masks.Window, silhouette: Array, whole: bool) -> Height | None:
         outline = np.add(np.vstack(masks.contours(silhouette)), (window[1].start, window[0].start))
         reach = int(self._disparity(min(1.05 * TALLEST, 0.7 * self._altitude))) + 2
         matches = Matches.of(self._pair, outline, reach)
-        disparity = top_disparity(matches, self._nadir, self._move)
+        disparity = top_disparity(matches, self._nadir, self._move, whole)
         if disparity is None:
             return None
         value = self._height(disparity.top)
