@@ -42,6 +42,7 @@ THICKEST_HANDLE = 0.024  # metres
 BIGGEST_HANDLE = 0.002  # m² that a thing which stands may overhang the table that shows
 # Metres through which an upright edge must rise: if the top is measured above a hand, and if not.
 LEAST_RISE, SURE_RISE = 0.045, 0.078
+LIKE_THE_TABLE, FRAGMENT = 0.2, 0.25  # of the level, and the share of a hull within that
 EVERYWHERE = np.s_[0:, 0:]
 REACHES_IN = 0.01  # metres over the work area's edge
 
@@ -151,9 +152,14 @@ def _swept(base: Array, top: Perspective) -> Array:
 
 
 def reaches_in(look: Look, obstacle: Obstacle) -> bool:
-    """Whether it runs from out of view into the work area, and is not seen to stand there."""
+    """Whether it runs from out of view into the work area, and is not seen to stand there.
+
+    So may any thing of which only a part shows.
+    """
     view, silhouette = look.wide, obstacle.silhouette
     inner = masks.eroded(view.widened(look.work_area), round(REACHES_IN / view.pitch))
+    if view.depth is None and _is_fragment(look, silhouette):
+        return True
     if not (obstacle.limb and (obstacle.ceiling > 0)[inner].any()):
         return False
     if view.depth and np.isfinite(view.depth.heights[silhouette]).any():
@@ -167,6 +173,19 @@ def reaches_in(look: Look, obstacle: Obstacle) -> bool:
     rise = upright_rise(view, silhouette, look.heights.side)
     seen = look.heights.height_in_view(EVERYWHERE, own)
     return rise < (LEAST_RISE if seen and seen.value > THICKEST_HAND else SURE_RISE)
+
+
+def _is_fragment(look: Look, silhouette: Array) -> bool:
+    """Whether so much within a thing's hull looks like the table that it may go on anywhere."""
+    view, seeds = look.wide, look.seeds
+    image, table = view.orthophoto.image, view.mapped & ~view.unseen & ~silhouette
+    if not _is_pale(image, silhouette, table):
+        return False
+    hull = masks.eroded(masks.hull(silhouette), 2) & view.mapped
+    lit = np.median(image[table][::7].mean(axis=1)) if table.any() else 0
+    like = np.abs(image[hull].mean(axis=1) - lit) < LIKE_THE_TABLE * lit
+    like &= ~view.widened(seeds.salient | look.comparison.covered)[hull]
+    return bool(like.sum() > FRAGMENT * len(like))
 
 
 def is_too_big(item: Detection, patch: Patch, footprint: Footprint, look: Look) -> bool:

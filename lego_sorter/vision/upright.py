@@ -28,7 +28,8 @@ FAINTEST_EDGE = 0.007  # of the level, a pixel
 ASKEW = 0.2  # radians by which an edge's own direction may miss the nadir
 MOST_RUNS = 30  # that are tried: each edge lies on several rays
 FOOT_ERROR = 3  # pixels: a round thing shows each view another edge
-ALIKE, BETTER = 0.6, 0.1  # the likeness of an edge in two views, and its lead over a level one
+ALIKE = 0.6  # the least likeness of an edge in the two views
+BETTER = (0.008, 0.1)  # the least lead over a level edge: if that fits very well, and if badly
 
 
 def has_wall(view: WideView, silhouette: Array, heights: Array) -> bool:
@@ -105,7 +106,7 @@ def _is_upright(
     slack = np.arange(-FOOT_ERROR, FOOT_ERROR + 0.1, 0.5)[:, None, None] * normal
     upright = likeness(slack - (radii / radii[0] - 1)[:, None] * move)
     level = likeness(-np.linspace(0, 1, 120)[:, None, None] * move)
-    return upright > max(ALIKE, level + BETTER)
+    return upright > max(ALIKE, level + np.clip(0.6 * (1 - level), *BETTER))
 
 
 def _slopes(image: Array) -> Array:
