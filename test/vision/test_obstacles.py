@@ -62,7 +62,7 @@ def in_the_air(outline, height):
 
 def under(grid, values, at, size):
     """The values of the map's cells within a rectangle."""
-    points = grid.to_table(np.indices(values.shape).T).transpose(1, 0, 2)
+    points = grid.to_table(np.dstack(np.indices(values.shape)[::-1]))
     outline = shapely.Polygon(rectangle(at, size, 0))
     return values[shapely.contains_xy(outline, points[..., 0], points[..., 1])]
 
