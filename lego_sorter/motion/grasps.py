@@ -145,7 +145,11 @@ def spare_room(grasp: Grasp, others: Occupancy, cell: Cell, owner: int | None = 
     closing = outside(np.array([width, grasp.opening]) / 2)
     closing -= np.where(others.owners == NOBODY, grasp.margins[0], OUTLINE_ERROR)
     room = np.where(others.owners == owner, landing, np.minimum(landing, closing))
-    for clears, half in upper_tiers(cell, grasp.position, grasp.height, grasp.opening):
-        above = np.minimum(room, outside(half + grasp.margins))
-        room = np.where(others.ceilings > clears, above, room)
-    return room
+    body, *roots = upper_tiers(cell, grasp.position, grasp.height, grasp.opening)
+    under_body = outside(body[1] + grasp.margins)
+    for clears, half in roots:
+        root = np.array([half[0], half[1] / 2 - grasp.opening / 4])
+        beside = outside(root + grasp.margins, half[1] - root[1])
+        above = np.where(others.owners == owner, beside, outside(half + grasp.margins))
+        room = np.where(others.ceilings > clears, np.minimum(room, above), room)
+    return np.where(others.ceilings > body[0], np.minimum(room, under_body), room)

@@ -16,7 +16,7 @@ from lego_sorter.vision.detection import Detection
 from lego_sorter.vision.look import Look
 from lego_sorter.vision.segmentation.reference import hue_between
 
-FAINT_HUE = 0.3  # radians from the table's: white, the greys, black and tan
+FAINT_TINT = 0.17  # colour off the table's hue, over the table's level: white, the greys and black
 # Metres from the outline: one row of studs, and as far as the look shows anything that runs on.
 NEAR, FAR = 0.008, 0.018
 BESIDE = 0.003  # metres around what shows, that may be a top which does not
@@ -60,5 +60,6 @@ def _thick(doubt: Array, distance: Array, pitch: float) -> Array:
 
 
 def _is_faint(item: Detection) -> bool:
-    hue = hue_between(np.array(item.rgb, float), np.array(item.table_rgb, float))
-    return not item.obstacle and bool(hue < FAINT_HUE)
+    colour, table = np.array([item.rgb, item.table_rgb]) + 1.0
+    tint = hue_between(colour, table) * colour.sum() / table.sum()
+    return not item.obstacle and bool(tint < FAINT_TINT)

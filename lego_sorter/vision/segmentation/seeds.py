@@ -56,7 +56,8 @@ def seeds_in(image: Array, search_mask: Array, bare: Array, max_area: float) -> 
     level, table = (cv2.transform(each, _MEAN) for each in (background.smooth, background.colour))
     nearby = np.ones((LIT_REACH // 2, LIT_REACH // 2), np.uint8)
     highest = cv2.dilate(table, nearby)
-    even = highest + BLACK_OFFSET < EVEN * (cv2.erode(table, nearby) + BLACK_OFFSET)
+    lowest = cv2.erode(table, nearby)
+    even = highest + BLACK_OFFSET < EVEN * (lowest + BLACK_OFFSET)
     enclosed = inside & (background.bare == 0)
 
     residual = chroma_residual(background.smooth, background.colour)
@@ -72,9 +73,10 @@ def seeds_in(image: Array, search_mask: Array, bare: Array, max_area: float) -> 
     contrast = np.abs(level - table) / (table + BLACK_OFFSET)
     samples = contrast[::2, ::2][(smooth_table & even)[::2, ::2]]
     usual, boldest = np.percentile(samples, (80, 99.5)) if len(samples) else (0, 0)
-    differs = (
-        enclosed & even & (contrast > max(DIFFERS, OVER_LINES * boldest, 2 * OVER_NOISE * usual))
-    )
+    least = max(DIFFERS, OVER_LINES * boldest, 2 * OVER_NOISE * usual)
+    # At the edge of a big shadow, only what is darker than both of its sides.
+    darker = (lowest - level) / (lowest + BLACK_OFFSET) > 2 * least
+    differs = enclosed & np.where(even, contrast > least, darker)
     return Seeds(
         background,
         fine(masks.closed(salient, 1)),
