@@ -19,6 +19,8 @@ from lego_sorter.vision.segmentation.perspective import Perspective
 
 ZOOM = 2  # outlines are traced on a grid this much finer than the orthophoto
 CONCAVITY = 2.6  # pixels: a deeper dent in an outline is more than noise
+# Metres. What is higher than the first may be Duplo on its side, with gaps between its studs.
+DUPLO_ON_SIDE, DUPLO_STUD = 0.026, 0.0045
 UNEXPLAINED = 0.12  # of a shape, at most, by the bricks fitted to it
 LEAST_BASE = 0.2  # of a silhouette: with less left, the object is far flatter than it is said to be
 LEAST_SHOWN = 0.3  # of a cuboid's silhouette, by a mask that may be its top alone
@@ -102,7 +104,10 @@ def _of_one_colour(
     if np.count_nonzero(base) < LEAST_BASE * ZOOM**2 * np.count_nonzero(shape):
         base = _traced(shape, perspective, 1.0)
     outline = _unzoomed(rectangles.outline_of(base))
-    if rectangles.deepest_concavity(base) > CONCAVITY * ZOOM * max(1, 1.2 * region.blur):
+    dent = CONCAVITY * max(1, 1.2 * region.blur)
+    if perspective.height * patch.pitch > DUPLO_ON_SIDE:
+        dent += DUPLO_STUD / patch.pitch
+    if rectangles.deepest_concavity(base) > dent * ZOOM:
         return (
             _bricks_in(_halved(base & _tops(patch, region, shape)), shape, perspective)
             or _bricks_in(_halved(base), shape, perspective)

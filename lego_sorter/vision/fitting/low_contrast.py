@@ -35,7 +35,7 @@ def faint_footprints(patch: Patch, found: Sequence[Footprint]) -> list[Footprint
     for _ in range(MOST_TRIES):
         taken = union_mask(footprints, patch)
         studded = masks.opened(patch.studded & ~masks.dilated(taken, 3) & ~tried, 3)
-        raised = masks.opened(patch.vetoed & ~masks.dilated(taken, SPILL) & ~tried, 3)
+        raised = masks.opened(patch.vetoed & ~_spill(footprints, patch) & ~tried, 3)
         seeds = list(masks.component_masks(studded | raised, STUD**2 / 4))
         if not seeds:
             break
@@ -43,7 +43,7 @@ def faint_footprints(patch: Patch, found: Sequence[Footprint]) -> list[Footprint
         tried |= masks.dilated(seed, 1)
         cuboid = cuboid_at(patch, seed, taken)
         if cuboid is None:
-            if _is_sure(seed & raised, seed & studded):
+            if _is_sure(patch, seed & raised, seed & studded):
                 footprints.append(_clump_around(patch, seed, taken))
             continue
         beside = masks.opened(seed & studded & ~masks.dilated(cuboid.silhouette, 3), 3)
@@ -134,9 +134,22 @@ def _inner(top: Rectangle, like: Array) -> Array:
     return masks.rasterised(like.shape, top.moved(np.full(4, -2.5)).corners)
 
 
-def _is_sure(raised: Array, studded: Array) -> bool:
+def _spill(footprints: Sequence[Footprint], patch: Patch) -> Array:
+    """A mask of where these objects account for what is raised, or hides the grain."""
+    high = [each for each in footprints if each.height and each.height.value > DUPLO_FROM]
+    spill = masks.dilated(union_mask(footprints, patch), SPILL)
+    return spill | masks.dilated(union_mask(high, patch), 2 * SPILL) if high else spill
+
+
+def _is_sure(patch: Patch, raised: Array, studded: Array) -> bool:
     """Whether a seed is too big to be noise, or the tips of shadows."""
-    return bool(raised.sum() > STUD**2 / 2 or studded.sum() > 1.5 * STUD**2)
+    if studded.sum() > 1.5 * STUD**2:
+        return True
+    if raised.sum() <= STUD**2 / 2:
+        return False
+    # In a deep shadow, noise alone can drown the grain.
+    height = patch.height_of(raised)
+    return bool(patch.differs[raised].mean() < 0.9 or (height and height.value > SURELY_RAISED))
 
 
 def _clump_around(patch: Patch, seed: Array, taken: Array) -> Footprint:

@@ -100,7 +100,9 @@ def compare(image: Array, empty: EmptyTable, search_mask: Array) -> Comparison:
     variance = np.maximum(np.square(noise / level), cv2.blur(grain * grain, (3, 3)) / 3) + 1e-8
     # A channel that is clipped shows no grain.
     unclipped = cv2.transform((image < CLIPPED).view(np.uint8), np.ones((1, 3)))
-    reference *= unclipped * np.float32(1 / 3)
+    # BLACK_OFFSET weakens the grain more in a shadow than elsewhere.
+    strength = 1 - BLACK_OFFSET / level
+    reference *= unclipped * np.minimum(strength / (strength[every][inside].mean() + 1e-6), 1) / 3
     # Nor does a steep slope, such as the edge of a shadow: there each pixel is its own median.
     steep = cv2.morphologyEx(level, cv2.MORPH_GRADIENT, np.ones((3, 3))) > STEEP * limit * level
     weighted = np.where(search_mask & ~steep, reference / variance, 0)
