@@ -19,6 +19,7 @@ from lego_sorter.vision.heights import Height
 from lego_sorter.vision.look import LONGEST_OBJECT, Look
 from lego_sorter.vision.masks import COARSE, coarse, fine
 from lego_sorter.vision.obstacles import (
+    LOWEST_READING,
     WRIST,
     Obstacle,
     by_depth,
@@ -43,6 +44,7 @@ BIGGEST_HANDLE = 0.002  # m² that a thing which stands may overhang the table t
 # Metres through which an upright edge must rise: if the top is measured above a hand, and if not.
 LEAST_RISE, SURE_RISE = 0.045, 0.078
 LIKE_THE_TABLE, FRAGMENT = 0.2, 0.25  # of the level, and the share of a hull within that
+FLAT = 0.15  # of a cluster: with less of it raised, it is no heap
 EVERYWHERE = np.s_[0:, 0:]
 REACHES_IN = 0.01  # metres over the work area's edge
 
@@ -56,6 +58,7 @@ def bulk_in(look: Look) -> Array:
     clusters = masks.filled(masks.closed(coarse(seeds.salient | look.vetoed), 3))
     clusters |= _burnt_out_tops(look)
     bulk |= fine(_limbs(clusters, coarse(look.orthophoto.search_mask), COARSE * pitch))
+    bulk |= fine(_sheets(look, clusters))
     if look.depth:
         return bulk | look.wide.narrowed(look.tall)
     clusters = fine(clusters) & ~bulk
@@ -65,6 +68,19 @@ def bulk_in(look: Look) -> Array:
             if height and is_tall(height):
                 bulk[window] |= cluster
     return bulk
+
+
+def _sheets(look: Look, clusters: Array) -> Array:
+    """A coarse mask of what is broader than a few pieces and has no height, whatever its print."""
+    sheets, pitch = np.zeros_like(clusters), COARSE * look.orthophoto.pitch
+    printed = masks.filled(masks.closed(clusters | coarse(look.seeds.differs), 2))
+    for window, cluster in masks.components(printed, (THICKEST_HEAP / pitch) ** 2):
+        if look.heights and masks.thickness(cluster) * pitch > THICKEST_HEAP:
+            unlike = masks.filled(masks.closed(clusters[window] & cluster, 2))
+            raised = coarse(look.heights.raised())[window][cluster].mean()
+            if raised < FLAT and unlike.sum() > cluster.sum() / 2:  # and so it is no shadow
+                sheets[window] |= cluster
+    return sheets
 
 
 def _burnt_out_tops(look: Look) -> Array:
@@ -95,6 +111,9 @@ def obstacles_in(look: Look, bulk: Array) -> list[Obstacle]:
         return []
     view, obstacles = look.wide, []
     joined = masks.filled(masks.closed(view.widened(bulk) | look.tall, FRINGE)) & ~view.unseen
+    if view.depth:  # what is low goes on beyond the map too
+        beyond = masks.opened(~(view.depth.heights < LOWEST_READING), 2) & ~view.unseen
+        joined = masks.reached_from(joined, joined | (beyond & ~masks.eroded(view.mapped, 2)))
     for silhouette in masks.component_masks(joined):
         if view.depth and np.isfinite(view.depth.heights[silhouette]).mean() > LEAST_READ:
             obstacles.append(by_depth(view, view.depth, silhouette))
@@ -117,7 +136,8 @@ def _without_depth(look: Look, silhouette: Array, table: Array) -> Obstacle:
         worst = TALLEST
         if not is_cut(silhouette, unseen):
             worst = worst_height(silhouette, view.perspective, view.pitch, view.altitude)
-        height = Height(worst, worst)
+        seen = _in_view(look, silhouette)
+        height = Height(min(seen.value, worst) if seen else worst, worst)
         thick = masks.opened(silhouette, round(THICKEST_HANDLE / 2 / view.pitch))
         body = masks.dilated(thick | unseen, round(THICKEST_HANDLE / 4 / view.pitch))
     # What no upright body explains may be a handle, or a piece beside it.
@@ -145,6 +165,13 @@ def _measured(look: Look, silhouette: Array) -> Height | None:
     return look.heights.height_of(EVERYWHERE, look.wide.narrowed(silhouette))
 
 
+def _in_view(look: Look, silhouette: Array) -> Height | None:
+    """The height of as much of it as two views show."""
+    if not isinstance(look.heights, Parallax):
+        return None
+    return look.heights.height_in_view(EVERYWHERE, look.wide.narrowed(silhouette))
+
+
 def _swept(base: Array, top: Perspective) -> Array:
     """The silhouette of an upright body on `base`, as high as the perspective's objects."""
     levels = np.linspace(0, top.height, 12)
@@ -169,9 +196,8 @@ def reaches_in(look: Look, obstacle: Obstacle) -> bool:
         return not has_wall(view, silhouette, view.depth.heights)
     if not isinstance(look.heights, Parallax):
         return True
-    own = view.narrowed(silhouette)
     rise = upright_rise(view, silhouette, look.heights.side)
-    seen = look.heights.height_in_view(EVERYWHERE, own)
+    seen = _in_view(look, silhouette)
     return rise < (LEAST_RISE if seen and seen.value > THICKEST_HAND else SURE_RISE)
 
 
