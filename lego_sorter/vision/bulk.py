@@ -1,52 +1,29 @@
 """Find what is too big to be a few pieces: sheets, tall things, and arms that reach in."""
 
-import cv2
 import numpy as np
 
 from lego_sorter.cell.geometry import Array
-from lego_sorter.cell.height_map import TALLEST
 from lego_sorter.vision import masks
-from lego_sorter.vision.appearance.colour import as_rgb, own_colour
 from lego_sorter.vision.appearance.studs import is_studded
 from lego_sorter.vision.detection import Detection
-from lego_sorter.vision.fitting import rectangles
 from lego_sorter.vision.fitting.footprints import Footprint
 from lego_sorter.vision.fitting.tiling import tiled
-from lego_sorter.vision.height.depth import LEAST_READ
-from lego_sorter.vision.height.outline import worst_height
-from lego_sorter.vision.height.parallax import Parallax
-from lego_sorter.vision.heights import Height
 from lego_sorter.vision.look import LONGEST_OBJECT, Look
 from lego_sorter.vision.masks import COARSE, coarse, fine
 from lego_sorter.vision.obstacles import (
-    LOWEST_READING,
     WRIST,
-    Obstacle,
-    by_depth,
-    by_outline,
-    is_cut,
-    is_limb,
     is_tall,
 )
-from lego_sorter.vision.segmentation.background import BLACK_OFFSET
-from lego_sorter.vision.segmentation.contrast import CLIPPED, chroma_residual
-from lego_sorter.vision.segmentation.covers import RAISED_EDGE, SHADOW_TINT, covers_in
+from lego_sorter.vision.segmentation.contrast import CLIPPED
+from lego_sorter.vision.segmentation.covers import RAISED_EDGE, covers_in
 from lego_sorter.vision.segmentation.patch import STUD, Patch
-from lego_sorter.vision.segmentation.perspective import Perspective
-from lego_sorter.vision.upright import THICKEST_HAND, has_wall, upright_rise
 
 MIN_HEAP_TILES = 3  # in a heap that is longer than any object: two of 2x8 are not
 THICKEST_HEAP = 0.075  # metres across what has one colour and no gap, if it is a few pieces
 BULKY = 0.03  # metres across a cluster, from which it is asked whether it is one tall thing
 FRINGE = 6  # pixels around an obstacle that are its blur and its edge
-THICKEST_HANDLE = 0.024  # metres
-BIGGEST_HANDLE = 0.002  # m² that a thing which stands may overhang the table that shows
-# Metres through which an upright edge must rise: if the top is measured above a hand, and if not.
-LEAST_RISE, SURE_RISE = 0.045, 0.078
-LIKE_THE_TABLE, FRAGMENT = 0.2, 0.25  # of the level, and the share of a hull within that
+INK = 0.2  # of the table's level
 FLAT = 0.15  # of a cluster: with less of it raised, it is no heap
-EVERYWHERE = np.s_[0:, 0:]
-REACHES_IN = 0.01  # metres over the work area's edge
 
 
 def bulk_in(look: Look) -> Array:
@@ -73,6 +50,8 @@ def bulk_in(look: Look) -> Array:
 def _sheets(look: Look, clusters: Array) -> Array:
     """A coarse mask of what is broader than a few pieces and has no height, whatever its print."""
     sheets, pitch = np.zeros_like(clusters), COARSE * look.orthophoto.pitch
+    level = look.seeds.background.smooth[..., 1]
+    clusters = clusters | (level < INK * np.median(level[::8, ::8]))
     printed = masks.filled(masks.closed(clusters | coarse(look.seeds.differs), 2))
     for window, cluster in masks.components(printed, (THICKEST_HEAP / pitch) ** 2):
         if look.heights and masks.thickness(cluster) * pitch > THICKEST_HEAP:
@@ -105,115 +84,6 @@ def _limbs(clusters: Array, seen: Array, pitch: float) -> Array:
     return limbs
 
 
-def obstacles_in(look: Look, bulk: Array) -> list[Obstacle]:
-    """Those of the orthophoto's mask `bulk`, and those that hang over the map from beyond it."""
-    if not (bulk.any() or (look.depth and look.tall.any())):
-        return []
-    view, obstacles = look.wide, []
-    joined = masks.filled(masks.closed(view.widened(bulk) | look.tall, FRINGE)) & ~view.unseen
-    if view.depth:  # what is low goes on beyond the map too
-        beyond = masks.opened(~(view.depth.heights < LOWEST_READING), 2) & ~view.unseen
-        joined = masks.reached_from(joined, joined | (beyond & ~masks.eroded(view.mapped, 2)))
-    for silhouette in masks.component_masks(joined):
-        if view.depth and np.isfinite(view.depth.heights[silhouette]).mean() > LEAST_READ:
-            obstacles.append(by_depth(view, view.depth, silhouette))
-        else:
-            obstacles.append(_without_depth(look, silhouette, view.mapped & ~joined & ~view.unseen))
-    return [each for each in obstacles if each.ceiling[each.window].any()]
-
-
-def _without_depth(look: Look, silhouette: Array, table: Array) -> Obstacle:
-    view = look.wide
-    unseen, height = view.unseen | ~view.mapped, None
-    if not is_cut(silhouette, unseen):
-        height = _measured(look, silhouette)
-    elif not is_limb(whole := view.completed(silhouette, table), view.unseen, view.pitch):
-        silhouette, unseen = whole, view.unseen
-    if height:
-        top = view.perspective.at(height.value / view.pitch)
-        body = _swept(silhouette & top.lowered_mask(silhouette), top)
-    else:
-        worst = TALLEST
-        if not is_cut(silhouette, unseen):
-            worst = worst_height(silhouette, view.perspective, view.pitch, view.altitude)
-        seen = _in_view(look, silhouette)
-        height = Height(min(seen.value, worst) if seen else worst, worst)
-        thick = masks.opened(silhouette, round(THICKEST_HANDLE / 2 / view.pitch))
-        body = masks.dilated(thick | unseen, round(THICKEST_HANDLE / 4 / view.pitch))
-    # What no upright body explains may be a handle, or a piece beside it.
-    loose = []
-    for part in masks.component_masks(masks.opened(silhouette & ~body, 2)):
-        own = _measured(look, part)
-        loose.append((part, min(own.upper, height.upper) if own else height.upper))
-    pale = _is_pale(view.orthophoto.image, silhouette, table)
-    return by_outline(view, silhouette, height, unseen, loose, pale)
-
-
-def _is_pale(image: Array, silhouette: Array, table: Array) -> bool:
-    """Whether a thing has the table's hue, as a shadow has."""
-    if not table.any():
-        return True
-    own, lit = (np.median(image[mask][::7], axis=0) for mask in (silhouette, table))
-    off = chroma_residual(own[None, None], lit[None, None])
-    return bool(np.linalg.norm(off) < SHADOW_TINT * (np.linalg.norm(own) + BLACK_OFFSET))
-
-
-def _measured(look: Look, silhouette: Array) -> Height | None:
-    """The height of what a mask of the wide view shows."""
-    if look.heights is None:
-        return None
-    return look.heights.height_of(EVERYWHERE, look.wide.narrowed(silhouette))
-
-
-def _in_view(look: Look, silhouette: Array) -> Height | None:
-    """The height of as much of it as two views show."""
-    if not isinstance(look.heights, Parallax):
-        return None
-    return look.heights.height_in_view(EVERYWHERE, look.wide.narrowed(silhouette))
-
-
-def _swept(base: Array, top: Perspective) -> Array:
-    """The silhouette of an upright body on `base`, as high as the perspective's objects."""
-    levels = np.linspace(0, top.height, 12)
-    return np.any([top.at(level).raised_mask(base) for level in levels], axis=0)
-
-
-def reaches_in(look: Look, obstacle: Obstacle) -> bool:
-    """Whether it runs from out of view into the work area, and is not seen to stand there.
-
-    So may any thing of which only a part shows.
-    """
-    view, silhouette = look.wide, obstacle.silhouette
-    inner = masks.eroded(view.widened(look.work_area), round(REACHES_IN / view.pitch))
-    if view.depth is None and _is_fragment(look, silhouette):
-        return True
-    if not (obstacle.limb and (obstacle.ceiling > 0)[inner].any()):
-        return False
-    if view.depth and np.isfinite(view.depth.heights[silhouette]).any():
-        hanging = obstacle.base & ~masks.dilated(silhouette | view.unseen, FRINGE)
-        if hanging.sum() * view.pitch**2 > BIGGEST_HANDLE:
-            return True
-        return not has_wall(view, silhouette, view.depth.heights)
-    if not isinstance(look.heights, Parallax):
-        return True
-    rise = upright_rise(view, silhouette, look.heights.side)
-    seen = _in_view(look, silhouette)
-    return rise < (LEAST_RISE if seen and seen.value > THICKEST_HAND else SURE_RISE)
-
-
-def _is_fragment(look: Look, silhouette: Array) -> bool:
-    """Whether so much within a thing's hull looks like the table that it may go on anywhere."""
-    view, seeds = look.wide, look.seeds
-    image, table = view.orthophoto.image, view.mapped & ~view.unseen & ~silhouette
-    if not _is_pale(image, silhouette, table):
-        return False
-    hull = masks.eroded(masks.hull(silhouette), 2) & view.mapped
-    lit = np.median(image[table][::7].mean(axis=1)) if table.any() else 0
-    like = np.abs(image[hull].mean(axis=1) - lit) < LIKE_THE_TABLE * lit
-    like &= ~view.widened(seeds.salient | look.comparison.covered)[hull]
-    return bool(like.sum() > FRAGMENT * len(like))
-
-
 def is_too_big(item: Detection, patch: Patch, footprint: Footprint, look: Look) -> bool:
     """Whether it is neither a piece nor a heap, which has studs or tiles into bricks."""
     silhouette = footprint.silhouette
@@ -223,27 +93,4 @@ def is_too_big(item: Detection, patch: Patch, footprint: Footprint, look: Look) 
         return False
     return not footprint.clump or not (
         is_studded(patch.image, silhouette) or len(tiled(silhouette, STUD)) >= MIN_HEAP_TILES
-    )
-
-
-def obstacle_detection(look: Look, obstacle: Obstacle) -> Detection:
-    ortho, silhouette = look.wide.orthophoto, obstacle.silhouette
-    base = np.vstack(masks.contours(obstacle.base if obstacle.base.any() else silhouette))
-    box = rectangles.around(base)
-    x, y = ortho.to_table(box.centre).tolist()
-    polygon = ortho.to_table(cv2.approxPolyDP(cv2.convexHull(base), 1, True)[:, 0])
-    outline = cv2.approxPolyDP(masks.contours(silhouette)[0], 1, True)[:, 0]
-    return Detection(
-        rgb=own_colour(ortho.image, silhouette),
-        table_rgb=as_rgb(np.median(look.seeds.background.colour[::8, ::8], axis=(0, 1))),
-        length=float(box.size.max() * ortho.pitch),
-        width=float(box.size.min() * ortho.pitch),
-        position=(x, y),
-        yaw=rectangles.yaw_of(ortho.table_from_pixels[:, :2] @ box.long_axis),
-        whole=not obstacle.cut and look.cell.table.work_area.depth_of(polygon).min().item() >= 0,
-        outline=look.plane.to_pixels(ortho.to_table(outline)),
-        footprint=polygon,
-        height=obstacle.height.value,
-        max_height=obstacle.height.upper,
-        obstacle=True,
     )

@@ -11,14 +11,7 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
 from lego_sorter.vision.appearance.colour import as_rgb, own_colour
 from lego_sorter.vision.bare_table import could_hold_a_piece
-from lego_sorter.vision.bulk import (
-    FRINGE,
-    bulk_in,
-    is_too_big,
-    obstacle_detection,
-    obstacles_in,
-    reaches_in,
-)
+from lego_sorter.vision.bulk import FRINGE, bulk_in, is_too_big
 from lego_sorter.vision.detection import Detection
 from lego_sorter.vision.fitting import rectangles
 from lego_sorter.vision.fitting.clusters import footprints_of
@@ -27,6 +20,7 @@ from lego_sorter.vision.height.outline import worst_height
 from lego_sorter.vision.heights import Height
 from lego_sorter.vision.look import Look
 from lego_sorter.vision.masks import COARSE
+from lego_sorter.vision.obstacle_shapes import obstacle_detection, obstacles_in, reaches_in
 from lego_sorter.vision.obstacles import (
     Obstacle,
     is_tall,
