@@ -35,6 +35,7 @@ LEAST_RISE, SURE_RISE = 0.045, 0.078
 LIKE_THE_TABLE, FRAGMENT = 0.2, 0.25  # of the level, and the share of a hull within that
 EVERYWHERE = np.s_[0:, 0:]
 REACHES_IN = 0.01  # metres over the work area's edge
+BRICK = 0.015  # metres: what reads lower is neither a hand nor a part of anything tall
 GAP = 6  # pixels: parts up to twice this apart are one thing
 
 
@@ -118,7 +119,7 @@ def reaches_in(look: Look, obstacle: Obstacle) -> bool:
     """
     view, silhouette = look.wide, obstacle.silhouette
     inner = masks.eroded(view.widened(look.work_area), round(REACHES_IN / view.pitch))
-    if view.depth is None and _is_fragment(look, silhouette):
+    if view.depth is None and obstacle.height.value > BRICK and _is_fragment(look, silhouette):
         return True
     if not (obstacle.limb and (obstacle.ceiling > 0)[inner].any()):
         return False
