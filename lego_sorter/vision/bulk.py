@@ -22,7 +22,7 @@ MIN_HEAP_TILES = 3  # in a heap that is longer than any object: two of 2x8 are n
 THICKEST_HEAP = 0.075  # metres across what has one colour and no gap, if it is a few pieces
 BULKY = 0.03  # metres across a cluster, from which it is asked whether it is one tall thing
 FRINGE = 6  # pixels around an obstacle that are its blur and its edge
-INK = 0.2  # of the table's level
+INK = 0.15  # of the table's level: hardly a shadow is darker
 FLAT = 0.15  # of a cluster: with less of it raised, it is no heap
 
 
@@ -51,14 +51,11 @@ def _sheets(look: Look, clusters: Array) -> Array:
     """A coarse mask of what is broader than a few pieces and has no height, whatever its print."""
     sheets, pitch = np.zeros_like(clusters), COARSE * look.orthophoto.pitch
     level = look.seeds.background.smooth[..., 1]
-    clusters = clusters | (level < INK * np.median(level[::8, ::8]))
-    printed = masks.filled(masks.closed(clusters | coarse(look.seeds.differs), 2))
+    printed = masks.filled(masks.closed(clusters | (level < INK * np.median(level[::8, ::8])), 2))
     for window, cluster in masks.components(printed, (THICKEST_HEAP / pitch) ** 2):
-        if look.heights and masks.thickness(cluster) * pitch > THICKEST_HEAP:
-            unlike = masks.filled(masks.closed(clusters[window] & cluster, 2))
-            raised = coarse(look.heights.raised())[window][cluster].mean()
-            if raised < FLAT and unlike.sum() > cluster.sum() / 2:  # and so it is no shadow
-                sheets[window] |= cluster
+        broad = masks.thickness(cluster) * pitch > THICKEST_HEAP
+        if broad and look.heights and coarse(look.heights.raised())[window][cluster].mean() < FLAT:
+            sheets[window] |= cluster
     return sheets
 
 

@@ -119,7 +119,8 @@ def reaches_in(look: Look, obstacle: Obstacle) -> bool:
     """
     view, silhouette = look.wide, obstacle.silhouette
     inner = masks.eroded(view.widened(look.work_area), round(REACHES_IN / view.pitch))
-    if view.depth is None and obstacle.height.value > BRICK and _is_fragment(look, silhouette):
+    brick = obstacle.height.value < BRICK and not obstacle.cut
+    if view.depth is None and not brick and _is_fragment(look, silhouette):
         return True
     if not (obstacle.limb and (obstacle.ceiling > 0)[inner].any()):
         return False
