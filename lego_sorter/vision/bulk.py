@@ -22,7 +22,7 @@ MIN_HEAP_TILES = 3  # in a heap that is longer than any object: two of 2x8 are n
 THICKEST_HEAP = 0.075  # metres across what has one colour and no gap, if it is a few pieces
 BULKY = 0.03  # metres across a cluster, from which it is asked whether it is one tall thing
 FRINGE = 6  # pixels around an obstacle that are its blur and its edge
-INK = 0.15  # of the table's level: hardly a shadow is darker
+INK = 0.2  # of the table's level: hardly a shadow is darker
 FLAT = 0.15  # of a cluster: with less of it raised, it is no heap
 
 
