@@ -51,7 +51,7 @@ def _sheets(look: Look, clusters: Array) -> Array:
     """A coarse mask of what is broader than a few pieces and has no height, whatever its print."""
     sheets, pitch = np.zeros_like(clusters), COARSE * look.orthophoto.pitch
     level = look.seeds.background.smooth[..., 1]
-    printed = masks.filled(masks.closed(clusters | (level < INK * np.median(level[::8, ::8])), 2))
+    printed = masks.filled(masks.closed(clusters | (level < INK * np.median(level[::8, ::8])), 5))
     for window, cluster in masks.components(printed, (THICKEST_HEAP / pitch) ** 2):
         broad = masks.thickness(cluster) * pitch > THICKEST_HEAP
         if broad and look.heights and coarse(look.heights.raised())[window][cluster].mean() < FLAT:
