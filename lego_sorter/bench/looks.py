@@ -20,12 +20,12 @@ from lego_sorter.sim.scenes.scene import Scene
 from lego_sorter.sim.survey import simulated_empty_table
 from lego_sorter.task.perception import camera_pose, measure
 from lego_sorter.vision.camera.denoising import denoised
-from lego_sorter.vision.detection import Detection
+from lego_sorter.vision.detection import View
 
 
 @dataclass(frozen=True)
 class MeasuredLook:
-    objects: tuple[Detection, ...]  # none if the frame was too dark or too bright to use
+    view: View  # empty if the frame was too dark or too bright to use
     pieces: list[Placed]
     cpu_seconds: float  # on one thread, for a sort's first look, which prepares the survey too
 
@@ -48,10 +48,10 @@ def measured_look(cell: Cell, scene: Scene, seed: int, lens: Lens = DEFAULT_LENS
     with _one_thread():
         start = process_time()
         try:
-            objects = measure(cell, frame, joints, opening, empty, side).objects
-        except Fault:
-            objects = ()
-        return MeasuredLook(objects, pieces, process_time() - start)
+            view = measure(cell, frame, joints, opening, empty, side)
+        except Fault as fault:
+            view = View((), str(fault))
+        return MeasuredLook(view, pieces, process_time() - start)
 
 
 @contextmanager

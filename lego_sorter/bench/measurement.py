@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from lego_sorter.bench.looks import measured_look
+from lego_sorter.bench.looks import MeasuredLook, measured_look
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.lens import Frame, Lens
 from lego_sorter.motion.look_pose import look_pose
@@ -90,6 +90,11 @@ def shoot(case: Case, seed: int) -> tuple[Frame, Cell, list[Placed]]:
         return SimulatedCamera(world, case.lens).capture(), cell, list(world.pieces.values())
 
 
+def look_at(case: Case, seed: int, camera: str = "rgbd") -> MeasuredLook:
+    """The cell is just as its file says, so that the errors are vision's own."""
+    return measured_look(*_set_up(case, errors="none", camera=camera), seed, case.lens)
+
+
 def _set_up(case: Case, **scene_keys: Any) -> tuple[Cell, Scene]:
     scene = Scene.model_validate({"bricks": case.pieces, **scene_keys, **case.scene})
     content = simulated_cell(scene).model_dump()
@@ -104,13 +109,11 @@ def run_case(
     on_frame: Callable[[], None] = lambda: None,
     camera: str = "rgbd",
 ) -> Result:
-    """The cell is just as its file says, so that the errors are vision's own."""
-    cell, scene = _set_up(CASES[name], errors="none", camera=camera)
     counts: Counter[str] = Counter()
     errors, seconds = [], 0.0
     for seed in seeds:
-        look = measured_look(cell, scene, seed, CASES[name].lens)
-        objects, pieces = look.objects, look.pieces
+        look = look_at(CASES[name], seed, camera)
+        objects, pieces = look.view.objects, look.pieces
         seconds += look.cpu_seconds
         singles = [item for item in objects if not item.clump]
         pairs = paired(singles, pieces)

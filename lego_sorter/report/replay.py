@@ -72,8 +72,12 @@ class _Replay:
             now = ()
         positions = [each.position for each in now], [each["position"] for each in then]
         apart = cdist(*(np.reshape(each, (-1, 2)) for each in positions))
-        pairs = zip(*linear_sum_assignment(apart.clip(max=2 * SAME_OBJECT)), strict=True)
-        found = {then[j]["id"]: now[i] for i, j in pairs if apart[i, j] < SAME_OBJECT}
+        # An obstacle's place and size depend on the height assumed for it: the record's stand.
+        sizes = [each.length if each.obstacle else SAME_OBJECT for each in now]
+        apart /= np.reshape(sizes, (-1, 1))
+        pairs = zip(*linear_sum_assignment(apart.clip(max=2)), strict=True)
+        matched = [(now[i], then[j]) for i, j in pairs if apart[i, j] < 1]
+        found = {old["id"]: measured_from(old) if new.obstacle else new for new, old in matched}
         self._measured |= found
         if not len(found) == len(now) == len(then):
             counts = f"{len(now)} objects, {len(found)} of them among the {len(then)} recorded"

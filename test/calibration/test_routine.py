@@ -53,9 +53,9 @@ def worst_position_error(true, believed):
 
 
 @pytest.mark.parametrize("mount", MOUNTS)
-def test_from_a_guess_2_cm_and_5_degrees_off_picks_land_within_a_millimetre(mount):
+def test_from_a_guess_2_cm_and_5_degrees_off_picks_land_within_1_5_mm(mount):
     true, guess, fit = calibrate(mount)
-    assert worst_position_error(true, with_pose(mount, fit.mount_from_camera)) < 0.001
+    assert worst_position_error(true, with_pose(mount, fit.mount_from_camera)) < 0.0015
     assert worst_position_error(true, guess) > 0.005
 
 

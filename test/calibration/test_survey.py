@@ -39,11 +39,11 @@ def surveyed(folder, level=100, **changes):
     return load_cell(folder / "cell.yaml")
 
 
-@pytest.mark.parametrize(("holes", "depth"), [(4, 0.42), (5, np.nan)])
+@pytest.mark.parametrize(("holes", "depth"), [(2, 0.42), (3, np.nan)])
 def test_frames_are_averaged_and_depth_needs_half_of_them(holes, depth):
-    frames = (frame(240 + 2 * index, np.nan if index < holes else 0.42) for index in range(8))
+    frames = (frame(240 + 2 * index, np.nan if index < holes else 0.42) for index in range(4))
     mean = photograph_empty_table(lambda: next(frames))
-    assert (mean.image == 247).all()
+    assert (mean.image == 243).all()
     assert np.allclose(mean.depth, depth, equal_nan=True)
 
 

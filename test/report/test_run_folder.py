@@ -115,7 +115,8 @@ def test_a_replay_with_other_settings_shows_what_would_change(out):
 
 def test_a_replay_really_measures_the_frames(out, tmp_path):
     folder = shutil.copytree(out / "001", tmp_path / "run")
-    shutil.copy(out / "002" / "frames" / "001.png", folder / "frames" / "000.png")
+    for file in (out / "002" / "frames").glob("001*"):
+        shutil.copy(file, folder / "frames" / file.name.replace("001", "000"))
     assert "now shows 0 objects" in replay(open_run(folder)).differences[0]
 
 

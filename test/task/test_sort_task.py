@@ -116,6 +116,7 @@ def test_a_black_or_covered_image_is_a_fault_not_an_empty_table(monkeypatch, lev
     with local_cell(bricks()) as cell:
         stamp, frame = cell.drivers.expose()
         frame.image[:] = level + np.random.default_rng(0).integers(0, 5, frame.image.shape)
+        frame.depth[:] = np.nan
         monkeypatch.setattr(cell.drivers, "expose", lambda: (stamp, frame))
         assert cell.sort().outcome == "fault"
 
@@ -239,7 +240,7 @@ def test_a_plain_wrist_camera_looks_from_two_places():
 
 def test_the_fingers_keep_clear_of_a_brick_just_outside_the_work_area():
     inside = {"size": "2x4", "colour": "red", "at": [0.69, 0], "yaw_deg": 90}
-    with local_cell(bricks(inside)) as cell:
+    with local_cell(bricks(inside, errors="none")) as cell:
         cell.world.add(Placed(Brick(size="2x4", colour="blue"), (0.7105, 0), np.pi / 2))
         assert cell.sort().outcome == "done"
         assert [piece["bin"] for piece in cell.world.truth()] == [0, None]

@@ -24,7 +24,7 @@ class HeightTrial:
 def run_height_trial(camera: str, seed: int) -> HeightTrial:
     """Look at spread-out pieces of 2x2 and larger, and at a heap for its time alone."""
     spread, heap = (_look(part, camera, seed) for part in ("heights", "heaps"))
-    pairs = paired([item for item in spread.objects if not item.clump], spread.pieces)
+    pairs = paired([item for item in spread.view.objects if not item.clump], spread.pieces)
     errors = [(_form(placed.piece), height_error(item, placed)) for item, placed in pairs]
     seconds = {"spread": spread.cpu_seconds, "heap": heap.cpu_seconds}
     return HeightTrial(errors, len(spread.pieces) - len(pairs), seconds)

@@ -63,14 +63,13 @@ def _stands_out(
         return True
     seam = (to_region < reach) & (to_tables < reach) & ~shaded
     # Clipping cuts a penumbra short, and noise hides that of a small step.
-    if lit.max() > CLIPPED - 10 or lit.mean() - dark.mean() < 8 or seam.sum() < 4 * REACH**2:
+    if lit.min() >= CLIPPED or lit.mean() - dark.mean() < 8 or seam.sum() < 4 * REACH**2:
         return False
-    return _step_width(background, seam) < SHARP
+    return _step_width(background.smooth[..., lit.argmin()], seam) < SHARP
 
 
-def _step_width(background: Background, seam: Array) -> float:
+def _step_width(level: Array, seam: Array) -> float:
     """The pixels that the step in brightness takes, typically, along a seam."""
-    level = background.smooth.mean(axis=2)
     slope = gradient_magnitude(level)
     step = cv2.morphologyEx(level, cv2.MORPH_GRADIENT, masks.disc(5))
     crest = seam & (slope >= 0.9 * cv2.dilate(slope, masks.disc(2))) & (step > 8)

@@ -68,7 +68,9 @@ def seeds_in(image: Array, search_mask: Array, bare: Array, max_area: float) -> 
     chromatic = inside & (tint > np.maximum(angle * (level + BLACK_OFFSET / 3), noise))
     lit = cv2.dilate(highest, nearby) + BLACK_OFFSET
     brighter = (level + BLACK_OFFSET) / lit - 1
-    salient = solid(chromatic, tint) | solid(enclosed & (brighter > BRIGHTER), brighter)
+    salient = solid(chromatic, tint) | _without_glare(
+        solid(enclosed & (brighter > BRIGHTER), brighter), brighter
+    )
     smooth_table = inside & ~masks.opened(enclosed, 4)
     contrast = np.abs(level - table) / (table + BLACK_OFFSET)
     samples = contrast[::2, ::2][(smooth_table & even)[::2, ::2]]
@@ -84,6 +86,12 @@ def seeds_in(image: Array, search_mask: Array, bare: Array, max_area: float) -> 
         fine(masks.without_specks(differs, 8)),
         fine(even),
     )
+
+
+def _without_glare(bright: Array, brighter: Array) -> Array:
+    """Keep the parts of a mask that end in a step. A lamp's reflection fades away."""
+    steps = cv2.morphologyEx(brighter, cv2.MORPH_GRADIENT, masks.disc(2))
+    return masks.reached_from(bright & (steps > BRIGHTER / 2), bright)
 
 
 def _marks(image: Array, search_mask: Array, table: Array) -> Array:

@@ -81,7 +81,7 @@ def test_a_distant_first_point_is_a_step_that_breaks_the_velocity_limit(cell):
     ("at", "said"),
     [
         ((0.55, 0, -0.01), "the table"),
-        ((0.55, 0.252, 0.03), "bin 0"),
+        ((0.55, 0.307, 0.03), "bin 0"),
         ((0.55, 0.1, 0.001), "an object"),
     ],
 )

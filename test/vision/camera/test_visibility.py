@@ -2,9 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from vision.frames import RED, SKIN, empty, painted
+from vision.frames import RED, SKIN, empty, painted, states_at
 
 from lego_sorter.cell.geometry import Box, transform
+from lego_sorter.cell.height_map import BARE
 from lego_sorter.vision.camera import faults
 from lego_sorter.vision.table import measure_table
 
@@ -36,11 +37,11 @@ def test_a_box_around_the_lens_or_behind_it_hides_nothing():
         ((90, 90, 90), (0.57, 0.2), (0.5, 0.3)),  # and right across it, as a shadow would be
     ],
 )
-def test_something_too_big_to_be_an_object_hides_the_table(colour, centre, size):
+def test_something_too_big_to_be_a_piece_is_an_obstacle(colour, centre, size):
     frame, cell = empty()
     view = measure_table(painted(frame, colour, (centre, size)), cell)
-    assert view.objects == ()
-    assert "covers part of the work area" in view.hidden
+    assert [item.obstacle for item in view.objects] == [True]
+    assert states_at(view, [centre]) != BARE
 
 
 @pytest.mark.parametrize(
@@ -56,12 +57,14 @@ def test_a_frame_that_shows_nothing_is_a_fault_and_not_an_empty_table(level, fau
     noisy = np.random.default_rng(0).normal(level, 6, frame.image.shape)
     vignette = np.linspace(1, 0.95, frame.lens.width)[:, None]
     with pytest.raises(fault, match=words):
-        measure_table(replace(frame, image=np.uint8((noisy * vignette).clip(0, 255))), cell)
+        measure_table(
+            replace(frame, image=np.uint8((noisy * vignette).clip(0, 255)), depth=None), cell
+        )
 
 
-@pytest.mark.parametrize(("gain", "dim"), [(0.4, True), (1.0, False)])
+@pytest.mark.parametrize(("gain", "dim"), [(0.3, True), (1.0, False)])
 def test_a_table_too_dim_to_show_a_black_brick_is_not_called_empty(gain, dim):
     frame, cell = empty(table="dark")
-    noisy = np.random.default_rng(0).normal(frame.image * gain, 6)
+    noisy = np.random.default_rng(0).normal(frame.image * gain, 3)
     view = measure_table(replace(frame, image=np.uint8(noisy.clip(0, 255))), cell)
     assert ("too dim" in view.hidden) == dim

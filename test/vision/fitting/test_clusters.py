@@ -3,6 +3,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from vision.frames import bare_under, looked
 
 from lego_sorter.bench.measurement import Case, bricks, paired, shoot
 from lego_sorter.vision.fitting import clusters
@@ -38,16 +39,15 @@ def test_a_black_brick_against_another_is_not_taken_for_its_shadow():
 
 
 @pytest.mark.parametrize("seed", [1000, 1001])
-def test_every_brick_of_a_black_and_white_heap_lies_within_a_footprint(seed):
+def test_every_brick_of_a_black_and_white_heap_is_on_the_map(seed):
     heap = Case(bricks("1x1 1x2 2x6 2x3 1x4", "black,black,black,white,red", 4), {"gap": 0})
-    frame, cell, pieces = shoot(heap, seed)
-    assert worst_uncovered(measure_table(frame, cell).objects, pieces) < 2
+    assert bare_under(*looked(heap, seed)) == []
 
 
 def test_what_no_fit_explains_is_a_clump_and_is_not_dropped(monkeypatch):
     frame, cell, pieces = laid_out(("2x4", "red", 0.55, 0.15, 20))
     monkeypatch.setattr(clusters, "footprints_in", lambda patch: [])
-    monkeypatch.setattr(clusters, "unmeasured_in", lambda patch, found: [])
+    monkeypatch.setattr(clusters, "faint_footprints", lambda patch, found: [])
     (item,) = measure_table(frame, cell).objects
     assert item.clump
     assert worst_uncovered([item], pieces) < 1
@@ -77,10 +77,9 @@ def test_a_long_heap_whose_studs_do_not_show_is_still_a_heap():
 
 
 @pytest.mark.parametrize("seed", [1000, 1001])
-def test_the_rim_of_an_upside_down_brick_lies_within_its_footprint(seed):
+def test_the_rim_of_an_upside_down_brick_is_on_the_map(seed):
     listed = [each | {"lying": "upside_down"} for each in bricks("1x4 2x4 2x2", "white,orange", 3)]
-    frame, cell, pieces = shoot(Case(listed, {"gap": 0}), seed)
-    assert worst_uncovered(measure_table(frame, cell).objects, pieces) < 2
+    assert bare_under(*looked(Case(listed, {"gap": 0}), seed)) == []
 
 
 @pytest.mark.parametrize("seed", range(4))
