@@ -15,7 +15,12 @@ from lego_sorter.motion.occupancy import HEADROOM, Occupancy, upper_tiers
 PLATE = 0.0032  # the thinnest piece, which is less than a height's error can tell from nothing
 GRIP_DEPTH = 0.003  # of a piece's side, that the pads hold well; of a tall one they take half
 SPARE_CLEARANCES = (0.0015, 0.0)  # in each jaw beyond what the errors need, preferred first
-WIDE_CLEARANCES = (0.006, 0.012, 0.018)  # likewise, to land past the strip that an object hides
+WIDE_CLEARANCES = (
+    0.006,
+    0.012,
+    0.017,
+    0.022,
+)  # likewise, to land past the strip that an object hides
 # Of the jaws' width, the most that hangs below the fingertips. So even a load of unknown height
 # can be set down, and nothing is carried that would rather topple.
 MAX_OVERHANG = 0.75

@@ -76,8 +76,10 @@ class _Replay:
         sizes = [each.length if each.obstacle else SAME_OBJECT for each in now]
         apart /= np.reshape(sizes, (-1, 1))
         pairs = zip(*linear_sum_assignment(apart.clip(max=2)), strict=True)
-        matched = [(now[i], then[j]) for i, j in pairs if apart[i, j] < 1]
-        found = {old["id"]: measured_from(old) if new.obstacle else new for new, old in matched}
+        found = {then[j]["id"]: now[i] for i, j in pairs if apart[i, j] < 1}
+        for each in self._run.report["objects"]:
+            if each["id"] in found and found[each["id"]].obstacle:
+                found[each["id"]] = measured_from(each)
         self._measured |= found
         if not len(found) == len(now) == len(then):
             counts = f"{len(now)} objects, {len(found)} of them among the {len(then)} recorded"

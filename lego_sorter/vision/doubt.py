@@ -19,6 +19,7 @@ from lego_sorter.vision.segmentation.reference import hue_between
 FAINT_TINT = 0.17  # colour off the table's hue, over the table's level: white, the greys and black
 # Metres from the outline: one row of studs, and as far as the look shows anything that runs on.
 NEAR, FAR = 0.008, 0.018
+NO_SHADOW = 1.3  # of the table's level: no part of what is brighter passes for a shadow
 BESIDE = 0.003  # metres around what shows, that may be a top which does not
 DEPTH_TELLS = 0.007  # metres of height, from which a depth image outlines a piece
 DEPTH_EDGE = 0.45  # of its height is read at a piece's edge
@@ -31,7 +32,8 @@ def mark_doubts(grid: HeightMap, look: Look, objects: Sequence[Detection]) -> No
     if not faint:
         return
     seeds, pitch = look.seeds, grid.pitch
-    shows = masks.closed(masks.coarse(seeds.differs | seeds.marks | look.vetoed), 3)
+    relief = seeds.marks | look.vetoed
+    lit, shows = (masks.closed(masks.coarse(each), 3) for each in (relief, relief | seeds.differs))
     proven = masks.dilated(masks.coarse(look.comparison.bare), 1)
     heights = None if look.depth is None else cv2.resize(look.depth.heights, shows.shape[::-1])
     for index, item in faint:
@@ -42,7 +44,8 @@ def mark_doubts(grid: HeightMap, look: Look, objects: Sequence[Detection]) -> No
         own = masks.rasterised(shows[window].shape, corners - low)
         distance = masks.distance_to(own) * pitch
         others = (grid.state[window] != BARE) & ~own
-        runs_on = masks.reached_from(own, (shows[window] | own) & (distance < FAR) & ~others)
+        may_be_its = lit if sum(item.rgb) > NO_SHADOW * sum(item.table_rgb) else shows
+        runs_on = masks.reached_from(own, (may_be_its[window] | own) & (distance < FAR) & ~others)
         doubt = (distance < NEAR) | masks.dilated(runs_on, round(BESIDE / pitch))
         doubt &= ~proven[window]
         if heights is not None and item.height > DEPTH_TELLS:

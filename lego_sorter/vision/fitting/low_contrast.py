@@ -147,9 +147,12 @@ def _is_sure(patch: Patch, raised: Array, studded: Array) -> bool:
         return True
     if raised.sum() <= STUD**2 / 2:
         return False
-    # In a deep shadow, noise alone can drown the grain.
     height = patch.height_of(raised)
-    return bool(patch.differs[raised].mean() < 0.9 or (height and height.value > SURELY_RAISED))
+    if height and height.value > SURELY_RAISED:
+        return True
+    # Noise drowns the grain within a deep shadow, and glare does where there is no edge at all.
+    near = masks.dilated(raised, SPILL)
+    return bool(patch.differs[raised].mean() < 0.9 and (patch.differs | patch.marks)[near].any())
 
 
 def _clump_around(patch: Patch, seed: Array, taken: Array) -> Footprint:

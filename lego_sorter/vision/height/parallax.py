@@ -19,6 +19,7 @@ from lego_sorter.vision.height.stereo_pair import StereoPair
 from lego_sorter.vision.heights import Height
 
 LOWEST = 0.002  # metres: what is lower cannot be told from a mark
+MOST_HIDDEN, LOW = 0.3, 0.035  # of a silhouette, if the rest reads under this many metres
 STUDS = (0.002, 0.0046)  # metres, on a brick and on Duplo
 SCALE_ERROR = 0.08  # of a height: errors of baseline and altitude, and a top's faint last edge
 GLARE = 20  # levels by which a broad patch may differ, since glare moves with the camera
@@ -58,12 +59,17 @@ class Parallax:
     def height_of(self, window: masks.Window, silhouette: Array) -> Height | None:
         """The height of the one thing that `silhouette` masks within `window`.
 
-        None if the views do not tell: it is cut off in either, has too few edges, reads as flat
+        None if the views do not tell: it is cut off, has too few edges, reads as flat
         as a mark, or has edges that no height explains.
         """
-        hidden = self._orthophoto.edge[window] | ~self._pair.shared[window]
-        if not silhouette.any() or hidden[silhouette].any():
+        hidden = ~self._pair.shared[window]
+        if not silhouette.any() or self._orthophoto.edge[window][silhouette].any():
             return None
+        if hidden[silhouette].any():
+            # A piece at the edge of the second view: what is far higher shows more of its flank.
+            height = self.height_in_view(window, silhouette)
+            mostly = hidden[silhouette].mean() < MOST_HIDDEN
+            return height if mostly and height and height.upper < LOW else None
         return self._measured(window, silhouette, whole=True)
 
     def height_in_view(self, window: masks.Window, silhouette: Array) -> Height | None:
