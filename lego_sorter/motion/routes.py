@@ -29,6 +29,7 @@ COLUMN_RADIUS = 0.0007
 CRUISE_HEIGHTS = (DROP_HEIGHT, 0.035, 0.07, 0.14, 0.25)
 PATIENCES = (0.0, 0.15, 0.4, 0.9)  # see blend()
 ALREADY_THERE = 0.001  # radians: too short a way to have a shape
+LOAD_ROOM = 0.03  # metres above the objects to which the arm must be able to rise from a landing
 GOALS_TRIED = 3
 SEARCHES = 3  # for a detour that is still free once its corners are rounded
 DETOUR_STEP = 0.03  # radians between a detour's corners, which keeps that rounding small
@@ -102,6 +103,8 @@ class RoutePlanner:
             if clash := self._clash_at(goal, scope):
                 problem = clash
                 continue
+            if landing and not self._can_rise(goal, scope.terrain.level + LOAD_ROOM):
+                continue
             if np.abs(goal - start).max() < ALREADY_THERE:
                 stay = Trajectory(np.array([0, 0.05]), np.array([start, goal]), np.zeros((2, 7)))
                 return self.limits.enforced(stay)
@@ -147,6 +150,11 @@ class RoutePlanner:
             raise NoRoute(clash)
         slower = min(tool_speed, self.limits.tool_speed)
         return replace(self.limits, tool_speed=slower).fastest(path)
+
+    def _can_rise(self, joints: Array, height: float) -> bool:
+        """Whether the tool can go straight up by `height`, with every joint in its range."""
+        above = self.kinematics.shifted(joints, np.outer((0.5, 1), (0, 0, height)))
+        return bool((np.abs(above) <= USABLE_RANGE).all())
 
     def _clash_at(self, goal: Array, scope: _Scope) -> Obstruction | None:
         return self.checker.clash(goal[None], scope.hand) or self.checker.terrain_clash(

@@ -130,6 +130,7 @@ def test_an_object_cut_by_the_edge_of_the_image_is_not_whole():
 
 def test_too_many_objects_are_refused():
     frame, cell = empty()
+    frame = replace(frame, depth=None)
     places = np.mgrid[0.46:0.69:0.02, -0.2:0.2:0.02].reshape(2, -1).T
     assert len(places) > MAX_OBJECTS
     with pytest.raises(faults.TooManyObjects, match=f"limit of {MAX_OBJECTS}"):

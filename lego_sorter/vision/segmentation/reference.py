@@ -152,7 +152,9 @@ def _without_marks(image: Array, empty: EmptyTable, defocus: float, cast: Array)
                 hue_between(_blurred(now, 1.5), _blurred(then, 1.5) * cast)
                 < stain / 2 + STAINED / 2
             )
-            shows = np.where(stained, same_hue, shows)
+            # Glare changes the hue too, but the mark's edges still cancel.
+            cancels = masks.closed(after < 0.6 * before, 2)
+            shows = np.where(stained, same_hue | cancels, shows)
         np.copyto(result[window], cv2.convertScaleAbs(restored.clip(0)), where=shows[..., None])
     return result
 
