@@ -79,9 +79,6 @@ class Tracker:
     def in_state(self, *states: State) -> list[Track]:
         return [each for each in self.objects if each.state in states]
 
-    def in_bin(self, index: int) -> list[Track]:
-        return [each for each in self.in_state("placed") if each.bin == index]
-
     def items(self) -> list[Item]:
         """What the clusterer is to group: the whole, single objects that a bin could take."""
         return [

@@ -13,11 +13,11 @@ from lego_sorter.vision.camera import faults
 from lego_sorter.vision.camera.plane import TablePlane
 from lego_sorter.vision.camera.visibility import check_exposure, check_features, visibility_of
 from lego_sorter.vision.detection import View
-from lego_sorter.vision.doubt import mark_doubts
 from lego_sorter.vision.look import Look
 from lego_sorter.vision.mapping import height_map
 from lego_sorter.vision.objects import find_objects
 from lego_sorter.vision.obstacles import readings_above
+from lego_sorter.vision.uncertain_cells import mark_uncertain
 
 
 def measure_table(
@@ -51,7 +51,7 @@ def measure_table(
     grid = height_map(
         look.orthophoto, unknown, found.obstacles, found.inside, found.beyond, readings
     )
-    mark_doubts(grid, look, found.inside)
+    mark_uncertain(grid, look, found.inside)
 
     causes = [faults.ReachesIn() if found.intrusion else None, visibility.hidden]
     causes += [cause for cause, mask in gaps.items() if (mask & look.work_area).any()]

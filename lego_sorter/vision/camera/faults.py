@@ -64,7 +64,7 @@ class Occluded:
 @dataclass(frozen=True)
 class TooDim:
     def __str__(self) -> str:
-        return "part of the work area is too dim to show a black brick; add light or exposure"
+        return "part of the work area is too dim to show every piece; add light or exposure"
 
 
 @dataclass(frozen=True)

@@ -34,15 +34,13 @@ class Cues:
     faint: Array  # full of studs, or sharply outlined and no shadow
 
 
-def foreground_cues(
-    background: Background, contrast: Contrast, search_mask: Array, shadow_votes: int
-) -> Cues:
+def foreground_cues(background: Background, contrast: Contrast, search_mask: Array) -> Cues:
     """Threshold the contrast and the edges into masks, leaving out shadows, stains and glare."""
     apart = search_mask & (background.bare == 0)
     edges = background.edges / _roughness(background.edges, search_mask & contrast.even, apart)
     chromatic = solid(contrast.chromatic & search_mask, contrast.tint)
     salient = chromatic | solid(contrast.bright & apart, contrast.shade - 1)
-    dark = contrast.shade < DARKER * _shadow_depth(salient, apart, contrast, shadow_votes)
+    dark = contrast.shade < DARKER * _shadow_depth(salient, apart, contrast)
     salient = masks.closed(salient | solid(contrast.dim & dark & apart, 1 - contrast.shade), 1)
     for window, part in masks.components(salient, margin=HALO):
         level = background.smooth[window][part].mean() + BLACK_OFFSET / 3
@@ -78,21 +76,21 @@ def solid(mask: Array, strength: Array) -> Array:
     return solid
 
 
-def _shadow_depth(occupied: Array, apart: Array, contrast: Contrast, shadow_votes: int) -> float:
+def _shadow_depth(occupied: Array, apart: Array, contrast: Contrast) -> float:
     """The brightness left in the deepest part of a typical object's shadow.
 
-    What is very dark beside a object is its shadow or a black neighbour. It is a neighbour if the
-    picture has lighter shadows too, if fewer than `shadow_votes` objects have it, or if over a
-    quarter of them have nothing of the kind: a lamp gives every object a shadow.
+    What is very dark beside an object is its shadow or a black neighbour. It is a neighbour if the
+    picture has lighter shadows too, or if over a quarter of the objects have nothing of the kind:
+    a lamp gives every object a shadow.
     """
     dark = masks.opened(apart & (contrast.shade < BLACK), 1) & ~occupied
     lighter = _darkest_beside(occupied | dark, masks.dilated(dark, HALO), contrast.shade)
     depths = lighter[lighter < PLAIN_SHADOW]
     if len(depths) <= len(lighter) / 2:
         depths = _darkest_beside(occupied, np.zeros_like(occupied), contrast.shade)
-        if len(depths) < shadow_votes or np.mean(depths > USUAL_SHADOW) > 0.25:
+        if not len(depths) or np.mean(depths > USUAL_SHADOW) > 0.25:
             return USUAL_SHADOW
-    return min(float(np.median(depths)), USUAL_SHADOW) if len(depths) else USUAL_SHADOW
+    return min(float(np.median(depths)), USUAL_SHADOW)
 
 
 def _darkest_beside(occupied: Array, ignored: Array, shade: Array) -> Array:

@@ -14,7 +14,6 @@ from lego_sorter.vision import masks
 from lego_sorter.vision.segmentation.background import NARROWEST, Background, estimate_background
 from lego_sorter.vision.segmentation.contrast import Contrast, contrast_with
 from lego_sorter.vision.segmentation.cues import (
-    BLACK,
     HALO,
     MIN_AREA,
     OUTLINED,
@@ -42,20 +41,16 @@ class Foreground:
     contrast: Contrast
     salient: Array  # masks: objects that no shadow could be taken for
     faint: Array  # objects that show by their edges; their own shadows may be included
-    tops: Array  # what is as wide as a brick and like no shade of the table, in either of the two
 
 
-def segment_foreground(
-    image: Array, search_mask: Array, max_area: float, shadow_votes: int = 1
-) -> Foreground:
+def segment_foreground(image: Array, search_mask: Array, max_area: float) -> Foreground:
     """Segment the objects of at most `max_area` pixels in an RGB image, within the search mask.
 
-    The caller scales the image so that the narrowest object is NARROWEST pixels across. Black
-    counts as shadow only if it lies beside at least `shadow_votes` objects.
+    The caller scales the image so that the narrowest object is NARROWEST pixels across.
     """
     background = estimate_background(image, search_mask, max_area)
     contrast = contrast_with(background)
-    cues = foreground_cues(background, contrast, search_mask, shadow_votes)
+    cues = foreground_cues(background, contrast, search_mask)
     marked = masks.filled(cues.salient | cues.faint)
     cores, studded, camouflaged = np.zeros((3, *search_mask.shape), bool)
     blobs = masks.filled(masks.opened(cues.enclosed, 3) | cues.salient)
@@ -73,11 +68,7 @@ def segment_foreground(
     camouflaged = _with_edge_fragments(camouflaged, cores | studded, blobs, edges)
     kept = masks.reached_from(cores | studded, marked | studded)
     faint = (cues.faint | studded) & kept & ~cues.salient
-    stark = cues.salient & (cues.chromatic | contrast.bright | (contrast.shade < BLACK))
-    tops = masks.reached_from(masks.opened(stark, 3), stark)
-    return Foreground(
-        background, contrast, cues.salient & kept & ~camouflaged, faint | camouflaged, tops
-    )
+    return Foreground(background, contrast, cues.salient & kept & ~camouflaged, faint | camouflaged)
 
 
 def _is_camouflaged(

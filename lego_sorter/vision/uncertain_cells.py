@@ -28,7 +28,7 @@ DEPTH_EDGE = 0.45  # of its height is read at a piece's edge
 LEAST_DOUBT = 3  # cells: the radius of the smallest part that could be missed
 
 
-def mark_doubts(grid: HeightMap, look: Look, objects: Sequence[Detection]) -> None:
+def mark_uncertain(grid: HeightMap, look: Look, objects: Sequence[Detection]) -> None:
     """Mark the doubtful cells as unknown, and as their object's: they are free once it has gone."""
     if not objects:
         return
