@@ -127,3 +127,11 @@ def test_a_brick_near_the_edge_is_pushed_inwards_rather_than_along_it():
     upright = replace(BRICK, position=(0.55, 0.188), yaw=np.pi / 2)
     best = pushes(upright, block(0.55, 0.188, 0.016, 0.032))[0]
     assert best.stroke[1] < -0.2 * np.linalg.norm(best.stroke)
+
+
+@pytest.mark.parametrize(("owner", "free"), [(0, True), (None, False)])
+def test_the_fingers_roots_may_close_around_a_high_strip_only_if_it_is_the_targets(owner, free):
+    strip = Occupancy.of(map_of([block(0.55, 0.012, width=0.008, top=0.025)], CELL), [0])
+    options = grasp_options(BRICK, CELL, SIDES, deep=True, wide=True)
+    across = [grasp for grasp in options if grasp.yaw == 0]
+    assert any(spare_room(grasp, strip, CELL, owner).min() >= 0 for grasp in across) == free
