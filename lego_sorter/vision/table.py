@@ -37,7 +37,7 @@ def measure_table(
     visibility = visibility_of(plane, cell, occluders)
     check_exposure(frame.image, visibility.work_area)
     look = Look(cell, plane, visibility.clear, empty, side)
-    if not (look.comparison.recognised.any() or (look.depth and np.isfinite(look.depth.noise))):
+    if not (look.comparison.same_table or (look.depth and np.isfinite(look.depth.noise))):
         check_features(frame.image)
     if not masks.eroded(look.orthophoto.search_mask, 8).any():
         return View((), str(visibility.hidden or faults.OutOfSight()), blocked=True)

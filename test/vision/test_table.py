@@ -40,6 +40,12 @@ def test_heights_are_measured_and_the_bound_is_above_them(kind, camera):
     assert all(true < item.max_height < true + 0.015 for item in view.objects)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_plain_camera_knows_an_empty_white_table_from_a_covered_lens(seed):
+    view, _ = looked(Case([], {"table": "white"}), seed, "colour")
+    assert (view.objects, view.hidden) == ((), "")
+
+
 def test_a_tilted_fixed_camera_with_a_cheap_lens_measures_within_two_millimetres():
     view, pieces = looked(CASES["fixed-distorted"])
     assert (worst_errors(view.objects, pieces) < 2).all()

@@ -65,11 +65,13 @@ class Comparison:
     bare: Array  # the grain shows, all across a window that would fit on the smallest piece
     covered: Array  # the grain would show, and does not; or the hue is another
     recognised: Array  # the grain shows, if only across a wider window
+    same_table: bool = False  # as a whole, which even a very faint grain can tell
 
     @classmethod
     def of_nothing(cls, image: Array) -> Self:
         """For a cell that has no picture of its empty table."""
-        return cls(image, *np.zeros((4, *image.shape[:2]), bool))
+        nowhere = np.zeros(image.shape[:2], bool)
+        return cls(image, nowhere, nowhere, nowhere, nowhere)
 
 
 def compare(image: Array, empty: EmptyTable, search_mask: Array) -> Comparison:
@@ -91,8 +93,11 @@ def compare(image: Array, empty: EmptyTable, search_mask: Array) -> Comparison:
     nowhere = np.zeros_like(search_mask)
     if hue_between(now, then) > UNLIKE:
         return Comparison(unmarked, empty.marks, nowhere, search_mask, nowhere)
+    # In standard deviations of what pure noise would keep.
+    match = kept[best] * np.linalg.norm(expected[best]) / (sample.std() + 1e-12)
+    same_table = bool(match > 2 * SURE)
     if empty.lasting < FAINTEST_GRAIN:
-        return Comparison(unmarked, empty.marks, nowhere, nowhere, nowhere)
+        return Comparison(unmarked, empty.marks, nowhere, nowhere, nowhere, same_table)
 
     reference = empty.lasting * empty.grains[best].clip(-limit, limit)
     # Sensor noise weighs more where it is dark, and beside an edge the median leaves a residue.
@@ -108,7 +113,7 @@ def compare(image: Array, empty: EmptyTable, search_mask: Array) -> Comparison:
     weighted = np.where(search_mask & ~steep, reference / variance, 0)
     sums = (_cell_sums(weighted * each) for each in (grain, reference))
     bare, covered, recognised = (masks.fine(each) & search_mask for each in _verdicts(*sums))
-    return Comparison(unmarked, empty.marks, masks.eroded(bare, 3), covered, recognised)
+    return Comparison(unmarked, empty.marks, masks.eroded(bare, 3), covered, recognised, same_table)
 
 
 def _cell_sums(values: Array) -> Array:
