@@ -151,6 +151,7 @@ class PickExecutor:
     def _let_go(self, target: Track) -> bool:
         if not self._primitives.still_holds():
             self._dropped(target)
+            self._primitives.release()  # it may only have slipped, and must not ride on
             return False
         self._grip.released_at = self._supervisor.joints()
         self._primitives.release()

@@ -24,6 +24,7 @@ from lego_sorter.sim.scenes.scatter import Placed
 from lego_sorter.sim.scenes.scene import Brick, load_scene
 from lego_sorter.state.reasons import BinFull, PicksFailed, Plain
 from lego_sorter.task.faults import CheckFailed
+from lego_sorter.task.primitives import Primitives
 from lego_sorter.task.run import Goal
 
 THREE = bricks("2x4 green 2", "2x2 red", bins=2)
@@ -317,6 +318,13 @@ def test_a_dropped_brick_is_noticed_and_picked_again():
         once(cell, lambda: lifted(cell), lambda: move(cell, lifted(cell), 0.5, -0.1))
         run = cell.sort()
         assert (run.outcome, kinds(run).count("dropped"), len(run.objects)) == ("done", 1, 1)
+        assert cell.world.truth()[0]["bin"] == 0
+
+
+def test_a_brick_that_only_seems_dropped_is_let_go_over_its_bin(monkeypatch):
+    monkeypatch.setattr(Primitives, "still_holds", lambda _: False)
+    with quick_cell(bricks("2x4 green")) as cell:
+        assert cell.sort().outcome == "incomplete"
         assert cell.world.truth()[0]["bin"] == 0
 
 
