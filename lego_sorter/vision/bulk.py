@@ -54,7 +54,7 @@ def _sheets(look: Look, clusters: Array) -> Array:
     printed = masks.filled(masks.closed(clusters | (level < INK * np.median(level[::8, ::8])), 5))
     for window, cluster in masks.components(printed, (THICKEST_HEAP / pitch) ** 2):
         broad = masks.thickness(cluster) * pitch > THICKEST_HEAP
-        if broad and look.heights and coarse(look.heights.raised())[window][cluster].mean() < FLAT:
+        if broad and look.heights and coarse(look.raised)[window][cluster].mean() < FLAT:
             sheets[window] |= cluster
     return sheets
 

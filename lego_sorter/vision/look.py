@@ -88,10 +88,14 @@ class Look:
         return Parallax(self.orthophoto, self.plane, side, not_table, self.cell.accuracy)
 
     @cached_property
+    def raised(self) -> Array:
+        """A mask of what stands above the table; empty if nothing measures heights."""
+        return self.heights.raised() if self.heights else np.zeros_like(self.work_area)
+
+    @cached_property
     def vetoed(self) -> Array:
         """A mask of what is no bare table by its grain or its height, whatever its colour."""
-        raised = self.heights.raised() if self.heights else False
-        return (self.comparison.covered | raised) & self.orthophoto.search_mask
+        return (self.comparison.covered | self.raised) & self.orthophoto.search_mask
 
 
 class _Grid:

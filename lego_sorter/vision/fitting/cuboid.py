@@ -14,7 +14,7 @@ import numpy as np
 from lego_sorter.cell.geometry import Array, about_z
 from lego_sorter.vision import masks
 from lego_sorter.vision.fitting.rectangles import Rectangle
-from lego_sorter.vision.segmentation.background import BLACK_OFFSET
+from lego_sorter.vision.segmentation.background import BLACK_OFFSET, level_of
 from lego_sorter.vision.segmentation.perspective import Perspective
 
 NARROWEST = 12  # pixels: three quarters of a 1x1
@@ -54,7 +54,7 @@ def fit_top(
 
     `evidence` is what each pixel gains or costs as part of it, in pixels of edge.
     """
-    level = np.log(cv2.transform(image, np.full((1, 3), 1 / 3, np.float32)) + BLACK_OFFSET)
+    level = np.log(level_of(image) + BLACK_OFFSET)
     top = _search(level, evidence, seed, _direction(level, seed), perspective, studs)
     if top is None:
         return None

@@ -111,9 +111,10 @@ def _cuboid(patch: Patch, seed: Array, taken: Array, plain: bool) -> Footprint |
     inner = _inner(top.rectangle, seed)
     if not (inner & seed).any():
         return None
-    raised = patch.vetoed & ~masks.dilated(taken, SPILL)
+    spill = masks.dilated(taken, SPILL)
+    raised = patch.vetoed & ~spill
     cuboid = as_cuboid(patch, top.rectangle)
-    alone = not masks.dilated(taken, SPILL)[inner].any()
+    alone = not spill[inner].any()
     proofs = (
         plain,
         patch.marks[inner].mean() > STUD_MARKS,

@@ -84,6 +84,11 @@ def inpainted(values: Array, known: Array) -> Array:
     return cv2.resize(guess, known.shape[::-1])
 
 
+def level_of(image: Array) -> Array:
+    """The mean of an image's three channels, as float32."""
+    return cv2.transform(image.astype(np.float32, copy=False), np.full((1, 3), 1 / 3, np.float32))
+
+
 def gradient_magnitude(channel: Array) -> Array:
     """The slope of a one-channel image, in levels per pixel."""
     along_x = cv2.Sobel(channel, -1, 1, 0, scale=1 / 8)

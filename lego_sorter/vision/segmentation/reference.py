@@ -12,7 +12,7 @@ import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
-from lego_sorter.vision.segmentation.background import BLACK_OFFSET, gradient_magnitude
+from lego_sorter.vision.segmentation.background import BLACK_OFFSET, gradient_magnitude, level_of
 from lego_sorter.vision.segmentation.contrast import CLIPPED
 
 GRAIN_BLUR = 0.7  # pixels, a σ that takes away more noise than grain
@@ -44,10 +44,10 @@ class EmptyTable:
         small = cv2.resize(image, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
         rough = cv2.resize(cv2.medianBlur(small, MARK_SPAN // 4 | 1), image.shape[1::-1])
         difference = cv2.absdiff(cv2.GaussianBlur(image, (0, 0), 1), rough)
-        marks = _level(difference) > MARK * (_level(rough) + BLACK_OFFSET)
+        marks = level_of(difference) > MARK * (level_of(rough) + BLACK_OFFSET)
         marks = masks.dilated(masks.without_specks(marks & search_mask, 8), 3)
         unmarked = cv2.GaussianBlur(rough.astype(np.float32), (0, 0), 2)
-        grains = tuple(_grain(_blurred(_level(levels), blur))[0] for blur in DEFOCUS)
+        grains = tuple(_grain(_blurred(level_of(levels), blur))[0] for blur in DEFOCUS)
         # Red and blue see the same table, each through its own noise.
         red, blue = (_grain(levels[..., index])[0][search_mask] for index in (0, 2))
         limit = 5 * np.median(np.abs(red)) + 1e-6
@@ -75,7 +75,7 @@ class Comparison:
 
 
 def compare(image: Array, empty: EmptyTable, search_mask: Array) -> Comparison:
-    grain, level = _grain(_level(image))
+    grain, level = _grain(level_of(image))
     every = np.s_[::3, ::3]
     inside = search_mask[every]
     limit = 4 * float(np.median(np.abs(grain[every][inside]))) + 1e-6
@@ -147,7 +147,7 @@ def _without_marks(image: Array, empty: EmptyTable, defocus: float, cast: Array)
         gain = (_blurred(now, 2) + 1) / (_blurred(then, 2) + 1)
         restored = now + gain * (empty.unmarked[window] - then)
         before, after = (
-            _blurred(gradient_magnitude(_blurred(_level(each), 1)), 4) for each in (now, restored)
+            _blurred(gradient_magnitude(_blurred(level_of(each), 1)), 4) for each in (now, restored)
         )
         shows = masks.filled(masks.closed(mark & (after < 0.9 * before), 2)) & mark
         plain = empty.unmarked[window]
@@ -170,10 +170,6 @@ def hue_between(first: Array, second: Array) -> Array:
     dot = np.einsum("...c,...c->...", first, second)
     sizes = np.einsum("...c,...c->...", first, first) * np.einsum("...c,...c->...", second, second)
     return np.sqrt(np.maximum(1 - dot * dot / sizes, 0))
-
-
-def _level(image: Array) -> Array:
-    return cv2.transform(image.astype(np.float32), np.full((1, 3), 1 / 3, np.float32))
 
 
 def _blurred(values: Array, sigma: float) -> Array:

@@ -18,6 +18,7 @@ from lego_sorter.vision.segmentation.background import (
     Background,
     estimate_background,
     grain,
+    level_of,
 )
 from lego_sorter.vision.segmentation.contrast import EVEN, TINT, TINT_OVER_GRAIN, chroma_residual
 from lego_sorter.vision.segmentation.cues import solid
@@ -29,7 +30,6 @@ DIFFERS = 0.08  # of the level: the faintest shadow that a plate casts
 RELIEF = 0.025  # of the level: a stud's rim is darker by this, at least
 OVER_NOISE, OVER_LINES = 2.6, 1.35  # and by these multiples of the table's usual and boldest lines
 STUD_GAP = 7  # pixels: marks up to twice this apart lie on one top
-_MEAN = np.full((1, 3), 1 / 3, np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ def seeds_in(image: Array, search_mask: Array, bare: Array, max_area: float) -> 
     inside = coarse(masks.eroded(search_mask, 1))
     small = cv2.resize(image, inside.shape[::-1], interpolation=cv2.INTER_AREA)
     background = estimate_background(small, inside, max_area / COARSE**2)
-    level, table = (cv2.transform(each, _MEAN) for each in (background.smooth, background.colour))
+    level, table = (level_of(each) for each in (background.smooth, background.colour))
     nearby = np.ones((LIT_REACH // 2, LIT_REACH // 2), np.uint8)
     highest = cv2.dilate(table, nearby)
     lowest = cv2.erode(table, nearby)
@@ -61,7 +61,7 @@ def seeds_in(image: Array, search_mask: Array, bare: Array, max_area: float) -> 
     enclosed = inside & (background.bare == 0)
 
     residual = chroma_residual(background.smooth, background.colour)
-    tint = cv2.sqrt(cv2.transform(residual * residual, _MEAN))
+    tint = cv2.sqrt(level_of(residual * residual))
     lost = np.clip(1 - level / np.maximum(highest, 1), 0, 1)
     angle = np.where(even, np.float32(TINT), np.float32(1.5 * TINT)) + SHADOW_TINT * lost
     noise = TINT_OVER_GRAIN * grain(tint, background.bare > 0, table)
@@ -96,7 +96,7 @@ def _without_glare(bright: Array, brighter: Array) -> Array:
 
 def _marks(image: Array, search_mask: Array, table: Array) -> Array:
     """The thin dark lines that stand out from all those within the mask `table`."""
-    level = cv2.GaussianBlur(cv2.transform(image.astype(np.float32), _MEAN), (5, 5), 0.9)
+    level = cv2.GaussianBlur(level_of(image), (5, 5), 0.9)
     darker = cv2.morphologyEx(level, cv2.MORPH_BLACKHAT, masks.disc(2))
     samples = darker[::3, ::3][table[::3, ::3]]
     noise, lines = np.percentile(samples, (80, 99.5)) if len(samples) else (0, 0)
