@@ -28,6 +28,7 @@ camera:
   image: sim/camera/image_raw
   info: sim/camera/camera_info
   depth: sim/camera/depth/image_raw
+  exposure: {node: simulator, auto: auto_exposure, time: exposure}
   latency: 0.0
   housing: [0.09, 0.025, 0.025]
 table:

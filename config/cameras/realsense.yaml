@@ -2,3 +2,4 @@
 image: /camera/camera/color/image_raw
 info: /camera/camera/color/camera_info
 housing: [0.15, 0.03, 0.03]   # a D435, about its off-centre colour lens
+exposure: {node: /camera/camera, auto: rgb_camera.enable_auto_exposure, time: rgb_camera.exposure}

@@ -2,3 +2,4 @@
 image: /image_raw
 info: /camera_info
 latency: 0.3            # its stamps have been seen to trail the exposure by 0.15 s
+exposure: {node: /usb_cam, auto: autoexposure, time: exposure}

@@ -15,11 +15,11 @@ from lego_sorter.cell.lens import Frame, Lens
 from lego_sorter.motion.look_pose import look_pose, side_poses
 from lego_sorter.sim.physics.world import World
 from lego_sorter.sim.rendering.camera import DEFAULT_LENS, SimulatedCamera
+from lego_sorter.sim.rendering.shooting import shoot
 from lego_sorter.sim.scenes.scatter import Placed
 from lego_sorter.sim.scenes.scene import Scene
 from lego_sorter.sim.survey import simulated_empty_table
 from lego_sorter.task.perception import camera_pose, measure
-from lego_sorter.vision.camera.denoising import denoised
 from lego_sorter.vision.detection import View
 
 
@@ -38,9 +38,9 @@ def measured_look(cell: Cell, scene: Scene, seed: int, lens: Lens = DEFAULT_LENS
 
         def frame_at(pose: Array) -> Frame:
             world.robot.put_arm(pose)
-            return replace(denoised(camera.capture), base_from_camera=camera_pose(cell, pose))
+            return replace(shoot(camera, cell), base_from_camera=camera_pose(cell, pose))
 
-        if cell.camera.mount == "wrist" and not cell.camera.depth:
+        if cell.camera.needs_side_view:
             side = frame_at(side_poses(cell)[0])
         frame, opening = frame_at(joints), world.robot.jaw_width()
         pieces = list(world.pieces.values())

@@ -125,6 +125,8 @@ class Cell(Section):
             for key in keys:
                 if name := content[part][key]:
                     content[part][key] = "sim/" + name.removeprefix("sim/").lstrip("/")
+        if self.camera.exposure:
+            content["camera"]["exposure"]["node"] = "simulator"
         return Cell.model_validate(content)
 
     def obstacles(self) -> list[Box]:

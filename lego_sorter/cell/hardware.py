@@ -152,6 +152,14 @@ class Gripper(Section):
         return float(np.interp(position, positions, widths))
 
 
+class Exposure(Section):
+    """The parameters by which a camera's driver takes a manual exposure."""
+
+    node: RosName
+    auto: str  # a bool
+    time: str  # an integer, in any unit
+
+
 class Camera(Section):
     """The camera's mount, its hand-eye pose, and its driver's topics."""
 
@@ -161,12 +169,18 @@ class Camera(Section):
     image: RosName
     info: RosName
     depth: RosName | None = None  # aligned to the colour image
+    exposure: Exposure | None = None
     latency: Seconds = 0.2  # the most by which a stamp may trail its exposure
     housing: tuple[Extent, Extent, Extent] = (0.09, 0.03, 0.03)  # a box behind the lens
 
     def base_from_camera(self, base_from_flange: Array) -> Array:
         """The optical frame's pose in the base frame. A fixed camera ignores the flange."""
         return base_from_flange @ self.pose.matrix if self.mount == "wrist" else self.pose.matrix
+
+    @property
+    def needs_side_view(self) -> bool:
+        """Whether its heights come from a second view: it has no depth, and can be moved."""
+        return self.mount == "wrist" and not self.depth
 
     @property
     def housing_box(self) -> Box:

@@ -19,6 +19,8 @@ CELLS = 15  # along each side of a bin; odd, so that one is in the middle
 SPOTS_TRIED = 4
 # How dropped pieces lie. test_drops.py holds these against the physics.
 PACKING = 0.29  # the share of a heap that its pieces' bounding boxes fill
+# A piece this broad lands as it was held. Laid along the bin, such pieces lie flat and close.
+BROAD, LAID_PACKING = 0.024, 0.55
 SCATTER = 0.005  # standard deviation of where a small piece ends up, around its spot
 SLUMP = 2 / 3  # the share of a mound that slides off it, to lower parts of the bin
 LEAN = 0.8  # the share of its length by which a piece may stick out of a heap
@@ -82,12 +84,12 @@ class BinContents:
 
     def has_room(self, shape: Shape) -> bool:
         """Whether the object would come to rest below the rim, at some spot."""
-        fitting = self._fitting(np.array([shape.length, shape.width])).any(axis=0)
+        fitting = self._fitting(np.array([shape.length, shape.width]), shape).any(axis=0)
         return bool(np.isfinite(self._resting_levels(shape)[fitting]).any())
 
     def drop_poses(self, carried: Box, shape: Shape | None = None) -> Iterator[Array]:
         """Tool poses (n, 4, 4) from which `carried` falls in: the lowest spot, then others."""
-        fitting = self._fitting(carried.size[:2])
+        fitting = self._fitting(carried.size[:2], shape)
         levels = self._resting_levels(shape) if shape else np.zeros(len(self._levels))
         # Between equals, the middle.
         costs = np.where(fitting, levels + 1e-4 * self._apart[len(levels) // 2], np.inf)
@@ -113,9 +115,18 @@ class BinContents:
             needed = max(needed, heap + max(self._lean, _lean(shape)))
         return float(max(self._bin.height + DROP_HEIGHT, needed + LOAD_ROOM))
 
-    def _fitting(self, size: Array) -> Array:
-        """Whether (yaws, cells) an object of this length and width clears the walls."""
-        return (np.abs(self._offsets) <= _room(self._bin, size)[:, None] + 1e-9).all(axis=-1)
+    def _fitting(self, size: Array, shape: Shape | None) -> Array:
+        """Whether (yaws, cells) an object of this size along the tool's x and y may be let go."""
+        clear = (np.abs(self._offsets) <= _room(self._bin, size)[:, None] + 1e-9).all(axis=-1)
+        if shape and self._is_laid(shape):
+            quarter = np.pi / 2 * (size.argmax() != self._inside.argmax())
+            along = clear & (np.abs(np.sin(YAWS - quarter)) < 1e-6)[:, None]
+            return along if along.any() else clear
+        return clear
+
+    def _is_laid(self, shape: Shape) -> bool:
+        room = np.sort(self._inside) - 2 * WALL_ROOM
+        return bool(BROAD <= shape.width <= room[0] and shape.length <= room[1])
 
     def _cell_at(self, spot: Array) -> int:
         return int(np.linalg.norm(self._points - spot, axis=1).argmin())
@@ -123,7 +134,8 @@ class BinContents:
     def _mounds(self, shape: Shape, spots: Array | list[int] | slice) -> Array:
         """What the object adds (spots, cells) to the levels, if it is let go at each spot."""
         spread = np.exp(-0.5 * (self._apart[spots] / (shape.length / 3 + SCATTER)) ** 2)
-        volume = shape.length * shape.width * max(shape.height, PLATE) / PACKING
+        packing = LAID_PACKING if self._is_laid(shape) else PACKING
+        volume = shape.length * shape.width * max(shape.height, PLATE) / packing
         areas = spread.mean(axis=1, keepdims=True) * self._inside.prod()
         return spread * volume / areas
 

@@ -1,6 +1,6 @@
 """Parallel-jaw grasp candidates, and their clearance. Metres and radians, in the base frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +26,10 @@ WIDE_CLEARANCES = (
 MAX_OVERHANG = 0.75
 # How far from an object's middle it may be gripped, as shares of the room that the finger has.
 OFF_CENTRE = (0, 0.4, -0.4, 0.8, -0.8)
+# Radians between a side's normal and the line through the pads' two first contacts. With less,
+# friction may hold a box by its corners, and it does not turn flat between the jaws.
+JAMMING = np.radians(32)
+LEAST_SKEW, MOST_SKEW = np.radians([8, 22])
 
 
 @dataclass(frozen=True)
@@ -112,6 +116,22 @@ def grasp_options(
                 carried = _carried(shape, cell, z, extent, across)
                 options.append(Grasp(position, z, yaw, across, opening, spare, error, carried))
     return options
+
+
+def skewed(grasp: Grasp, shape: Shape, cell: Cell) -> list[Grasp]:
+    """The same grasp turned either way, as far as the closing jaws still turn the object flat."""
+    offset = grasp.position - shape.position
+    along, pad = shape.length + shape.width - grasp.width, cell.tool.finger[0]
+    held = min(along / 2 - np.linalg.norm(offset), pad / 2) + min(along, pad) / 2
+    skew = min(np.arctan2(held, grasp.width) - JAMMING, MOST_SKEW)
+    opening = (grasp.opening + (pad + 2 * grasp.margins[0]) * np.sin(skew)) / np.cos(skew)
+    if skew < LEAST_SKEW or opening > cell.gripper.max_width:
+        return []
+    margins = np.full(2, grasp.margins.max())
+    return [
+        replace(grasp, yaw=grasp.yaw + way * skew, opening=float(opening), margins=margins)
+        for way in (-1, 1)
+    ]
 
 
 def _tip_height(shape: Shape, cell: Cell, across: float, deep: bool) -> float | None:

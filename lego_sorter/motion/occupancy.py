@@ -13,6 +13,7 @@ from lego_sorter.cell.height_map import BARE, NOBODY, UNKNOWN, UNSEEN_CEILING, H
 from lego_sorter.motion.margins import table_error
 
 LATTICE = 4  # cells between the samples inside a region: no finger fits between two
+BORDER_STEP = 0.001  # metres between the samples along a border: a cell
 HEADROOM = 0.001  # between a ceiling and what passes over it
 
 
@@ -57,6 +58,21 @@ class Occupancy:
         (unseen,) = np.nonzero(self.unseen)
         owners[unseen[shapely.contains_xy(hidden, self.points[unseen])]] = owner
         return replace(self, owners=owners)
+
+    def with_unknown(self, region: shapely.Geometry, ceiling: float) -> Self:
+        """With a region in which something may now lie anywhere, and must not be touched."""
+        border = shapely.get_coordinates(region.boundary.segmentize(BORDER_STEP))
+        left, bottom, right, top = region.bounds
+        step = LATTICE * BORDER_STEP
+        grid = np.mgrid[left:right:step, bottom:top:step].reshape(2, -1).T
+        points = np.vstack([border, grid[shapely.contains_xy(region, grid)]])
+        count = len(points)
+        return type(self)(
+            np.vstack([self.points, points]),
+            np.append(self.ceilings, np.full(count, ceiling)),
+            np.append(self.owners, np.full(count, NOBODY)),
+            np.append(self.unseen, np.zeros(count, bool)),
+        )
 
     def without(self, owners: Collection[int]) -> Self:
         return self.where(~np.isin(self.owners, list(owners)))

@@ -3,7 +3,7 @@
 Metres and radians. Within a stroke, x runs along it and y across it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,8 @@ SWING = 0.015  # by which what is pushed off its middle may turn aside
 VEER = 0.5  # metres that a pushed piece may slide aside, for each metre that it goes ahead
 DIRECTIONS = np.radians(np.arange(0, 360, 22.5))
 AIMS = (-0.8, -0.5, 0.5, 0.8)  # across the stroke, as shares of the object's half extent
+# Of a narrow object the outer aims take only so much, so as to miss a seam down its middle.
+LEAST_BITE, BITE_SHARE = 0.005, 0.65
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,10 @@ class Push:
     stroke: Array
     height: float  # the tool's z
     broadside: bool  # with the back of a finger, and not with the edges of both
+    swept: (
+        Array  # points (n, 2) around all that it shoves, from where that lies to where it may end
+    )
+    shears: bool = False  # it runs the way that was asked for, and takes only an edge
 
     def tool_poses(self) -> Array:
         yaw = np.arctan2(self.stroke[1], self.stroke[0]) + self.broadside * np.pi / 2
@@ -56,7 +62,10 @@ def push_options(
         astray = abs(np.cos(direction - shape.yaw + lengthwise * np.pi / 2))
         for aim in AIMS:
             if found := lanes.stroke(aim):
-                scored.append((found[0] + astray - 0.3 * abs(aim), found[1]))
+                shears = bool(astray < 0.1 and abs(aim) == AIMS[-1])
+                scored.append(
+                    (found[0] + astray - 0.3 * abs(aim), replace(found[1], shears=shears))
+                )
     return [push for _, push in sorted(scored, key=lambda pair: pair[0])]
 
 
@@ -94,7 +103,11 @@ class _Lanes:
     def stroke(self, aim: float) -> tuple[float, Push] | None:
         """The cost of the stroke in a lane, and the stroke; None if it is not safe."""
         x, y = self._x[self._own], self._y[self._own]
-        lane = aim * np.abs(y).max(initial=0)
+        extent = np.abs(y).max(initial=0)
+        lane = aim * extent
+        if abs(aim) == AIMS[-1]:
+            bite = max(BITE_SHARE * extent, LEAST_BITE)
+            lane = np.sign(aim) * max(abs(lane), extent + self._half[1] - bite)
         met = x[np.abs(y - lane) < self._half[1]]
         if not len(met):
             return None
@@ -119,8 +132,9 @@ class _Lanes:
         start = self._origin + self._turn @ (landing, lane)
         stroke = forward * (end - landing)
         height = float(least_tip_height(self._cell, [start, start + stroke]).max())
+        swept = np.vstack([*ends, points[np.isin(owners, [k for k, _ in shoved])]])
         cost = 0.3 * len(shoved) + 2 * max(1 - spare / SWING, 0) + 8 * crowding
-        return cost, Push(start, stroke, height, self._broadside)
+        return cost, Push(start, stroke, height, self._broadside, swept)
 
     def _crowding(self, way: float) -> float:
         """The share of the room for the gripper that tall things take, `way` along the stroke."""

@@ -16,6 +16,7 @@ from lego_sorter.execution.torques import Torques
 from lego_sorter.motion.trajectory import Trajectory
 from lego_sorter.sim.drivers.arm_controller import ArmGoal, Ending
 from lego_sorter.sim.drivers.driver_set import Drivers
+from lego_sorter.sim.rendering.shooting import shoot
 from lego_sorter.sim.survey import empty_table_of
 from lego_sorter.sorting.bin_assignment import BinAssigner
 from lego_sorter.sorting.groups import Grouping, Item
@@ -26,7 +27,6 @@ from lego_sorter.task.preflight import view_of_work_area
 from lego_sorter.task.run import Goal, Journal, Run
 from lego_sorter.task.sort_task import SortTask
 from lego_sorter.task.sorter import Sorter
-from lego_sorter.vision.camera.denoising import denoised
 
 
 class NoJournal:
@@ -139,7 +139,7 @@ class LocalCell:
         return request
 
     def _shoot(self) -> Frame:
-        return denoised(lambda: self.drivers.expose()[1])
+        return shoot(self.drivers.camera, self.cell, lambda: self.drivers.expose()[1])
 
     def measured(self, frame: Frame, side: Frame | None = None) -> Request[Observation]:
         joints = self.joint_states.read(self.cell.arm.joints).positions

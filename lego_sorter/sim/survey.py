@@ -9,9 +9,9 @@ from lego_sorter.cell.lens import Frame, Lens
 from lego_sorter.motion.look_pose import look_pose
 from lego_sorter.sim.physics.world import World
 from lego_sorter.sim.rendering.camera import DEFAULT_LENS, SimulatedCamera
+from lego_sorter.sim.rendering.shooting import shoot
 from lego_sorter.sim.scenes.scene import Scene
 from lego_sorter.task.perception import camera_pose
-from lego_sorter.vision.camera.denoising import denoised
 
 DISTANCE = 8  # its place in PyBullet's tuple for a closest point
 GAUGE_RANGE = 0.1  # metres
@@ -53,5 +53,5 @@ def _photograph(cell: Cell, bare: Scene, seed: int, believed: Cell, lens: Lens) 
     with World(cell, bare, seed) as twin:
         twin.robot.put_arm(joints)
         camera = SimulatedCamera(twin, lens, light_seed=seed + OTHER_LIGHT)
-        frame = photograph_empty_table(lambda: denoised(camera.capture))
+        frame = photograph_empty_table(lambda: shoot(camera, believed))
     return replace(frame, base_from_camera=camera_pose(believed, joints))

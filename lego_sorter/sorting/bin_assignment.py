@@ -97,12 +97,28 @@ class BinAssigner:
         return linear_sum_assignment(score, maximize=True)[1]
 
     def _assign_new(self, last: Grouping, items: Sequence[Item]) -> Grouping:
-        """Add new items to their kind's bin; a new kind takes an empty bin, else the nearest."""
-        known = [last.bins.get(item.id, item.placed_bin) for item in items]
-        bins = np.array([-1 if index is None else index for index in known])
-        new = np.flatnonzero(bins < 0)
-        if not len(new) and last.bins.keys() == {item.id for item in items}:
+        """Keep every group in its bin, unless one that has yet to use it is in a class's way."""
+        if last.bins.keys() == {item.id for item in items}:
             return last
+        known = [last.bins.get(item.id, item.placed_bin) for item in items]
+        answer, sharing = self._extended(last, items, known)
+        if not sharing:
+            return answer
+        # A bin gets its meaning from the first object that is put in it.
+        used = {item.placed_bin for item in items}
+        known = [index if index in used else None for index in known]
+        again, still_sharing = self._extended(last, items, known)
+        return again if still_sharing < sharing else answer
+
+    def _extended(
+        self, last: Grouping, items: Sequence[Item], known: list[int | None]
+    ) -> tuple[Grouping, int]:
+        """Add new items to their kind's bin; a new kind takes an empty bin, else the nearest.
+
+        Also returns how many items of new kinds had to share a bin.
+        """
+        bins = np.array([-1 if index is None else index for index in known])
+        new, sharing = np.flatnonzero(bins < 0), 0
         measured = [item.measured for item in items]
         distances = unlikeness([measured[i] for i in new], measured, last.settings.by)
         kinds = kinds_of(measured, last.settings.by)
@@ -114,8 +130,10 @@ class BinAssigner:
             gaps = np.where(bins >= 0, distances[waiting], np.inf)
             rows, choices = np.flatnonzero(waiting), gaps.argmin(axis=1)
             is_new = other_kind[rows, choices]
-            # When all are of new kinds, the most distant has first claim on an empty bin.
-            row = gaps.min(axis=1).argmax() if is_new.all() else is_new.argmin()
+            # Of new kinds, single objects come last; and the most distant has first claim.
+            members = np.bincount(kinds)[kinds[new[rows]]]
+            first = np.lexsort((gaps.min(axis=1), members > 1))[-1]
+            row = first if is_new.all() else is_new.argmin()
             index, choice = new[rows[row]], bins[choices[row]]
             if is_new[row]:
                 in_use = set(bins[bins >= 0])
@@ -123,10 +141,13 @@ class BinAssigner:
                 how = "no bin is free, so it joins its nearest group in"
                 if empty and len(in_use) < (last.settings.n_clusters or 1):
                     choice, how = min(empty), "it takes the empty"
+                else:
+                    sharing += members[row]
                 notes.append(f"{name_object(measured[index])} is a new class: {how} bin {choice}")
             bins[index] = choice
         by_id = {item.id: int(index) for item, index in zip(items, bins, strict=True)}
-        return replace(last, bins=by_id, groups=_describe_bins(items, by_id), notes=tuple(notes))
+        groups = _describe_bins(items, by_id)
+        return replace(last, bins=by_id, groups=groups, notes=tuple(notes)), sharing
 
 
 def _fingerprint(items: Sequence[Item]) -> tuple[list[int], list[list[float]]]:

@@ -1,22 +1,33 @@
-"""Detections in a heap that may be two objects, or only part of one.
+"""Detections that may be two objects, part of one, or none at all.
 
-Two bricks of one colour that lie flush look like one bigger brick, and a brick that is half hidden
-by its neighbours looks like a smaller one. Either would take a bin as a class of its own.
+Two bricks of one colour that lie flush look like one bigger brick, a brick that is half hidden by
+its neighbours looks like a smaller one, and a shadow can look like a grey one. Each would end in a
+wrong bin, or take one as a class of its own. No picture settles that, but a push does.
 """
 
 from collections.abc import Sequence
+from enum import Enum, auto
 
 import numpy as np
 import shapely
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.sorting.features import ALIKE, raw_features, unlikeness
-from lego_sorter.sorting.linkage import kinds_of
 from lego_sorter.vision.detection import Detection
 
 TOUCHING = 0.0015  # metres between two footprints
 SIZE_TOLERANCE = 0.002
 FEW = 2  # a kind with more members than this is real: accidents do not repeat so exactly
+
+
+class Shear(Enum):
+    """A push that tests an object: the way that it runs, and so the seam that it would open."""
+
+    ACROSS = auto()  # parts what lies end to end
+    ALONG = auto()  # and side by side
+
+
+BOTH_WAYS = tuple(Shear)
 
 
 def touching(objects: Sequence[Detection]) -> Array:
@@ -32,6 +43,11 @@ def gaps(these: Sequence[Detection], those: Sequence[Detection]) -> Array:
     return shapely.distance(_footprints(these)[:, None], _footprints(those)).astype(float)
 
 
+def displacement(before: Detection, now: Detection) -> float:
+    """The metres by which the part of an outline that moved the most has moved, at least."""
+    return float(shapely.hausdorff_distance(*_footprints([before, now])))
+
+
 def _footprints(objects: Sequence[Detection]) -> Array:
     # Fewer than three corners enclose nothing, and Shapely refuses them.
     shapes = [
@@ -44,22 +60,44 @@ def _footprints(objects: Sequence[Detection]) -> Array:
 
 
 def suspects(
-    seen: Sequence[Detection], touches: Sequence[bool], placed: Sequence[Detection]
-) -> list[bool]:
-    """For each of `seen`: is it rare, and hemmed in or as big as two others of its colour?"""
-    everything = [*seen, *placed]
-    kinds = kinds_of(everything, "both")
-    members = np.bincount(kinds)[kinds]
-    sizes = raw_features(everything, "size")
+    seen: Sequence[Detection],
+    touches: Array,
+    placed: Sequence[Detection],
+    kinds: Array,
+    heaped: bool,
+) -> list[tuple[Shear, ...]]:
+    """For each of `seen`, the pushes that it must come through whole before it is grouped.
 
-    def is_suspect(index: int) -> bool:
-        if members[index] > FEW or (kinds[len(seen) :] == kinds[index]).any():
-            return False
+    `kinds` are those of `seen`, then of `placed`; only a rare one is in doubt. The table is
+    `heaped` if objects have been seen to touch.
+    """
+    everything = [*seen, *placed]
+    members, sizes = np.bincount(kinds)[kinds], raw_features(everything, "size")
+    own, binned = kinds[: len(seen)], kinds[len(seen) :]
+
+    def tests(index: int) -> tuple[Shear, ...]:
+        if members[index] > FEW or kinds[index] in binned:
+            return ()
         same_colour = unlikeness([seen[index]], everything, "colour")[0] < ALIKE
         parts = sizes[same_colour & (kinds != kinds[index])]
-        return (touches[index] and members[index] == 1) or _holds_one_of(sizes[index], parts)
+        if touches[own == own[index]].all() or (heaped and _holds_one_of(sizes[index], parts)):
+            return BOTH_WAYS
+        return (Shear.ACROSS,) if seen[index].is_like_shadow else ()
 
-    return [is_suspect(index) for index in range(len(seen))]
+    return [tests(index) for index in range(len(seen))]
+
+
+def seams(whole: Detection, parts: Sequence[Detection]) -> tuple[Shear, ...]:
+    """The ways in which an object could be two like any of `parts`, lying flush."""
+    sizes = np.unique(raw_features(parts, "size").round(3), axis=0)
+    sizes = np.vstack([sizes, sizes[:, ::-1]])
+
+    def is_made_up(shared: float, total: float) -> bool:
+        lengths = sizes[np.abs(sizes[:, 0] - shared) < SIZE_TOLERANCE, 1]
+        return bool((np.abs(lengths[:, None] + lengths - total) < 1.5 * SIZE_TOLERANCE).any())
+
+    ways = {Shear.ACROSS: (whole.width, whole.length), Shear.ALONG: (whole.length, whole.width)}
+    return tuple(shear for shear, sides in ways.items() if is_made_up(*sides))
 
 
 def _holds_one_of(size: Array, parts: Array) -> bool:

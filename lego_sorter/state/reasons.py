@@ -17,6 +17,8 @@ class Plain(Enum):
     TOO_TALL = "it is too tall for the fingers to hold"
     TOO_BIG_FOR_BINS = "it is too big for every bin"
     TOO_THIN = "it is too thin to pick in a cell that is not surveyed; run lego-sorter calibrate"
+    BURNT_OUT = "its colour is burnt out; shorten the camera's exposure, or state camera.exposure"
+    UNMOVED = "pushes did not move it, so it may be a mark on the table; survey the table again"
     OUT_OF_REACH = "it is out of reach"
     HEMMED_IN = "it could not be freed from its neighbours"
     BESIDE_OBSTACLE = "it lies too near to what must not be touched, or could not be seen"

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import compress, count
 from typing import Literal
 
 import numpy as np
@@ -14,7 +14,16 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.sorting.descriptions import name_object
 from lego_sorter.sorting.features import ALIKE, unlikeness
 from lego_sorter.sorting.groups import Item
-from lego_sorter.state.ambiguity import gaps, suspects, touching
+from lego_sorter.sorting.linkage import kinds_of
+from lego_sorter.state.ambiguity import (
+    BOTH_WAYS,
+    Shear,
+    displacement,
+    gaps,
+    seams,
+    suspects,
+    touching,
+)
 from lego_sorter.state.reasons import Plain, Reason
 from lego_sorter.vision.detection import Detection
 
@@ -26,8 +35,9 @@ SAME_PLACE = 0.004  # metres
 SAME_SIZE = 0.0025  # two looks measure one object no more differently
 NUDGE_REACH = 0.02  # what a pick shoves or turns over ends up no farther off
 PUSH_REACH = 0.06  # a pushed heap ends up no farther off
-# A shape that this many pushes have moved without changing it is one rigid object, not a heap.
-RIGID_AFTER = 2
+# After so many misses an object is pushed: turned, it shows what its shadow had hidden.
+MISSES_BEFORE_PUSH = 2
+MARK_AFTER = 2  # pushes in a row that changed nothing of a lone object
 
 
 @dataclass(eq=False)
@@ -44,9 +54,15 @@ class Track:
     released_over: Array | None = None  # x and y above its bin
     failed_picks: int = 0
     pushes: int = 0
-    moves_as_one: int = 0
+    just_pushed: bool = False  # since the last look
+    moves_as_one: int = 0  # pushes that have moved it, and left its shape
+    stays: int = 0  # pushes in a row that changed nothing
     given_up: bool = False  # lost, and not in the look that followed
-    suspect: bool = False  # it may be two objects, or part of one: see ambiguity.py
+    # The pushes that it must come through whole, before it is grouped and before it is picked.
+    doubts: tuple[Shear, ...] = ()
+    tests: tuple[Shear, ...] = ()
+    unique: bool = False  # the only one of its kind, which may be a trick of the light
+    unhindered: bool = False  # nothing more can be learnt, so it is picked as it is
 
     @property
     def name(self) -> str:
@@ -54,8 +70,16 @@ class Track:
 
     @property
     def is_heap(self) -> bool:
-        may_part = (self.measured.clump or self.suspect) and not self.measured.obstacle
-        return may_part and self.moves_as_one < RIGID_AFTER
+        """Whether it is yet to prove one whole object."""
+        return self.moves_as_one < len(self.doubts)
+
+    @property
+    def next_test(self) -> Shear | None:
+        """The push that is due before it can be picked."""
+        if self.is_heap:
+            return self.doubts[self.pushes % len(self.doubts)]
+        due = () if self.unhindered else self.tests[self.moves_as_one :]
+        return due[0] if due else None
 
     @property
     def is_single(self) -> bool:
@@ -66,15 +90,16 @@ class Track:
 class Tracker:
     """The tracks of one epoch, which lasts until the bins are emptied."""
 
-    def __init__(self) -> None:
+    def __init__(self, n_bins: int) -> None:
+        self._n_bins = n_bins
         self.epoch = uuid.uuid4().hex
         self.objects: list[Track] = []
         self._ids = count()
         self._heaped = False  # whether this sort has seen objects that touch
+        self._has_heaps = False  # at the last look
         self._beyond: Sequence[Detection] = ()  # outside the work area, at the last look
         self._last_seen: list[Track] = []
         self._first_look = False  # of a sort: people may have cleared the table before it
-        self.pushed = False  # since the last look
 
     def in_state(self, *states: State) -> list[Track]:
         return [each for each in self.objects if each.state in states]
@@ -92,6 +117,32 @@ class Tracker:
         for each in self.objects:
             if each.state != "placed":
                 each.bin = bins.get(each.id)
+        grouped = [each for each in self.in_state("seen", "placed") if each.bin is not None]
+        waiting = [each for each in grouped if each.state == "seen"]
+        if not waiting:
+            return
+        alike = unlikeness(_measured(waiting), _measured(grouped), "colour") < ALIKE
+        for each, same_colour in zip(waiting, alike, strict=True):
+            parts = [other for other in compress(grouped, same_colour) if other.bin != each.bin]
+            each.tests = seams(each.measured, _measured(parts)) if parts else ()
+            if each.failed_picks >= MISSES_BEFORE_PUSH and not each.pushes:
+                each.tests = each.tests or (Shear.ACROSS,)
+
+    def waits(self, each: Track) -> bool:
+        """Whether an object's pick must wait for a push, or for what the heaps turn out to hold.
+
+        A bin is not spent on a single object while a whole class may yet need it.
+        """
+        if each.unique and not each.unhindered and self._has_heaps:
+            return True
+        return each.next_test is not None
+
+    def stop_waiting(self) -> bool:
+        """Let all that is grouped be picked with no more evidence. Returns whether any waited."""
+        waiting = [each for each in self.in_state("seen") if self.waits(each) and not each.is_heap]
+        for each in waiting:
+            each.unhindered, each.reason = True, None
+        return bool(waiting)
 
     def start_over(self) -> None:
         """For a new sort: what earlier ones gave up on gets another chance, or is forgotten."""
@@ -99,7 +150,8 @@ class Tracker:
         self._first_look = True
         for each in self.in_state("seen", "left"):
             each.state, each.reason, each.stuck = "seen", None, None
-            each.failed_picks = each.pushes = 0
+            each.failed_picks = each.pushes = each.stays = 0
+            each.unhindered = False
 
     def empty_bins(self) -> None:
         self.epoch = uuid.uuid4().hex
@@ -115,7 +167,7 @@ class Tracker:
         expected = [each for each in self.in_state("seen", "lost", "gone") if not each.given_up]
         matches = _match(expected, seen)
         # How far from each detection something may have lain that is now a part of it, or was.
-        reach = PUSH_REACH if self.pushed else NUDGE_REACH
+        reach = PUSH_REACH if any(each.just_pushed for each in expected) else NUDGE_REACH
         reaches = [
             reach
             if index not in matches or now.clump or _has_changed(matches[index].measured, now)
@@ -135,12 +187,14 @@ class Tracker:
                 and (gaps([each.measured], seen) <= reaches).any()
             ):
                 self.objects.remove(each)  # measured anew, merged or parted: others stand for it
-            elif each.suspect and (gaps([each.measured], picked) < SAME_PLACE).any():
+            elif (each.is_heap or each.measured.is_like_shadow) and (
+                gaps([each.measured], picked) < SAME_PLACE
+            ).any():
                 self.objects.remove(each)  # a part of its neighbour, or that one's shadow
             elif each.state == "seen":
                 each.state = "gone"
                 each.reason = Plain.NOT_SEEN_AGAIN if hidden else Plain.VANISHED
-        self._beyond, self._first_look, self.pushed = beyond, False, False
+        self._beyond, self._first_look = beyond, False
         for index, measured in enumerate(seen):
             if index not in matches:
                 matches[index] = Track(next(self._ids), measured)
@@ -148,6 +202,8 @@ class Tracker:
             _refresh(matches[index], measured)
         records = [matches[index] for index in range(len(seen))]
         self._mark_suspects(records)
+        for each in expected:
+            each.just_pushed = False
         self._last_seen = records
         return records
 
@@ -158,26 +214,37 @@ class Tracker:
         return bool(new and (unlikeness([each.measured], new, "both") < ALIKE).any())
 
     def _mark_suspects(self, records: list[Track]) -> None:
-        touches = dict(zip(records, touching([each.measured for each in records]), strict=True))
-        self._heaped |= any(touches.values())
-        plain = [each for each in records if each.is_single and not each.measured.clump]
-        if self._heaped and plain:
-            placed = [each.measured for each in self.in_state("placed")]
-            found = suspects([each.measured for each in plain], [touches[o] for o in plain], placed)
-            for each, suspect in zip(plain, found, strict=True):
-                each.suspect = suspect
+        touches = touching(_measured(records))
+        self._heaped |= bool(touches.any())
+        plain = np.array([each.is_single and not each.measured.clump for each in records], bool)
+        if plain.any():
+            seen, placed = list(compress(records, plain)), _measured(self.in_state("placed"))
+            kinds = kinds_of([*_measured(seen), *placed], "both")
+            scarce = self._heaped or kinds.max() >= self._n_bins
+            found = suspects(_measured(seen), touches[plain], placed, kinds, self._heaped)
+            for each, doubts, members in zip(seen, found, np.bincount(kinds)[kinds], strict=False):
+                each.doubts, each.unique = doubts if scarce else (), members == 1
+        self._has_heaps = any(each.is_heap and each.measured.whole for each in records)
 
 
 def _refresh(each: Track, measured: Detection) -> None:
-    """Give a track its new detection, and count whether a push moved it as one rigid body."""
+    """Give a track its new detection, and count what a push did to it."""
     before = each.measured
-    moved = np.hypot(*np.subtract(measured.position, before.position)) > SAME_PLACE
+    moved = displacement(before, measured) > SAME_PLACE
     change = max(abs(measured.length - before.length), abs(measured.width - before.width))
     if change > SAME_SIZE:
-        each.moves_as_one = 0
-    elif moved and each.pushes:
-        each.moves_as_one += 1
-    each.measured, each.state, each.reason, each.suspect = measured, "seen", None, False
+        each.moves_as_one = each.stays = 0
+    elif each.just_pushed:
+        each.moves_as_one += int(moved)
+        each.stays = 0 if moved else each.stays + 1
+    if each.stays >= MARK_AFTER and not measured.clump:
+        each.stuck = Plain.UNMOVED
+    each.measured, each.state, each.reason = measured, "seen", None
+    each.doubts = BOTH_WAYS if measured.clump and not measured.obstacle else ()
+
+
+def _measured(tracks: Sequence[Track]) -> list[Detection]:
+    return [each.measured for each in tracks]
 
 
 def _sizes(objects: Sequence[Detection]) -> Array:

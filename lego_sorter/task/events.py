@@ -121,6 +121,8 @@ class PushStarted(ObjectEvent):
     kind = "push"
 
     def __str__(self) -> str:
+        if self.track.next_test and not self.track.measured.clump:
+            return f"pushing {self.track.name}, to see whether it is one piece"
         return f"pushing {self.track.name} apart"
 
 

@@ -10,6 +10,7 @@ from lego_sorter.execution.supervisor import Supervisor
 from lego_sorter.motion.body import Hand
 from lego_sorter.motion.failures import NoRoute
 from lego_sorter.motion.grasps import Grasp
+from lego_sorter.motion.pushes import SWING
 from lego_sorter.motion.trajectory import Trajectory
 from lego_sorter.state.reasons import NoApproach, NoCarry, Plain
 from lego_sorter.state.tracker import Track
@@ -18,6 +19,7 @@ from lego_sorter.task.faults import HeldObjectStuck
 from lego_sorter.task.pick_selection import Pick, PickSelector
 from lego_sorter.task.primitives import LOOSENING, Primitives
 from lego_sorter.task.sorter import Sorter
+from lego_sorter.task.table_model import NUDGE
 
 
 @dataclass(frozen=True)
@@ -54,25 +56,26 @@ class PickExecutor:
             self._mishap = not self._pick_and_place(self._next)
         return tried
 
-    @property
-    def table_is_as_seen(self) -> bool:
-        """Whether the last look still holds, apart from what was picked."""
-        return not (self._mishap or self._selector.nudged())
-
-    def push_apart(self) -> bool:
-        """Make the best push that has a route. Returns whether there was one."""
-        terrain = self._table.terrain()
-        for target, push in self._selector.pushes():
+    def push_all(self, limit: float) -> int:
+        """Push wherever the last look still holds, the best stroke first. Returns how many."""
+        nudged = [each.measured.footprint for each in self._selector.nudged()]
+        holds = not self._mishap and all(self._table.disturb(each, NUDGE) for each in nudged)
+        count, terrain = 0, self._table.terrain()
+        for target, push in self._selector.pushes() if holds and limit > 0 else ():
+            if target in self._table.disturbed:
+                continue
             try:
                 motions = self._primitives.plan_push(push, terrain)
             except NoRoute:
                 continue
-            target.pushes += 1
-            self._tracker.pushed = True
+            target.pushes, target.just_pushed, count = target.pushes + 1, True, count + 1
             self._record(events.PushStarted(target, base_from_tool=self._end_pose(motions[0])))
             self._primitives.push(motions, terrain)
-            return True
-        return False
+            # Pushed by an end, a long piece swings its other end back.
+            swing = max(SWING, target.measured.length / 3)
+            if not self._table.disturb(push.swept, swing) or count >= limit:
+                break
+        return count
 
     def hover_over_all(self, limit: float) -> int:
         """Pause above each object that could be picked. Returns how many were visited."""

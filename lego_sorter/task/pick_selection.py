@@ -10,21 +10,19 @@ from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.height_map import NOBODY
 from lego_sorter.motion.failures import TooTall
-from lego_sorter.motion.grasps import WIDE_CLEARANCES, Grasp, grasp_options, spare_room
+from lego_sorter.motion.grasps import WIDE_CLEARANCES, Grasp, grasp_options, skewed, spare_room
 from lego_sorter.motion.occupancy import Occupancy
 from lego_sorter.motion.pushes import Push, push_options
 from lego_sorter.motion.routes import RoutePlanner
-from lego_sorter.state.ambiguity import gaps
+from lego_sorter.state.ambiguity import Shear, gaps
 from lego_sorter.state.reasons import BinFull, NoApproach, PicksFailed, Plain, Reason
 from lego_sorter.state.tracker import Track
-from lego_sorter.task.table_model import TableModel, shape_of
+from lego_sorter.task.table_model import IN_CONTACT, NUDGE, TableModel, shape_of
 
 MAX_FAILED_PICKS = 3
 MAX_PUSHES = 10
 STROKES_TRIED = 8  # for a route, of each object's best
 NEARLY_SQUARE = 1.2  # up to this ratio of its sides, an object is gripped either way round
-# A pick can shove or drag what lies against its object: this near, and by up to this far.
-IN_CONTACT, NUDGE = 0.004, 0.012  # metres
 
 
 @dataclass(eq=False)
@@ -58,6 +56,7 @@ class PickSelector:
         """The best pick for an arm at one of `starts`, once `taken` has left the table."""
         on_table = {each for each in self._options if each.state == "seen"} - {taken}
         waiting = [each for each in self._options if each in on_table and self._may_go(each)]
+        waiting = [each for each in waiting if not self.table.waits(each)]
         nudged = self.nudged(taken)
         free = {
             each: self._free_picks(each, on_table, nudged) for each in waiting if each not in nudged
@@ -99,25 +98,31 @@ class PickSelector:
         """Strokes for what no pick can free, the best first: heaps, and what is hemmed in."""
         on_table = [each for each in self.table.tracks if each.state == "seen" and not each.unfit]
         for each in sorted(on_table, key=lambda each: each.pushes):
+            if each in self.table.disturbed or (self.table.waits(each) and not each.next_test):
+                continue
             if not (each.is_heap or self._may_go(each) or _is_crowded(each.reason)):
                 continue
             if not each.measured.whole:
                 each.reason = Plain.OUTSIDE_WORK_AREA
                 continue
             freeable = each.is_heap or self._options[each]
+            each.reason = each.reason or each.stuck
             each.reason = each.reason or (Plain.HEMMED_IN if freeable else Plain.BESIDE_OBSTACLE)
-            if each.pushes < MAX_PUSHES:
+            if each.pushes < MAX_PUSHES and not each.stuck:
                 yield from ((each, push) for push in self._pushes_of(each))
 
     def _pushes_of(self, each: Track) -> Iterator[Push]:
-        # Parts that lie end to end come apart one way, and side by side the other.
         turn, lengthwise = divmod(each.pushes, 2)
+        if each.next_test:
+            lengthwise = each.next_test is Shear.ALONG
         owner, occupancy = self.table.tracks.index(each), self.table.occupancy(each)
         shape, sides = shape_of(each), self._planner.sides
         for broadside in (False, True):
             options = push_options(
                 shape, owner, occupancy, self._cell, sides, bool(lengthwise), broadside
             )
+            if each.next_test and not each.is_heap and any(push.shears for push in options):
+                options = [push for push in options if push.shears]
             yield from (options[turn:] + options[:turn])[:STROKES_TRIED]
 
     def why_not(self, each: Track) -> Reason | None:
@@ -145,6 +150,8 @@ class PickSelector:
         own = tracks.index(each)
         deep, wide = each.failed_picks > 0, own in others.owners
         options = grasp_options(shape_of(each), self._cell, self._planner.sides, deep, wide)
+        if (others.ceilings > self._cell.tool.finger[2] - NUDGE).any():
+            options += self._skewed(each, options, others)
         picks = []
         for grasp in options:
             room = spare_room(grasp, others, self._cell, own)
@@ -154,6 +161,15 @@ class PickSelector:
                 first, near = {tracks[k] for k in blockers}, {tracks[k] for k in nearby}
                 picks.append(Pick(each, grasp, first, near, self._planner))
         return picks
+
+    def _skewed(self, each: Track, options: list[Grasp], others: Occupancy) -> list[Grasp]:
+        """Grasps that turn the gripper's body from a tall thing, if the object has room to turn."""
+        seen, own = each.measured, self.table.tracks.index(each)
+        distances = np.linalg.norm(others.points[others.owners != own] - seen.position, axis=1)
+        if distances.min(initial=np.inf) < np.hypot(seen.length, seen.width) / 2 + IN_CONTACT:
+            return []
+        tight = [grasp for grasp in options if grasp.spare == 0]
+        return [skew for grasp in tight for skew in skewed(grasp, shape_of(each), self._cell)]
 
     def _near(self, each: Track) -> Occupancy:
         """The cells around an object that the gripper could be near at any grasp of it."""

@@ -80,6 +80,7 @@ class SortTask:
         table = self._look()
         if table is None:
             return endings.HoverRefused(self._hidden)
+        self._tracker.stop_waiting()
         count = self._executor(table).hover_over_all(limit)
         self._primitives.move_to_look_pose(table.terrain())
         return endings.OnlyHovered(count)
@@ -97,11 +98,12 @@ class SortTask:
             if fruitless >= MAX_FRUITLESS_LOOKS:
                 return NoProgress(fruitless)
             picks = executor.pick_all(limit - tried)
-            tried += picks
-            pushed = tried < limit and executor.table_is_as_seen and executor.push_apart()
-            tried += pushed
-            if not picks and not pushed:
+            actions = picks + executor.push_all(limit - tried - picks)
+            if not actions and self._tracker.stop_waiting():
+                actions = self._executor(table).pick_all(limit - tried)
+            if not actions:
                 return Plain.HEMMED_IN
+            tried += actions
             fruitless = 0 if self._run.placed > placed else fruitless + 1
 
     def _look(self, move: bool = True) -> TableModel | None:
@@ -133,8 +135,7 @@ class SortTask:
 
     def _side_view(self) -> Frame | None:
         """A plain wrist camera's second view, from which vision measures heights."""
-        camera = self._sorter.cell.camera
-        if camera.depth or camera.mount != "wrist":
+        if not self._sorter.cell.camera.needs_side_view:
             return None
         if not self._primitives.move_to_side_pose(self._terrain()):
             return None

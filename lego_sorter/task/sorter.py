@@ -14,6 +14,6 @@ class Sorter:
         self.cell, self.ports = cell, ports
         self.planner = RoutePlanner(cell)
         self.reach = check_reach(cell)
-        self.tracker = Tracker()
+        self.tracker = Tracker(len(cell.bins))
         self.grip = Grip()
         self.height_map: HeightMap | None = None  # of the last look, unless that was blocked

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
+import shapely
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
@@ -20,6 +21,8 @@ from lego_sorter.state.tracker import Track, Tracker
 
 # Metres added to a drop, so that the gripper clears what stands beside the bin, or in the next.
 DROP_LIFTS = (0.0, 0.025, 0.05)
+# A piece that is struck shoves or drags what lies against it: that near, and by up to this far.
+IN_CONTACT, NUDGE = 0.004, 0.012  # metres
 
 
 def shape_of(each: Track) -> Shape:
@@ -36,6 +39,8 @@ def why_unfit(each: Track, cell: Cell, sides: SideMargins) -> Reason | None:
         return Plain.SHEET
     if not each.is_single:
         return None
+    if each.measured.is_burnt_out:
+        return Plain.BURNT_OUT
     if not grasps.fits_jaws(shape, cell, sides):
         return Plain.TOO_BIG_FOR_GRIPPER
     if not any(fits_bin(container, shape.length, shape.width) for container in cell.bins):
@@ -60,11 +65,12 @@ class TableModel:
         tracks: Sequence[Track],
     ) -> None:
         self._cell, self._planner, self._map = cell, planner, height_map
-        self.tracks = list(tracks)
+        self.tracks, self.waits = list(tracks), tracker.waits
         self._bins = [BinContents(cell, index) for index in range(len(cell.bins))]
         for each in tracker.in_state("placed"):
             if each.bin is not None and each.released_over is not None:
                 self._bins[each.bin].add(shape_of(each), each.released_over)
+        self.disturbed: set[Track] = set()  # may no longer lie where they were seen
         self._room: dict[tuple[Track, int], bool] = {}
         self._terrain = Terrain(TALLEST)
         if height_map:
@@ -85,6 +91,28 @@ class TableModel:
         left = self._occupancy.without(lifted) if lifted else self._occupancy
         hidden = self._planner.sides.hidden_by(seen.footprint, seen.max_height)
         return left.claimed_by(self.tracks.index(target), hidden)
+
+    def disturb(self, points: Array, reach: float) -> bool:
+        """Take whatever lay within `reach` of these points (n, 2) to be anywhere there now.
+
+        Returns whether the model still holds elsewhere: routes know only where tall things were.
+        """
+        region = shapely.multipoints(points).convex_hull.buffer(reach, 4)
+        lying = {
+            each: shapely.multipoints(each.measured.footprint).convex_hull
+            for each in self.tracks
+            if each.state == "seen" and not each.unfit
+        }
+        met: list[Track] = []
+        near = region
+        while more := [each for each in lying if lying[each].intersects(near)]:
+            outlines = shapely.union_all([lying.pop(each) for each in more])
+            met, near = met + more, outlines.buffer(IN_CONTACT, 2)
+            region = region.union(outlines.buffer(NUDGE, 4))
+        self.disturbed.update(met)
+        ceiling = max((each.measured.max_height for each in met), default=0)
+        self._occupancy = self._occupancy.with_unknown(region, max(ceiling, self._terrain.level))
+        return ceiling <= self._terrain.level
 
     def has_room(self, each: Track) -> bool:
         """Whether an object would stay in its bin."""

@@ -5,11 +5,10 @@ import cv2
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
 from lego_sorter.vision.camera import faults
-from lego_sorter.vision.camera.denoising import noise_of
+from lego_sorter.vision.camera.denoising import DIM, noise_of
 from lego_sorter.vision.camera.visibility import BURNT_LEVEL
 
 SMALLEST_PIECE = 7  # pixels, the radius of a disc that fits in a 1x1
-DIM = 10.0  # the table's level over the noise: under this, a plate of its colour does not show
 
 
 def exposure_gaps(image: Array, table: Array, search_mask: Array) -> dict[faults.Hidden, Array]:

@@ -9,6 +9,10 @@ from lego_sorter.cell.height_map import HeightMap
 
 Rgb = tuple[int, int, int]
 
+FAINT_TINT = 0.17  # colour off the table's hue, over the table's level: white, the greys and black
+NO_SHADOW = 1.3  # of the table's level: no part of what is brighter passes for a shadow
+BURNT_OUT = 253  # levels: a mean this high has most of its pixels at the sensor's ceiling
+
 
 @dataclass(frozen=True, eq=False)
 class Detection:
@@ -27,6 +31,23 @@ class Detection:
     height: float = 0.0  # less any studs; 0 in a photograph
     max_height: float = 0.0  # that no part of it passes, given how well the height is known
     obstacle: bool = False  # True if it is too big to be a few pieces: never picked or pushed
+
+    @property
+    def is_faint(self) -> bool:
+        """Whether it has the table's hue, so that its outline rests on edges and studs alone."""
+        colour, table = np.array([self.rgb, self.table_rgb]) + 1.0
+        tint = np.linalg.norm(np.cross(colour, table)) / (table @ table)
+        return bool(tint < FAINT_TINT)
+
+    @property
+    def is_like_shadow(self) -> bool:
+        """Whether a shadow, or the table itself, could have its colour."""
+        return self.is_faint and sum(self.rgb) < NO_SHADOW * sum(self.table_rgb)
+
+    @property
+    def is_burnt_out(self) -> bool:
+        """Whether two channels are clipped, so that grey and tan look white, and lime yellow."""
+        return sorted(self.rgb)[1] >= BURNT_OUT
 
 
 @dataclass(frozen=True)

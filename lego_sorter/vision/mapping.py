@@ -1,4 +1,4 @@
-"""Draw what a look found into the height map. Masks are in the orthophoto's pixels."""
+"""Draw what a look found into the height map. A cell is COARSE pixels of the orthophoto."""
 
 from collections.abc import Sequence
 
@@ -10,10 +10,10 @@ from lego_sorter.cell.height_map import BARE, NOBODY, OCCUPIED, UNKNOWN, UNSEEN_
 from lego_sorter.vision import masks
 from lego_sorter.vision.camera.orthophoto import Orthophoto
 from lego_sorter.vision.detection import Detection
+from lego_sorter.vision.masks import COARSE
 from lego_sorter.vision.obstacles import Obstacle
 
-CELL = masks.COARSE  # pixels of the orthophoto to the side of a cell
-SMEAR = 0.007  # metres beyond a piece at which depth may still show it
+DEPTH_SPILL = 0.007  # metres beyond a piece at which depth may still show it
 
 
 def height_map(
@@ -32,7 +32,7 @@ def height_map(
     state = np.where(unknown, UNKNOWN, BARE).astype(np.uint8)
     ceiling = np.where(unknown, UNSEEN_CEILING, 0).astype(np.float32)
     owner = np.full(unknown.shape, NOBODY, np.int16)
-    cells_from_pixels = np.array([[CELL, 0, 0.5], [0, CELL, 0.5], [0, 0, 1]])
+    cells_from_pixels = np.array([[COARSE, 0, 0.5], [0, COARSE, 0.5], [0, 0, 1]])
     grid = HeightMap(orthophoto.table_from_pixels @ cells_from_pixels, state, ceiling, owner)
     pieces = [(index, item) for index, item in enumerate(objects)]
     pieces += [(NOBODY, item) for item in beyond]
@@ -51,7 +51,7 @@ def height_map(
         np.maximum(ceiling, room, out=ceiling)
     if readings is not None:
         # Depth smears each piece beyond its footprint, which colour has placed better.
-        near = masks.disc(round(SMEAR / grid.pitch))
+        near = masks.disc(round(DEPTH_SPILL / grid.pitch))
         claimed = cv2.dilate(np.where(state == OCCUPIED, ceiling, 0), near)
         strays = readings > np.maximum(claimed, ceiling)
         state[strays & (state == BARE)] = UNKNOWN
@@ -61,5 +61,5 @@ def height_map(
 
 def _cells(values: Array) -> Array:
     """The greatest of the values in each cell."""
-    corners = [values[row::CELL, column::CELL] for row, column in np.ndindex(CELL, CELL)]
+    corners = [values[row::COARSE, column::COARSE] for row, column in np.ndindex(COARSE, COARSE)]
     return np.maximum.reduce(corners)

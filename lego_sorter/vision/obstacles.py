@@ -15,7 +15,7 @@ from lego_sorter.vision.wide_view import WideView, pixels_of
 
 TALLEST_PIECE = 0.042  # metres: a Duplo brick on its side is 0.032
 DOUBT = 0.012  # metres by which the bound on a piece's height may pass that
-SMEAR = 0.003  # metres by which depth may misplace an edge
+EDGE_ERROR = 0.003  # metres by which depth may misplace an edge
 LAYER = 0.004  # metres between the heights at which an obstacle's room is worked out
 UNSEEN_REACH = 0.04  # metres from what shows of it
 WRIST = 0.04  # metres across: more than a Duplo brick
@@ -52,7 +52,7 @@ def tall_by_depth(view: WideView) -> Array:
         x, y = view.lowered(pixels, share * heights).T
         below[y, x] = True
     standing = ~(depth.heights < 3 * depth.noise)  # a hole may be any height
-    smear = round(SMEAR / view.pitch)
+    smear = round(EDGE_ERROR / view.pitch)
     sides = masks.reached_from(tall, masks.dilated(below, smear) & standing)
     return masks.filled(masks.dilated(sides, 1)) & ~view.unseen
 
@@ -73,7 +73,7 @@ def by_depth(view: WideView, depth: DepthHeights, silhouette: Array) -> Obstacle
     cut = is_cut(silhouette, view.unseen)
     upper = max(highest + error, TALLEST * cut)
     bounds = np.where(known, np.minimum(depth.heights, highest) + error, upper * silhouette)
-    smear = masks.disc(round(SMEAR / view.pitch))
+    smear = masks.disc(round(EDGE_ERROR / view.pitch))
     bounds = cv2.dilate(bounds.astype(np.float32), smear) * silhouette
     if cut:
         bounds[masks.dilated(view.unseen, CUT)] = upper

@@ -1,8 +1,8 @@
-"""Keep the fingers off the table around a piece whose outline may be too small.
+"""Keep the fingers off the table around a piece, wherever there may be more than was fitted.
 
-A piece of the table's hue is fitted to faint edges, and a row of its studs can be missed. A black
-one can pass for its neighbour's shadow. So the table there is bare only where its grain or its
-depth shows that.
+A piece of the table's hue is fitted to faint edges, and a row of its studs can be missed. Beside
+any piece, it can pass for that one's shadow. So the table there is bare only where its grain or
+its depth shows that.
 """
 
 from collections.abc import Sequence
@@ -15,12 +15,9 @@ from lego_sorter.cell.height_map import BARE, UNKNOWN, UNSEEN_CEILING, HeightMap
 from lego_sorter.vision import masks
 from lego_sorter.vision.detection import Detection
 from lego_sorter.vision.look import Look
-from lego_sorter.vision.segmentation.reference import hue_between
 
-FAINT_TINT = 0.17  # colour off the table's hue, over the table's level: white, the greys and black
 # Metres from the outline: one row of studs, and as far as the look shows anything that runs on.
 NEAR, FAR = 0.008, 0.018
-NO_SHADOW = 1.3  # of the table's level: no part of what is brighter passes for a shadow
 BLACK = 0.33  # of the table's level: a black brick is darker, and most shadows are not
 BESIDE = 0.003  # metres around what shows, that may be a top which does not
 DEPTH_TELLS = 0.007  # metres of height, from which a depth image outlines a piece
@@ -48,12 +45,12 @@ def mark_uncertain(grid: HeightMap, look: Look, objects: Sequence[Detection]) ->
         window = np.s_[low[1] : high[1], low[0] : high[0]]
         own = masks.rasterised(black[window].shape, corners - low)
         distance, bare = masks.distance_to(own) * pitch, grid.state[window] == BARE
-        doubt = black[window] & (distance < FAR)
-        if _is_faint(item):
-            shows = relief[window] & (distance < 2 * FAR)
-            if sum(item.rgb) < NO_SHADOW * sum(item.table_rgb):
-                shows |= shaded[window] & (distance < FAR)
-            runs_on = masks.reached_from(own, (shows & bare) | own)
+        shows = relief[window] & (distance < 2 * FAR)
+        if item.is_like_shadow:
+            shows |= shaded[window] & (distance < FAR)
+        runs_on = masks.reached_from(own, (shows & bare) | own)
+        doubt = runs_on | black[window] & (distance < FAR)
+        if item.is_faint:
             doubt |= (distance < NEAR) | masks.dilated(runs_on, round(BESIDE / pitch))
         doubt &= ~proven[window]
         if heights is not None and item.height > DEPTH_TELLS:
@@ -68,9 +65,3 @@ def mark_uncertain(grid: HeightMap, look: Look, objects: Sequence[Detection]) ->
 def _thick(doubt: Array, distance: Array, pitch: float) -> Array:
     """The doubt that lies further out than the blur of an edge."""
     return masks.opened(doubt, 1) & (distance > LEAST_DOUBT * pitch)
-
-
-def _is_faint(item: Detection) -> bool:
-    colour, table = np.array([item.rgb, item.table_rgb]) + 1.0
-    tint = hue_between(colour, table) * colour.sum() / table.sum()
-    return bool(tint < FAINT_TINT)

@@ -11,7 +11,7 @@ def ids(tracker, *seen):
 
 
 def test_ids_last_across_looks_whatever_the_order_and_though_one_has_moved():
-    tracker = Tracker()
+    tracker = Tracker(3)
     first, second = brick("red", at=(0.5, 0)), brick("red", at=(0.55, 0))
     assert ids(tracker, first, second, brick("green", at=(0.6, 0))) == [0, 1, 2]
     moved = brick("red", at=(0.45, 0))
@@ -20,7 +20,7 @@ def test_ids_last_across_looks_whatever_the_order_and_though_one_has_moved():
 
 
 def test_a_heap_is_never_grouped_and_leaves_no_record_once_it_has_come_apart():
-    tracker = Tracker()
+    tracker = Tracker(3)
     ids(tracker, brick("red", (6, 3), clump=True))
     assert not tracker.items()
     assert ids(tracker, brick("red", at=(0.54, 0)), brick("red", at=(0.58, 0))) == [1, 2]
@@ -28,16 +28,16 @@ def test_a_heap_is_never_grouped_and_leaves_no_record_once_it_has_come_apart():
 
 
 def test_an_odd_shape_that_pushes_move_but_never_change_is_one_object():
-    tracker = Tracker()
+    tracker = Tracker(3)
     for push in range(3):
         assert not tracker.items()
         (odd,) = tracker.update([brick("red", (6, 3), at=(0.5 + 0.02 * push, 0), clump=True)])
-        odd.pushes += 1
+        odd.just_pushed = True
     assert len(tracker.items()) == 1
 
 
 def test_a_dropped_brick_is_not_mistaken_for_one_that_came_out_of_a_heap_or_was_added_later():
-    tracker = Tracker()
+    tracker = Tracker(3)
     dropped, _ = tracker.update([brick("red", at=(0.5, -0.2)), brick("red", (6, 3), clump=True)])
     dropped.state = "lost"
     ids(tracker, brick("red", at=(0.54, 0)), brick("red", at=(0.58, 0)))
@@ -46,20 +46,20 @@ def test_a_dropped_brick_is_not_mistaken_for_one_that_came_out_of_a_heap_or_was_
 
 
 def test_two_millimetres_of_noise_in_its_size_leave_an_object_its_id():
-    tracker, small = Tracker(), brick("red", (1, 1))
+    tracker, small = Tracker(3), brick("red", (1, 1))
     assert ids(tracker, small) == ids(tracker, replace(small, length=0.0098, width=0.0098))
 
 
 def test_bricks_that_merge_into_a_heap_have_not_vanished_but_one_far_from_it_has():
-    tracker = Tracker()
+    tracker = Tracker(3)
     ids(tracker, *(brick("red", at=(0.55, y)) for y in (0, 0.03, 0.2)))
-    tracker.pushed = True
+    tracker.objects[0].just_pushed = True
     ids(tracker, brick("red", (4, 4), at=(0.55, 0.04), clump=True))
     assert [(each.id, each.reason) for each in tracker.in_state("gone")] == [(2, Plain.VANISHED)]
 
 
 def test_what_people_took_away_between_two_sorts_has_not_vanished():
-    tracker = Tracker()
+    tracker = Tracker(3)
     ids(tracker, brick("red"))
     tracker.start_over()
     ids(tracker)
@@ -67,6 +67,6 @@ def test_what_people_took_away_between_two_sorts_has_not_vanished():
 
 
 def test_an_obstacle_is_never_grouped_nor_taken_for_a_heap():
-    tracker = Tracker()
+    tracker = Tracker(3)
     (mug,) = tracker.update([brick("blue", (10, 10), obstacle=True, clump=True)])
     assert not (tracker.items() or mug.is_heap)

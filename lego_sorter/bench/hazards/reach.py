@@ -16,6 +16,7 @@ from lego_sorter.motion.body import Hand, hand_boxes
 from lego_sorter.motion.look_pose import look_pose
 from lego_sorter.sim.physics.world import World
 from lego_sorter.sim.rendering.camera import SimulatedCamera
+from lego_sorter.sim.rendering.shooting import shoot
 from lego_sorter.sim.scenes.scatter import Placed
 from lego_sorter.sim.scenes.scene import Brick, Other, Scene
 from lego_sorter.vision.camera.plane import TablePlane
@@ -42,7 +43,7 @@ def excuses(cell: Cell, scene: Scene, seed: int) -> list[Excuse | None]:
     """For each piece as it lies at the start, in the order of `World.truth`."""
     with World(cell, scene, seed) as world:
         world.robot.put_arm(look_pose(cell))
-        frame, layout = SimulatedCamera(world).capture(), list(world.pieces.values())
+        frame, layout = shoot(SimulatedCamera(world), cell), list(world.pieces.values())
     big = [each for each in layout if each.piece.is_bulky]
 
     def excuse(placed: Placed) -> Excuse | None:

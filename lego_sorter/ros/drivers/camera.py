@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,10 +20,12 @@ from lego_sorter.execution.joint_states import JointStates, Stillness
 from lego_sorter.ros.conversions import image_from, lens_from, seconds
 from lego_sorter.ros.drivers.checks import CLOCK_TOLERANCE, clock_agreement
 from lego_sorter.ros.drivers.depth import DepthPairing, NoDepth, aligned_depth
-from lego_sorter.ros.process import DISCOVERY_TIME, CellNode, wait_until
+from lego_sorter.ros.drivers.exposure import ExposureClient
+from lego_sorter.ros.process import CENSUS_TIME, DISCOVERY_TIME, CellNode, wait_until
 from lego_sorter.task.perception import camera_pose
 from lego_sorter.task.preflight import view_of_work_area
 from lego_sorter.vision.camera.denoising import MOST_FRAMES, frames_needed, mean_image
+from lego_sorter.vision.camera.exposure import well_exposed
 
 FRAME_TIME = 6.0  # wall seconds for the camera to deliver
 BURST_TIME = 1.5  # wall seconds; a slow camera's frames are averaged as far as they have come
@@ -58,9 +61,39 @@ class CameraClient:
 
     def __init__(self, node: CellNode, cell: Cell, joint_states: JointStates) -> None:
         self._node, self._cell, self._joint_states = node, cell, joint_states
+        self._exposure = cell.camera.exposure and ExposureClient(node, cell.camera.exposure)
 
     def shoot(self, interrupt: Callable[[], None]) -> Shot:
-        """A frame that was exposed after this call, with the arm at rest throughout."""
+        """A frame that was well exposed after this call, with the arm at rest throughout."""
+        shots: dict[Frame, Shot] = {}
+
+        def take() -> Frame:
+            shot = self._shoot_once(interrupt)
+            shots[shot.frame] = shot
+            return shot.frame
+
+        return shots[well_exposed(take, self._dial(), self._cell.table)]
+
+    def _dial(self) -> ExposureClient | None:
+        """The driver's exposure, if the cell file names it and the driver has it."""
+        with suppress(Fault):
+            if self._exposure and self._exposure.is_there() and self._exposure.read():
+                return self._exposure
+        return None
+
+    def _check_exposure(self, interrupt: Callable[[], None]) -> Check:
+        """A cell sorts without the control, so this passes."""
+        names, client = self._cell.camera.exposure, self._exposure
+        why = "the cell file has no camera.exposure"
+        if names and client:
+            wait_until(client.is_there, CENSUS_TIME, interrupt)
+            if self._dial():
+                return Check("camera exposure", True, "shortened whenever a colour is burnt out")
+            why = f"no node {names.node} has the parameters of camera.exposure"
+        found = f"NOT CONTROLLED, since {why}; a piece whose colour is burnt out will be left"
+        return Check("camera exposure", True, found)
+
+    def _shoot_once(self, interrupt: Callable[[], None]) -> Shot:
         arm, gripper = self._cell.arm, self._cell.gripper
         stillness = Stillness(REST_BAND)
 
@@ -115,7 +148,7 @@ class CameraClient:
             checked("camera calibration", calibration),
             clock_agreement("camera", age, in_transit=FRAME_TIME / 3),
         ]
-        checks += depth_checks
+        checks += [*depth_checks, self._check_exposure(interrupt)]
         if all(check.passed for check in checks):
             lens = lens_from(info, image)
             checks.append(checked("camera view", lambda: view_of_work_area(self._cell, lens)))

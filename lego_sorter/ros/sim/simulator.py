@@ -15,6 +15,7 @@ from lego_sorter.report.folders import (
 )
 from lego_sorter.ros.process import CENSUS_TIME, CellNode
 from lego_sorter.ros.sim.action_servers import ArmServer, GripperServer
+from lego_sorter.ros.sim.exposure_parameters import declare_exposure
 from lego_sorter.ros.sim.publishers import SensorPublishers
 from lego_sorter.ros.sim.stand_in import serve_stand_in
 from lego_sorter.ros.sim.torque_publisher import TorquePublisher
@@ -57,6 +58,8 @@ class Simulator(CellNode):
         ArmServer(self, self.drivers)
         GripperServer(self, self.drivers)
         serve_stand_in(self, self.drivers)
+        if cell.camera.exposure:
+            declare_exposure(self, cell.camera.exposure, self.drivers.camera.exposure)
         self.create_timer(PERIOD, self._advance)
         self.create_timer(TRUTH_PERIOD, self._write_truth)
         if self._window:

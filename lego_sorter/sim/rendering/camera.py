@@ -12,7 +12,14 @@ from lego_sorter.sim.rendering.depth import DepthSensor
 from lego_sorter.sim.rendering.light import Light
 from lego_sorter.sim.rendering.marks import Marks
 from lego_sorter.sim.rendering.pinhole import FAR, Pinhole
-from lego_sorter.sim.rendering.sensor import AutoExposure, defocus, distort, ideal_camera, read_out
+from lego_sorter.sim.rendering.sensor import (
+    AutoExposure,
+    ManualExposure,
+    defocus,
+    distort,
+    ideal_camera,
+    read_out,
+)
 from lego_sorter.sim.rendering.shading import Shader
 from lego_sorter.sim.rendering.shadows import Caster
 from lego_sorter.sim.rendering.solids import body_box, draw_solids
@@ -22,7 +29,7 @@ from lego_sorter.sim.scenes.scene import Other
 # A RealSense D435's colour stream: 69° across.
 DEFAULT_LENS = Lens(1280, 720, np.array([[925.0, 0, 640], [0, 925, 359], [0, 0, 1]]))
 # These keep the draws apart from each other, and from the layout's and the light's.
-GRAIN_STREAM, DEVICE_STREAM, NOISE_STREAM = 2, 12, 13
+GRAIN_STREAM, DEVICE_STREAM, NOISE_STREAM, DIAL_STREAM = 2, 12, 13, 14
 COARSE = 4  # the light varies slowly, so it is computed for one pixel in this many each way
 RIM = np.linspace(0, 2 * np.pi, 24, endpoint=False)  # angles around a cylinder's shadow
 UNMOVED = 1e-5  # metres or radians: under a fiftieth of a pixel
@@ -65,6 +72,7 @@ class SimulatedCamera:
         self._rng = np.random.default_rng([world.seed, NOISE_STREAM, light_seed])
         meter = AutoExposure.draw(device)
         self._meter = meter if auto_exposure and self.light.kind.auto_exposure else None
+        self.exposure = ManualExposure(np.random.default_rng([world.seed, DIAL_STREAM]))
         self._depth_sensor = None
         if world.cell.camera.depth:
             pinhole = ideal_camera(self._true_lens, np.eye(4))
@@ -89,7 +97,11 @@ class SimulatedCamera:
         state, last = self._state(), self._last
         if last is None or len(state) != len(last.state) or abs(state - last.state).max() > UNMOVED:
             last = self._last = self._expose(state)
-        image = read_out(last.levels, last.gain, self.light.kind.noise, self._rng)
+        gain, noise = self.exposure.gain, self.light.kind.noise
+        if self.exposure.auto:
+            # A meter keeps to the frame rate, so past a gain of 1 it amplifies, the noise too.
+            gain, noise = last.gain, noise * max(last.gain, 1)
+        image = read_out(last.levels, gain, noise, self._rng)
         depth = None
         if self._depth_sensor and last.depth is not None:
             depth = self._depth_sensor.read_out(last.depth)

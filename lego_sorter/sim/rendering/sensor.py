@@ -1,5 +1,7 @@
 """From an ideal image to what a camera delivers: exposure, distortion, blur and noise."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
@@ -16,6 +18,9 @@ NOISE_STARTS = 1_000_003  # a frame's noise starts at one of this many places in
 MID_LEVEL = 118  # 18% grey in sRGB, which a light meter aims for
 METERING_ERROR = (0.8, 1.35)
 LEAST_GAIN, MOST_GAIN = (0.45, 0.6), (1.5, 2.5)  # on 8-bit levels: two to three stops each way
+FIRST_TIME = 156  # a RealSense's manual exposure until it is given another
+SENSITIVITY = (0.5, 4.0)  # times that, for which it is right in light of the usual strength
+GAMMA = 2.2
 LUMA = (0.299, 0.587, 0.114)
 METERED_EVERY = 8  # pixels
 
@@ -39,6 +44,29 @@ class AutoExposure:
         return float(np.clip(self.level / max(mean, 1), self.least_gain, self.most_gain))
 
 
+class ManualExposure:
+    """A camera's exposure time, in a unit of the device's own, and whether it is in force."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        self.auto, self.time = True, FIRST_TIME
+        self._unit_gain_at = FIRST_TIME * rng.uniform(*SENSITIVITY)
+
+    @property
+    def gain(self) -> float:
+        return float((self.time / self._unit_gain_at) ** (1 / GAMMA))
+
+    @contextmanager
+    def taken_over(self) -> Iterator[int]:
+        before = self.auto, self.time
+        try:
+            yield self.time
+        finally:
+            self.auto, self.time = before
+
+    def turn_to(self, setting: int) -> None:
+        self.auto, self.time = False, setting
+
+
 def ideal_camera(lens: Lens, base_from_camera: Array) -> Pinhole:
     """A pinhole of the lens's focal length that sees all that the lens sees."""
     whole = Pinhole(lens.width, lens.height, lens.matrix, np.linalg.inv(base_from_camera))
@@ -59,13 +87,10 @@ def defocus(levels: Array, blur: float) -> Array:
 
 
 def read_out(levels: Array, gain: float, noise: float, rng: np.random.Generator) -> Array:
-    """Scale float32 levels, add `noise` levels of noise, and clip to uint8.
-
-    A gain over 1 amplifies the noise too. One under 1 is a shorter exposure, and leaves it.
-    """
+    """Scale float32 levels, add `noise` levels of noise, and clip to uint8."""
     start = rng.integers(NOISE_STARTS)
     unit_noise = _noise(levels.size)[start : start + levels.size].reshape(levels.shape)
-    return cv2.addWeighted(levels, gain, unit_noise, noise * max(gain, 1), 0, dtype=cv2.CV_8U)
+    return cv2.addWeighted(levels, gain, unit_noise, noise, 0, dtype=cv2.CV_8U)
 
 
 def _distorts(lens: Lens) -> bool:

@@ -10,6 +10,7 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.lens import Frame
 
 QUIET = 0.012  # noise as a share of the level: half of what a stud's rim takes away
+DIM = 10.0  # the table's level over the noise: under this, a plate of its colour does not show
 MOST_FRAMES = 12  # under half a second of a usual camera
 
 

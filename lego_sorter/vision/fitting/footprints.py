@@ -73,7 +73,7 @@ def as_cuboid(patch: Patch, top: Rectangle) -> Footprint:
     """The footprint below a top face."""
     face = masks.rasterised(patch.salient.shape, top.corners)
     height = patch.height_of(face)
-    perspective = patch.at(height.value).perspective if height else patch.perspective
+    perspective = patch.seen_at(height)
     base = Rectangle(perspective.lowered(top.centre), top.size / perspective.spread, top.angle)
     silhouette = masks.rasterised(face.shape, *perspective.slices(base.corners))
     return Footprint(base, base.moved(np.full(4, FAINT_SLACK)).corners, silhouette, height=height)

@@ -81,7 +81,7 @@ def cuboid_at(patch: Patch, seed: Array, taken: Array, plain: bool = False) -> F
 
 def _cuboid(patch: Patch, seed: Array, taken: Array, plain: bool) -> Footprint | None:
     height = patch.height_of(masks.hull(seed))
-    perspective = patch.at(height.value).perspective if height else patch.perspective
+    perspective = patch.seen_at(height)
     scale = 2 if height and height.value > DUPLO_FROM else 1
     studs = masks.opened(patch.studded & ~taken, 3)
     studded = bool((studs & seed).sum() > STUD**2 / 4)
@@ -161,5 +161,5 @@ def _clump_around(patch: Patch, seed: Array, taken: Array) -> Footprint:
     closed = masks.dilated(masks.closed(seed, round(STUD)), 3)
     silhouette = masks.filled(closed & ~masks.eroded(taken, 1)) | seed
     height = patch.height_of(silhouette)
-    perspective = patch.at(height.value).perspective if height else patch.perspective
+    perspective = patch.seen_at(height)
     return as_clump(silhouette | perspective.lowered_mask(silhouette), silhouette, height)

@@ -20,10 +20,9 @@ SLIVER = 2  # pixels: the radius of the thinnest leftover that is more than blur
 def with_residuals(patch: Patch, found: Sequence[Footprint]) -> list[Footprint]:
     """`found`, plus a clump for each residual, which absorbs touching footprints of its colour."""
     footprints, shape = list(found), patch.salient.shape
-    outlines = []
-    for each in found:
-        standing = patch.at(each.height.value) if each.height else patch
-        outlines += list(standing.perspective.slices(each.polygon))
+    outlines = [
+        level for each in found for level in patch.seen_at(each.height).slices(each.polygon)
+    ]
     explained = masks.rasterised(shape, *outlines)
     residual = masks.opened(patch.salient & ~masks.dilated(explained, SLACK), SLIVER)
     for piece in masks.component_masks(residual, STUD**2 / 5):

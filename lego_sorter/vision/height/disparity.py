@@ -11,7 +11,10 @@ FLAT = 0.4  # the disparity of a shadow or a mark is less
 MIN_EDGES = 8  # points that must agree on a disparity
 BOLD = 0.35  # of the outline's strength. Fainter edges inside it, as of studs, change with the view
 HIGHER = 0.06  # the share of the bold edges that proves a higher part
-UNEXPLAINED = 0.15  # the share of them that may have no match up to the top's disparity
+UNEXPLAINED = 0.45  # the share of them that may have no match: highlights move with the view
+# Among the edges that are left, some match at any disparity by chance. A higher part has more votes
+# than that: so many for each of those edges, or this share of the votes of the level below.
+VOTES_EACH, VOTES_SHARE = 0.14, 0.4
 WIDEST_CREASE = 15  # from an outline, across a side face or a wall that only one view shows
 MIN_GAIN = 0.4  # an outline that moves by less of the top's disparity only magnifies errors
 MATCH_ERROR = 0.25  # of a match's breadth: a blurred edge merges with its shadow's, which is flat
@@ -58,14 +61,16 @@ def _highest_level(matches: Matches, direction: Array, whole: bool) -> int | Non
     votes = np.maximum(matches.similarity - ALIKE, 0)
     outline = np.percentile(matches.strength[matches.on_rim], 75)
     bold = matches.on_rim | (matches.strength > BOLD * outline)
-    level, least = 0, MIN_EDGES
+    level, least, won = 0, MIN_EDGES, 0.0
     left = ~(matches.best_within(-1, 1) < FLAT)
     while True:
         tally = votes[left].sum(axis=0) * (disparities > level)
         best = tally.argmax()
         if tally[best] == 0 or np.count_nonzero(alike[left, best]) < least:
             break
-        level = int(disparities[best])
+        if tally[best] < min(VOTES_EACH * left.sum(), VOTES_SHARE * won):
+            break
+        level, won = int(disparities[best]), max(won, tally[best])
         least = int(np.clip(HIGHER * bold.sum(), MIN_EDGES, 2 * MIN_EDGES))
         matched = np.count_nonzero(alike[:, disparities <= level + 1], axis=1) > 0
         creases = matches.beside(matched, direction, min(level + 5, WIDEST_CREASE))

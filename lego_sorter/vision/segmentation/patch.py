@@ -40,6 +40,10 @@ class Patch:
         """That of the thing in a mask of the patch, if anything measures it."""
         return self.heights.height_of(self.window, silhouette) if self.heights else None
 
+    def seen_at(self, height: Height | None) -> Perspective:
+        """The perspective of a thing of this height, or of the assumed one if it has none."""
+        return self.at(height.value).perspective if height else self.perspective
+
     def at(self, metres: float) -> "Patch":
         """The same patch, taken to show objects of this height."""
         return replace(self, perspective=self.perspective.at(metres / self.pitch))
