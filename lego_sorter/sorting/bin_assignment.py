@@ -112,19 +112,20 @@ class BinAssigner:
 
     def _extended(
         self, last: Grouping, items: Sequence[Item], known: list[int | None]
-    ) -> tuple[Grouping, int]:
+    ) -> tuple[Grouping, float]:
         """Add new items to their kind's bin; a new kind takes an empty bin, else the nearest.
 
-        Also returns how many items of new kinds had to share a bin.
+        Also returns how unlike their bins the items are that had to share one, in all.
         """
         bins = np.array([-1 if index is None else index for index in known])
-        new, sharing = np.flatnonzero(bins < 0), 0
+        new, sharing = np.flatnonzero(bins < 0), 0.0
         measured = [item.measured for item in items]
         distances = unlikeness([measured[i] for i in new], measured, last.settings.by)
         kinds = kinds_of(measured, last.settings.by)
         other_kind = kinds[new, None] != kinds
         # The penalty puts any object of the same kind nearer than all others.
-        distances[other_kind] += distances.max(initial=0)
+        penalty = distances.max(initial=0)
+        distances[other_kind] += penalty
         notes = list(last.notes)
         while (waiting := bins[new] < 0).any():
             gaps = np.where(bins >= 0, distances[waiting], np.inf)
@@ -142,7 +143,7 @@ class BinAssigner:
                 if empty and len(in_use) < (last.settings.n_clusters or 1):
                     choice, how = min(empty), "it takes the empty"
                 else:
-                    sharing += members[row]
+                    sharing += members[row] * (gaps[row].min() - penalty)
                 notes.append(f"{name_object(measured[index])} is a new class: {how} bin {choice}")
             bins[index] = choice
         by_id = {item.id: int(index) for item, index in zip(items, bins, strict=True)}

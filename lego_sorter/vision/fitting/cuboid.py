@@ -20,11 +20,11 @@ from lego_sorter.vision.segmentation.perspective import Perspective
 NARROWEST = 12  # pixels: three quarters of a 1x1
 # Pixels for which an edge must run on: one between two faces, and a thin line, which could
 # otherwise be the rims of a row of studs.
-STRAIGHT, STRAIGHT_LINE = 9, 21
+STRAIGHT, STRAIGHT_LINE = 13, 21
 ON_STUD = 0.09  # the gain of a pixel beside a stud's rim
 PLAIN_EDGE = 0.045  # the step, as a share of the level, from which an edge counts in full
 MISSING_EDGE = 0.3  # the cost of a pixel of outline with no edge; one with an edge gains the rest
-CROSSING = 1.3  # the cost of a pixel of edge across the top
+CROSSING = 0.8  # the cost of a pixel of edge across the top
 FOOT = 0.9  # the gain of a pixel of edge where a side face meets the table
 RIM = 3  # pixels inside the outline that are still its own blur
 START_LINES = 6  # the strongest edges each way, between pairs of which the search starts

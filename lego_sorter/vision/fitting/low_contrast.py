@@ -12,12 +12,14 @@ from lego_sorter.vision.appearance.studs import repeats
 from lego_sorter.vision.fitting.cuboid import Studs, fit_top
 from lego_sorter.vision.fitting.footprints import Footprint, as_clump, as_cuboid, union_mask
 from lego_sorter.vision.fitting.rectangles import Rectangle
+from lego_sorter.vision.segmentation.background import BLACK_OFFSET, level_of
 from lego_sorter.vision.segmentation.patch import STUD, Patch
 
 # What a pixel of a top face gains, in pixels of edge: with studs or height, and with neither.
 LIKELY, UNLIKELY = 0.06, -0.02
 # What a pixel of its side gains if the length is of whole studs, by how surely it has any.
 UNMARKED, MARKED, RECURRING = 0.2, 0.8, 2.0
+ANOTHER_FACE, OTHER_SHADE = -0.12, 0.35  # where the level is off the studded top's by this share
 TAKEN = -0.5  # where another object shows
 SPILL = 10  # pixels by which an object's height, or the grain that it hides, seems to spread
 OUTLINED = 0.4  # of a top's outline has an edge, at least
@@ -92,6 +94,8 @@ def _cuboid(patch: Patch, seed: Array, taken: Array, plain: bool) -> Footprint |
         evidence[seed] = LIKELY
     elif not studded:
         evidence[patch.vetoed] = LIKELY / 2
+    if studded and not patch.uneven:
+        evidence[_unlike(patch.image, studs & seed)] = ANOTHER_FACE
     evidence[masks.eroded(taken, 1)] = TAKEN
     lattice = Studs(
         STUD_PITCH / patch.pitch * perspective.spread,
@@ -123,6 +127,12 @@ def _cuboid(patch: Patch, seed: Array, taken: Array, plain: bool) -> Footprint |
         alone and cuboid.height and cuboid.height.value > SURELY_RAISED,
     )
     return cuboid if any(proofs) else None
+
+
+def _unlike(image: Array, top: Array) -> Array:
+    """A mask of the broad parts that are far darker or lighter than a top: sides and shadows."""
+    level = level_of(image) + BLACK_OFFSET
+    return masks.eroded(np.abs(np.log(level / np.median(level[top]))) > OTHER_SHADE, 3)
 
 
 def _is_whole(top: Rectangle, pitch: float) -> bool:
