@@ -3,7 +3,7 @@
 Metres and radians. Within a stroke, x runs along it and y across it.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,8 +22,7 @@ SWING = 0.015  # by which what is pushed off its middle may turn aside
 VEER = 0.5  # metres that a pushed piece may slide aside, for each metre that it goes ahead
 DIRECTIONS = np.radians(np.arange(0, 360, 22.5))
 AIMS = (-0.8, -0.5, 0.5, 0.8)  # across the stroke, as shares of the object's half extent
-# Of a narrow object the outer aims take only so much, so as to miss a seam down its middle.
-LEAST_BITE, BITE_SHARE = 0.005, 0.65
+BITE = 0.005  # of an object's edge that the fingers take, where a seam may run down its middle
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +34,6 @@ class Push:
     swept: (
         Array  # points (n, 2) around all that it shoves, from where that lies to where it may end
     )
-    shears: bool = False  # it runs the way that was asked for, and takes only an edge
 
     def tool_poses(self) -> Array:
         yaw = np.arctan2(self.stroke[1], self.stroke[0]) + self.broadside * np.pi / 2
@@ -51,21 +49,22 @@ def push_options(
     sides: SideMargins,
     lengthwise: bool = False,
     broadside: bool = False,
+    shearing: bool = False,
 ) -> list[Push]:
     """Strokes that shear an end off an object or a heap, or else a side; the best first.
 
     The fingers' edges are stiffer, but `broadside` the gripper passes closer to a tall thing.
+    With `shearing` there are only strokes that run exactly that way, and take only an edge.
     """
     scored = []
     for direction in DIRECTIONS + shape.yaw:
-        lanes = _Lanes(shape, owner, occupancy, cell, sides, direction, broadside)
         astray = abs(np.cos(direction - shape.yaw + lengthwise * np.pi / 2))
-        for aim in AIMS:
+        if shearing and astray > 0.1:
+            continue
+        lanes = _Lanes(shape, owner, occupancy, cell, sides, direction, broadside)
+        for aim in lanes.edges() if shearing else AIMS:
             if found := lanes.stroke(aim):
-                shears = bool(astray < 0.1 and abs(aim) == AIMS[-1])
-                scored.append(
-                    (found[0] + astray - 0.3 * abs(aim), replace(found[1], shears=shears))
-                )
+                scored.append((found[0] + astray - 0.3 * abs(aim), found[1]))
     return [push for _, push in sorted(scored, key=lambda pair: pair[0])]
 
 
@@ -85,7 +84,8 @@ class _Lanes:
         self._cell, self._cells, self._origin = cell, occupancy, np.array(shape.position)
         self._turn = about_z(direction)[:2, :2]
         self._x, self._y = self._turn.T @ (occupancy.points - self._origin).T
-        self._own = occupancy.owners == owner
+        self._own = (occupancy.owners == owner) & ~occupancy.unseen
+        self._extent = np.abs(self._y[self._own]).max(initial=BITE / 2)
         self._fixed = occupancy.owners == NOBODY
         width, thickness, _ = cell.tool.finger
         self._half = np.array([width / 2, thickness + cell.gripper.min_width / 2])
@@ -100,14 +100,15 @@ class _Lanes:
         self._tall = occupancy.ceilings > self._tiers[0][0]
         self._fixed |= np.isin(occupancy.owners, np.unique(occupancy.owners[self._tall]))
 
+    def edges(self) -> tuple[float, float]:
+        """The aims at which the fingers take BITE of either edge."""
+        aim = 1 + (self._half[1] - BITE) / self._extent
+        return -aim, aim
+
     def stroke(self, aim: float) -> tuple[float, Push] | None:
         """The cost of the stroke in a lane, and the stroke; None if it is not safe."""
         x, y = self._x[self._own], self._y[self._own]
-        extent = np.abs(y).max(initial=0)
-        lane = aim * extent
-        if abs(aim) == AIMS[-1]:
-            bite = max(BITE_SHARE * extent, LEAST_BITE)
-            lane = np.sign(aim) * max(abs(lane), extent + self._half[1] - bite)
+        lane = aim * self._extent
         met = x[np.abs(y - lane) < self._half[1]]
         if not len(met):
             return None

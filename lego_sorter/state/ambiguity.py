@@ -68,19 +68,22 @@ def suspects(
 ) -> list[tuple[Shear, ...]]:
     """For each of `seen`, the pushes that it must come through whole before it is grouped.
 
-    `kinds` are those of `seen`, then of `placed`; only a rare one is in doubt. The table is
-    `heaped` if objects have been seen to touch.
+    `kinds` are those of `seen`, then of `placed`. One is in doubt if it is rare, or if none of it
+    lies alone. The table is `heaped` if objects have been seen to touch.
     """
     everything = [*seen, *placed]
     members, sizes = np.bincount(kinds)[kinds], raw_features(everything, "size")
     own, binned = kinds[: len(seen)], kinds[len(seen) :]
 
     def tests(index: int) -> tuple[Shear, ...]:
-        if members[index] > FEW or kinds[index] in binned:
+        if kinds[index] in binned:
+            return ()
+        if touches[own == own[index]].all():
+            return BOTH_WAYS
+        if members[index] > FEW:
             return ()
         same_colour = unlikeness([seen[index]], everything, "colour")[0] < ALIKE
-        parts = sizes[same_colour & (kinds != kinds[index])]
-        if touches[own == own[index]].all() or (heaped and _holds_one_of(sizes[index], parts)):
+        if heaped and _holds_one_of(sizes[index], sizes[same_colour & (kinds != kinds[index])]):
             return BOTH_WAYS
         return (Shear.ACROSS,) if seen[index].is_like_shadow else ()
 

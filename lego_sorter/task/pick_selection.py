@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -117,12 +118,11 @@ class PickSelector:
             lengthwise = each.next_test is Shear.ALONG
         owner, occupancy = self.table.tracks.index(each), self.table.occupancy(each)
         shape, sides = shape_of(each), self._planner.sides
-        for broadside in (False, True):
+        testing = each.next_test and not each.is_heap
+        for shearing, broadside in product((True, False) if testing else (False,), (False, True)):
             options = push_options(
-                shape, owner, occupancy, self._cell, sides, bool(lengthwise), broadside
+                shape, owner, occupancy, self._cell, sides, bool(lengthwise), broadside, shearing
             )
-            if each.next_test and not each.is_heap and any(push.shears for push in options):
-                options = [push for push in options if push.shears]
             yield from (options[turn:] + options[:turn])[:STROKES_TRIED]
 
     def why_not(self, each: Track) -> Reason | None:

@@ -20,11 +20,12 @@ from lego_sorter.vision.segmentation.perspective import Perspective
 NARROWEST = 12  # pixels: three quarters of a 1x1
 # Pixels for which an edge must run on: one between two faces, and a thin line, which could
 # otherwise be the rims of a row of studs.
-STRAIGHT, STRAIGHT_LINE = 13, 21
+STRAIGHT, STRAIGHT_LINE = 9, 21
 ON_STUD = 0.09  # the gain of a pixel beside a stud's rim
 PLAIN_EDGE = 0.045  # the step, as a share of the level, from which an edge counts in full
 MISSING_EDGE = 0.3  # the cost of a pixel of outline with no edge; one with an edge gains the rest
-CROSSING = 0.8  # the cost of a pixel of edge across the top
+CROSSING = 0.6  # the cost of a pixel of edge across the top, which may be the rims of studs
+BOLD_CROSSING, BOLD_EDGE = 2.0, 0.2  # and more for a step of this share, as to a side or a shadow
 FOOT = 0.9  # the gain of a pixel of edge where a side face meets the table
 RIM = 3  # pixels inside the outline that are still its own blur
 START_LINES = 6  # the strongest edges each way, between pairs of which the search starts
@@ -136,8 +137,12 @@ def _search(
     rims = masks.without_specks(marks & ~masks.dilated(np.maximum(down, across.T) > 0.5, 2), 4)
     evidence += ON_STUD * masks.dilated(masks.closed(rims, 6 * studs.scale), 2)
     lean = 1 - 1 / perspective.spread
-    by_x = _axis(down, across.T, evidence, nadir[0], lean, studs)
-    by_y = _axis(across, down.T, evidence.T, nadir[1], lean, studs)
+    crossing = (
+        down * (CROSSING + BOLD_CROSSING * np.minimum(steps[0] / BOLD_EDGE, 1))
+        + (across * (CROSSING + BOLD_CROSSING * np.minimum(steps[1] / BOLD_EDGE, 1))).T
+    ) / 2
+    by_x = _axis(down, across.T, crossing, evidence, nadir[0], lean, studs)
+    by_y = _axis(across, down.T, crossing.T, evidence.T, nadir[1], lean, studs)
 
     starts = {by_x.best_sides(*rows) for rows in _starts(across, seed.T)} | {*_starts(down, seed)}
     starts = {by_y.best_sides(*columns) for columns in starts}
@@ -164,7 +169,13 @@ def _alternate(by_x: _Axis, by_y: _Axis, top: int, bottom: int) -> tuple[float, 
 
 
 def _axis(
-    down: Array, across: Array, evidence: Array, nadir: float, lean: float, studs: Studs
+    down: Array,
+    across: Array,
+    crossing: Array,
+    evidence: Array,
+    nadir: float,
+    lean: float,
+    studs: Studs,
 ) -> _Axis:
     columns = np.arange(down.shape[1])
     edges = _summed(down)
@@ -172,7 +183,7 @@ def _axis(
     feet = np.rint(columns + (nadir - columns) * lean).astype(int).clip(0, columns[-1])
     foot = FOOT * _summed(cv2.dilate(down, np.ones((1, 3), np.uint8)))[:, feet]
     sides = foot * (feet < columns - RIM), foot * (feet > columns + RIM)
-    inside = _summed(CROSSING * (down + across) / 2)
+    inside = _summed(crossing)
     off = np.abs(columns + 0.5 - studs.pitch * np.rint(columns / studs.pitch))
     gains = np.float32(studs.whole) * np.clip(2 - off, 0, 1, dtype=np.float32)
     gains[:NARROWEST] = -1e6
