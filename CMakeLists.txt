@@ -13,7 +13,7 @@ install(DIRECTORY config launch sim DESTINATION share/${PROJECT_NAME}
   PATTERN "__pycache__" EXCLUDE)
 
 # One script serves as the command and as every node: it starts what it is named after.
-foreach(name lego-sorter simulator feature_extractor clusterer planner)
+foreach(name lego-sorter simulator feature_extractor clusterer planner console)
   install(PROGRAMS scripts/run DESTINATION lib/${PROJECT_NAME} RENAME ${name})
 endforeach()
 

@@ -21,6 +21,7 @@
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>python3-aiohttp</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>

@@ -105,7 +105,7 @@ class BuildInterfaces(build_ext):
 setup(
     packages=find_packages(include=[f"{NAME}*"], exclude=[f"{NAME}.{kind}" for kind in GENERATED]),
     package_dir={"": "."},  # an editable install is then a plain .pth entry for the checkout
-    package_data={"": ["*.j2"]},
+    package_data={"": ["*.j2", "static/*"]},
     ext_modules=[Extension(f"{NAME}._interfaces", [])],  # marks the wheel as platform-specific
     data_files=[(f"share/{NAME}", ["package.xml"])],  # non-empty, or install_data is skipped
     cmdclass={"build_ext": BuildInterfaces},

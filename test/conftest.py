@@ -20,3 +20,9 @@ _domains = itertools.count(os.getppid())
 def own_ros_domain(monkeypatch):
     # Higher ids have ports in Linux's ephemeral range; 0 is where people's own robots are.
     monkeypatch.setenv("ROS_DOMAIN_ID", str(10 + 22 * (_worker % 4) + next(_domains) % 22))
+
+
+@pytest.fixture(autouse=True)
+def own_ros_home(monkeypatch, tmp_path_factory):
+    """For the ledgers and the console's secret."""
+    monkeypatch.setenv("ROS_HOME", str(tmp_path_factory.mktemp("ros_home")))

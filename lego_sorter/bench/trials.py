@@ -27,7 +27,7 @@ from lego_sorter.sim.physics.world import World
 from lego_sorter.sim.scenes.cell import simulated_cell
 from lego_sorter.sim.scenes.scene import Scene
 from lego_sorter.task.endings import CutShort
-from lego_sorter.task.run import Goal
+from lego_sorter.task.run import Goal, Journal
 
 Value = TypeVar("Value")
 OnTrial = Callable[[], None]
@@ -62,6 +62,11 @@ class Trial:
         return int(table[linear_sum_assignment(table, maximize=True)].sum())
 
     @property
+    def mixed_bins(self) -> int:
+        found = {(p["bin"], p["size"], p["colour"]) for p in self.truth if p["bin"] is not None}
+        return sum(classes > 1 for classes in Counter(key[0] for key in found).values())
+
+    @property
     def perfect(self) -> bool:
         return self.outcome == "done" and self.right == len(self.truth)
 
@@ -74,9 +79,9 @@ def sort_in_process(scene: Scene, seed: int) -> Trial:
         return sort_in(LocalCell(Drivers(world)))
 
 
-def sort_in(cell: LocalCell, goal: Goal | None = None) -> Trial:
+def sort_in(cell: LocalCell, goal: Goal | None = None, journal: Journal | None = None) -> Trial:
     touches_before = len(cell.world.touches)
-    run = cell.sort(goal)
+    run = cell.sort(goal, journal)
     crash = str(cell.crash or "")
     if isinstance(run.ending, CutShort) and isinstance(run.ending.cause, UnexpectedContact):
         crash = crash or str(run.ending)
@@ -101,6 +106,7 @@ class RosSimulation:
     namespace: str
     action: str
     out: Path
+    specs: dict[str, graph.NodeSpec]  # by name, to start one again
 
     def operate(self, work: Callable[[CellClient], Value]) -> Value:
         def once_up(remote: CellClient) -> Value:
@@ -126,7 +132,13 @@ def simulation_over_ros(
         simulation = replace(simulation, simulator=replace(simulation.simulator, package=package))
         with NodeGroup(namespace) as nodes:
             nodes.start_simulation(simulation)
-            yield RosSimulation(nodes, namespace, simulation.action, out)
+            yield RosSimulation(
+                nodes,
+                namespace,
+                simulation.action,
+                out,
+                {each.name: each for each in simulation.sorting},
+            )
 
 
 def sort_over_ros(scene: Scene, seed: int, time_scale: float = 0.0) -> Trial:

@@ -21,7 +21,7 @@ from lego_sorter.cell.files import read_yaml, shipped, validated
 from lego_sorter.cell.geometry import Array, Box, Pose
 from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.cell.hardware import Arm, Camera, Gripper, Tool
-from lego_sorter.cell.layout import Area, Bin, KeepOut, Table
+from lego_sorter.cell.layout import Area, Bin, KeepOut, Table, bin_label
 from lego_sorter.cell.survey import BY_RULER, SURVEYED, Accuracy, Survey
 
 FORMAT = 1
@@ -79,6 +79,14 @@ class Cell(Section):
         return self.arm.action.startswith("sim/")
 
     @property
+    def bin_names(self) -> list[str]:
+        """Empty for a bin that has none."""
+        return [container.name or "" for container in self.bins]
+
+    def bin_label(self, index: int) -> str:
+        return bin_label(index, self.bin_names)
+
+    @property
     def camera_frame(self) -> str:
         """Our own name in tf for the optical frame: the camera's driver may publish its own."""
         return f"{self.arm.base_frame}_sorter_camera"
@@ -101,6 +109,7 @@ class Cell(Section):
         """
         own: Any = {
             "grouping": True,
+            "bins": {"__all__": {"name"}},
             "arm": {"speed", "tool_speed", "silence", "contact_force"},
             "survey": {"empty_table"},
         }
@@ -133,7 +142,7 @@ class Cell(Section):
         """Everything but the table that the arm must not touch, in the base frame."""
         boxes = [zone.box for zone in self.keep_out]
         for index, container in enumerate(self.bins):
-            boxes += container.boxes(f"bin {index}", self.table.height)
+            boxes += container.boxes(self.bin_label(index), self.table.height)
         if self.camera.mount == "fixed":
             boxes.append(self.camera.housing_box)
         return boxes

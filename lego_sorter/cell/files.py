@@ -35,6 +35,11 @@ def read_yaml(path: Path, kind: str = "safe") -> dict[str, Any]:
             data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from None
+    return parsed_yaml(data, path, kind)
+
+
+def parsed_yaml(data: bytes, path: object, kind: str = "safe") -> dict[str, Any]:
+    """The same for a file's content. Messages begin with `path`."""
     if len(data) > MAX_FILE_BYTES:
         raise BadInput(f"{path}: is over the limit of {MAX_FILE_BYTES // 1000} kB")
     try:

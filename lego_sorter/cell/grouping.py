@@ -8,6 +8,8 @@ from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.fields import AnySpelling, Count, Number, Section, canonical
 from lego_sorter.cell.files import validated
 
+MAX_EXPONENT = 1000
+
 
 class GroupingSettings(Section):
     """The `grouping` section of a cell file; docs/grouping.md explains the methods."""
@@ -16,7 +18,7 @@ class GroupingSettings(Section):
     by: Annotated[Literal["colour", "size", "both"], AnySpelling] = "both"
     method: Annotated[Literal["robust", "published"], AnySpelling] = "robust"
     weighting: Annotated[Literal["gap_ratio", "cv", "uniform"], AnySpelling] = "gap_ratio"
-    exponent: Annotated[Number, Field(gt=0, le=1000)] = 1.0
+    exponent: Annotated[Number, Field(gt=0, le=MAX_EXPONENT)] = 1.0
     d_impact: bool = False
 
     @model_validator(mode="after")
@@ -24,6 +26,10 @@ class GroupingSettings(Section):
         if self.weighting == "cv" and self.method == "robust":
             raise ValueError("cv weights need method published; robust takes gap_ratio or uniform")
         return self
+
+    @property
+    def in_words(self) -> str:
+        return ", ".join(f"{key} {value}" for key, value in self)
 
 
 def revised(settings: GroupingSettings, changes: dict[str, Any], n_bins: int) -> GroupingSettings:

@@ -9,6 +9,8 @@ from lego_sorter.cell.fields import AnySpelling, Extent, InMetres, Number, Secti
 from lego_sorter.cell.geometry import Array, Box, Pose, about_z, transform
 from lego_sorter.cell.iiwa import ARM_MODELS, ArmModel
 
+SPEEDS, TOOL_SPEEDS = (0.01, 1), (0.01, 10)
+
 
 def _ros_name(name: str) -> str:
     if not all(
@@ -36,8 +38,8 @@ class Arm(Section):
     contact_force: Annotated[Number, Field(ge=2, le=100)] = 10.0  # newtons that stop the arm
     base_frame: str = "base_link"  # in tf
     flange_frame: str = "flange"
-    speed: Annotated[Number, Field(ge=0.01, le=1)] = 0.1  # of the joints' limits
-    tool_speed: Annotated[Number, Field(ge=0.01, le=10)] = 0.25  # m/s
+    speed: Annotated[Number, Field(ge=SPEEDS[0], le=SPEEDS[1])] = 0.1  # of the joints' limits
+    tool_speed: Annotated[Number, Field(ge=TOOL_SPEEDS[0], le=TOOL_SPEEDS[1])] = 0.25  # m/s
     silence: Annotated[Seconds, Field(ge=0.05)] = 0.5  # joint states this late stop the arm
 
     @model_validator(mode="after")

@@ -1,9 +1,10 @@
 """The sections of a cell file that describe what stands around the arm, in its base frame."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from lego_sorter.cell.fields import Coordinate, Extent, InMetres, Number, Section
 from lego_sorter.cell.geometry import Array, Box, about_z, rectangle, transform
@@ -43,11 +44,28 @@ class Table(Section):
     object_height: Annotated[Number, Field(ge=0.002, le=0.1), InMetres] = 0.0096
 
 
+def _one_line(name: Any) -> str:
+    """YAML reads `name: 10` as a number, and `name: true` as a flag."""
+    if not isinstance(name, str | int | float):
+        raise ValueError("should be a few words")
+    words = " ".join(str(name).split())
+    if not words.isprintable():
+        raise ValueError("should have no control characters")
+    return words
+
+
+def bin_label(index: int, names: Sequence[str] = ()) -> str:
+    """Such as "bin 2", or "bin 2 (reds)" if `names` has one for it."""
+    name = names[index] if index < len(names) else ""
+    return f"bin {index} ({name})" if name else f"bin {index}"
+
+
 class Bin(Area):
     """An open box that stands on the table. `size` is its outside."""
 
     size: tuple[Annotated[Extent, Field(ge=0.04)], Annotated[Extent, Field(ge=0.04)]]
     height: Annotated[Extent, Field(ge=0.01, le=0.5)]
+    name: Annotated[str, BeforeValidator(_one_line), Field(max_length=40)] | None = None
 
     def boxes(self, name: str, table_height: float) -> list[Box]:
         """Collision boxes for its floor and four walls, in the base frame."""

@@ -40,13 +40,20 @@ def clutter(runs: Runs = 50, seed: Seed = 0, as_json: AsJson = False) -> None:
 
 
 def faults(
-    runs: Runs = 200, over_ros: OverRos = 30, seed: Seed = 0, as_json: AsJson = False
+    runs: Runs = 200,
+    over_ros: OverRos = 30,
+    kills: Annotated[
+        int, typer.Option(min=0, max=100_000, help="More, each killing a node.")
+    ] = 200,
+    kills_over_ros: Annotated[int, typer.Option(min=0, max=1000, help="Likewise over ROS.")] = 20,
+    seed: Seed = 0,
+    as_json: AsJson = False,
 ) -> None:
     """Break something at a random moment of each sort, and audit what follows."""
     from lego_sorter.bench.faults.run import bench_faults
 
-    seeds = range(seed, seed + runs)
-    _run(lambda step: bench_faults(seeds, over_ros, step), runs + over_ros, as_json)
+    seeds, counts = range(seed, seed + runs), (over_ros, kills, kills_over_ros)
+    _run(lambda step: bench_faults(seeds, *counts, step), runs + sum(counts), as_json)
 
 
 def _run(bench: Callable[[Callable[[], None]], dict[str, Any]], total: int, as_json: bool) -> None:

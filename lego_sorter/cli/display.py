@@ -67,16 +67,22 @@ def print_checks(checks: Sequence["Check"]) -> None:
     )
 
 
-def print_grouping(grouping: "Grouping") -> None:
-    from lego_sorter.sorting.descriptions import deciding_features
+def print_grouping(grouping: "Grouping", bin_names: Sequence[str]) -> None:
+    from lego_sorter.sorting.descriptions import explanation
 
     if grouping.groups:
-        print_table(("Bin", "Group"), list(grouping.groups.items()))
-    if len(grouping.groups) > 1 and grouping.weights:
-        say(f"Decided by {deciding_features(*zip(*grouping.weights.items(), strict=True))}.")
+        rows = [(named(index, bin_names), words) for index, words in grouping.groups.items()]
+        print_table(("Bin", "Group"), rows)
+    if grouping.decided_by:
+        say(f"Decided by {explanation(grouping.decided_by, grouping.weights)}.")
     if grouping.doubtful:
         print_doubt()
-    say("Settings: " + ", ".join(f"{key} {value}" for key, value in grouping.settings))
+    say(f"Settings: {grouping.settings.in_words}")
+
+
+def named(index: int, bin_names: Sequence[str]) -> str:
+    """A bin's number and name, for a column headed "Bin"."""
+    return " ".join([str(index), *bin_names[index : index + 1]]).strip()
 
 
 def print_doubt() -> None:
@@ -86,7 +92,8 @@ def print_doubt() -> None:
 
 
 def print_report(outcome: str, message: str, report: dict[str, Any], folder: str) -> None:
-    objects, rows = report.get("objects", []), []
+    objects = report.get("objects", [])
+    rows: list[tuple[Any, ...]] = []
     for group in report.get("groups", []):
         members = [each for each in objects if each["bin"] == group["bin"]]
         placed = [each for each in members if each["state"] == "placed"]
@@ -98,6 +105,7 @@ def print_report(outcome: str, message: str, report: dict[str, Any], folder: str
             f"#{o['id']}" for o in objects if (o["bin"], o["state"]) == (index, "placed")
         )
         rows.append((index, "no group since the recluster", ids))
+    rows = [(named(index, report["bin_names"]), *rest) for index, *rest in rows]
     if rows:
         print_table(("Bin", "Group", "Would get" if outcome == "looked" else "Placed"), rows)
     reasons: dict[str, list[str]] = {}

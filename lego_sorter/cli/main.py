@@ -8,11 +8,13 @@ from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.cli.bench import bench
 from lego_sorter.cli.calibrate import calibrate
 from lego_sorter.cli.check import check
+from lego_sorter.cli.console import console
 from lego_sorter.cli.photo import photo
 from lego_sorter.cli.recluster import recluster
 from lego_sorter.cli.replay import replay
 from lego_sorter.cli.sim import sim
 from lego_sorter.cli.sort import sort
+from lego_sorter.cli.steering import add, assign, status
 from lego_sorter.cli.triggers import bins_emptied, stop
 
 app = typer.Typer(
@@ -21,7 +23,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (sim, photo, sort, recluster, stop, bins_emptied, check, calibrate, replay):
+RUNNING_CELL = (console, sort, stop, status, assign, recluster, bins_emptied, add)
+for command in (sim, photo, *RUNNING_CELL, check, calibrate, replay):
     app.command()(command)
 app.add_typer(bench, name="bench")
 

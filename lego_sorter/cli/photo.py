@@ -93,16 +93,16 @@ def _sort(
 
 
 def _show(result: "SortedPhoto", annotated: Path | None) -> None:
-    from lego_sorter.sorting.descriptions import counted, deciding_features
+    from lego_sorter.sorting.descriptions import counted, explanation
     from lego_sorter.vision.annotate import bin_colour
 
     found = counted(len(result.objects), "object") if result.objects else "no objects found"
     say(Text.assemble((result.name, "bold"), f": {found}"))
-    for index, words in enumerate(groups := result.groups):
+    for index, words in enumerate(result.groups):
         style = "black on rgb({},{},{})".format(*bin_colour(index))
         say(Text.assemble("  ", (f"bin {index}", style), f"  {words}"))
-    if len(groups) > 1:
-        say(f"  Decided by {deciding_features(result.grouping.features, result.grouping.weights)}.")
+    if result.grouping.decided_by:
+        say(f"  Decided by {explanation(result.grouping.decided_by, result.weights)}.")
     for warning in result.warnings:
         say(Text(f"  {warning}", "bold"))
     if annotated:

@@ -25,6 +25,10 @@ def recluster(
     changes: dict[str, Any] = {"n_clusters": n_clusters, "by": by, "method": method}
     changes |= {"weighting": weighting, "exponent": exponent}
     revised(GroupingSettings(), changes, MAX_BINS)  # a misspelling needs no cell to be refused
-    message, grouping = CellClient.do(namespace, lambda remote: remote.recluster(**changes))
-    print_grouping(grouping)
-    say(message)
+
+    def ask(remote: CellClient) -> None:
+        message, grouping = remote.recluster(**changes)
+        print_grouping(grouping, [remote.bin_names.get(index, "") for index in range(MAX_BINS)])
+        say(message)
+
+    CellClient.do(namespace, ask)

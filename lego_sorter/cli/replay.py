@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from lego_sorter.cli.display import print_grouping, print_table, say
+from lego_sorter.cli.display import named, print_grouping, print_table, say
 from lego_sorter.cli.options import By, Exponent, Method, NClusters, Weighting
 
 
@@ -32,15 +32,16 @@ def replay(
         say(f"It had no page yet: wrote {run.folder / 'report.html'}")
     if result.grouping is None:
         return say("It ended before anything was grouped.")
-    print_grouping(result.grouping)
+    names = run.report["bin_names"]
+    print_grouping(result.grouping, names)
     for difference in result.differences:
         say(difference)
     moved = [
         (
             f"#{id}",
             name_object(result.measured[id]) if id in result.measured else "not found now",
-            then,
-            result.bins.get(id, "none"),
+            named(then, names),
+            named(result.bins[id], names) if id in result.bins else "none",
         )
         for id, then in result.recorded.items()
         if result.bins.get(id) != then

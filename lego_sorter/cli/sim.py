@@ -31,6 +31,9 @@ def sim(
         Path | None, typer.Option(help="Where runs are written; by default a new folder in runs/.")
     ] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Do not sort: wait for goals.")] = False,
+    console: Annotated[
+        bool, typer.Option("--console", help="Serve the console, and wait for its goals.")
+    ] = False,
     drivers_only: Annotated[
         bool, typer.Option("--drivers-only", help="Start the simulator alone, as a cell to set up.")
     ] = False,
@@ -62,11 +65,16 @@ def sim(
             out,
             cell,
             gui=gui,
-            time_scale=time_scale or 0.0,
+            time_scale=time_scale or (1.0 if console else 0.0),
             film=film.name if video else "",
         )
         if drivers_only:
             simulation, wait = replace(simulation, sorting=[]), True
+        if console:
+            simulation, wait = (
+                replace(simulation, sorting=[*simulation.sorting, graph.CONSOLE]),
+                True,
+            )
         listed = ", ".join(node.name for node in (simulation.simulator, *simulation.sorting))
         say(f"Starting {listed} (scene {scene}, seed {seed})")
         with NodeGroup(namespace) as nodes:
@@ -99,18 +107,35 @@ def _run(
         return None if wait else follow(remote, Goal(), lambda: interrupted, nodes.raise_if_dead)
 
     nodes.start_after_simulator(simulation.sorting, interrupted)
-    if not simulation.sorting:
+    if "console" in nodes.processes:
+        _print_console_address(nodes, interrupted)
+    if "planner" not in nodes.processes:
         file = simulation.cell_file
         say(f"Ready. For `check`, `calibrate` and cell.launch.py, its cell file is {file}")
     elif result := CellClient.do(namespace, operate):
         by_us = result.outcome == "stopped" and interrupted
         return replace(result, message=f"by {interrupted.by}") if by_us else result
     else:
-        say("Ready for `lego-sorter sort`, `recluster` and `stop`. Ctrl-C ends the simulation.")
+        say("Ready for `lego-sorter sort`, `status` and the rest. Ctrl-C ends the simulation.")
         say("If a real cell shares your network, keep those commands to this host:")
         say("  export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST")
     wait_until(lambda: interrupted, float("inf"), nodes.raise_if_dead)
     return None
+
+
+def _print_console_address(nodes: "NodeGroup", interrupted: Interrupted) -> None:
+    from lego_sorter.ros.launch.node_group import START_TIME
+    from lego_sorter.ros.process import wait_until
+
+    def lines() -> list[str]:
+        return [
+            each
+            for each in nodes.log("console").splitlines()
+            if each.startswith(("The console", "console: "))
+        ]
+
+    wait_until(lambda: lines() or interrupted, START_TIME, nodes.raise_if_dead)
+    say(next(iter(lines()), "The console did not start; try `lego-sorter console`."))
 
 
 def _write_video(video: Path, film: Path, scene_name: str, seed: int, cell: Path | None) -> None:

@@ -1,6 +1,6 @@
 """What the task needs from a cell. ROS clients provide it, and so does the simulator in-process."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
@@ -9,7 +9,7 @@ from lego_sorter.execution.checks import Check
 from lego_sorter.execution.joint_states import JointStates
 from lego_sorter.execution.torques import Torques
 from lego_sorter.motion.trajectory import Trajectory
-from lego_sorter.sorting.groups import Grouping, Item
+from lego_sorter.sorting.groups import Grouping, GroupingRequest
 from lego_sorter.vision.detection import View
 
 Answer = TypeVar("Answer")
@@ -76,4 +76,4 @@ class Ports(MotionPorts, Protocol):
     def snapshot(self) -> Request[Frame]:
         """A frame taken after this call, not measured."""
 
-    def group(self, epoch: str, items: Sequence[Item]) -> Request[Grouping]: ...
+    def group(self, question: GroupingRequest) -> Request[Grouping]: ...

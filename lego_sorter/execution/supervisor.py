@@ -39,7 +39,7 @@ class Supervisor:
 
     def __init__(self, cell: Cell, ports: MotionPorts, spent: dict[str, float]) -> None:
         self._cell, self._ports, self._spent = cell, ports, spent
-        self._limits = Limits.of(cell)
+        self.limits = Limits.of(cell)  # any thread may replace them, for the motions that follow
         self._lock = threading.RLock()
         self._halted: Exception | None = None
         self._motion: Motion | None = None
@@ -109,7 +109,7 @@ class Supervisor:
         measured = self.joints()
         if np.abs(measured - trajectory.positions[0]).max() > START_TOLERANCE:
             raise faults.UncommandedMotion
-        trajectory = self._limits.enforced(trajectory.starting_at(measured))
+        trajectory = self.limits.enforced(trajectory.starting_at(measured))
         times = np.linspace(0, trajectory.duration, 2 + int(trajectory.duration / 0.01))
         path = trajectory.spline(times)
         with self._lock:
@@ -166,7 +166,7 @@ class Supervisor:
             self._end_motion()
             self.move_arm(back_from(self.joints()))
         joints, forces = zip(*felt, strict=True)
-        tips = self._limits.kinematics.base_from_tool(np.array(joints))[:, :3, 3]
+        tips = self.limits.kinematics.base_from_tool(np.array(joints))[:, :3, 3]
         return np.column_stack([tips, forces]) if touching else None
 
     def start_jaws(self, width: float, gripping: bool = False) -> Request[None]:

@@ -1,6 +1,6 @@
 """How high a bin's contents stand, and where to let go above them. Metres and radians."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -61,6 +61,11 @@ class BinContents:
         """For a `Terrain`: contents that the bin's own walls do not keep the arm from."""
         posts = np.column_stack([self._points, np.full(len(self._points), self.top)])
         return posts if self.top > self._bin.height else posts[:0]
+
+    def fill(self, shapes: Iterable[Shape]) -> float:
+        """The share of the bin, up to its rim, that these objects take up as they lie loosely."""
+        room = self._inside.prod() * (self._bin.height - BIN_WALL)
+        return min(sum(map(self._loose_volume, shapes)) / float(room), 1.0)
 
     def add(self, shape: Shape, spot: Array) -> None:
         """Count an object as let go above `spot`, x and y in the base frame."""
@@ -128,14 +133,17 @@ class BinContents:
         room = np.sort(self._inside) - 2 * WALL_ROOM
         return bool(BROAD <= shape.width <= room[0] and shape.length <= room[1])
 
+    def _loose_volume(self, shape: Shape) -> float:
+        packing = LAID_PACKING if self._is_laid(shape) else PACKING
+        return shape.length * shape.width * max(shape.height, PLATE) / packing
+
     def _cell_at(self, spot: Array) -> int:
         return int(np.linalg.norm(self._points - spot, axis=1).argmin())
 
     def _mounds(self, shape: Shape, spots: Array | list[int] | slice) -> Array:
         """What the object adds (spots, cells) to the levels, if it is let go at each spot."""
         spread = np.exp(-0.5 * (self._apart[spots] / (shape.length / 3 + SCATTER)) ** 2)
-        packing = LAID_PACKING if self._is_laid(shape) else PACKING
-        volume = shape.length * shape.width * max(shape.height, PLATE) / packing
+        volume = self._loose_volume(shape)
         areas = spread.mean(axis=1, keepdims=True) * self._inside.prod()
         return spread * volume / areas
 

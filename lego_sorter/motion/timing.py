@@ -18,6 +18,7 @@ from lego_sorter.motion.trajectory import Trajectory
 # overshoot between the points at which it was timed.
 VELOCITY_SHARE = 0.99
 ACCELERATION_SHARE = 0.96
+AT_REST = 0.03  # of the limits: what uses less only holds the arm where it is
 GRID_STEP = 0.01  # seconds at full speed between the points of a trajectory
 MIN_POINTS = 60  # about: the shortest motion is timed as finely as a long one
 
@@ -105,16 +106,24 @@ class Limits:
 
     def enforced(self, trajectory: Trajectory) -> Trajectory:
         """`trajectory`, slowed as much as it takes for its spline to keep the limits."""
+        return trajectory.slowed(max(1.0, self._excess(trajectory) * 1.005))
+
+    def retimed(self, trajectory: Trajectory) -> Trajectory:
+        """A fastest trajectory as it is or, if it was timed for other limits, scaled to these."""
+        factor = self._excess(trajectory) / ACCELERATION_SHARE
+        return trajectory if factor < AT_REST or 0.9 < factor < 1.1 else trajectory.slowed(factor)
+
+    def _excess(self, trajectory: Trajectory) -> float:
+        """How many times slower it would have to run, to just keep the limits."""
         velocity, acceleration = trajectory.peaks()
         count = len(trajectory.times)
         times = np.interp(np.linspace(0, count - 1, 4 * count), range(count), trajectory.times)
         tool = self._tool_speeds(trajectory.spline(times), trajectory.spline(times, 1)).max()
-        excess = max(
+        return max(
             (velocity / self.velocity).max(),
             np.sqrt((acceleration / self.acceleration).max()),
             tool / self.tool_speed,
         )
-        return trajectory.slowed(max(1.0, excess * 1.005))
 
     def _tool_speeds(self, positions: Array, velocities: Array) -> Array:
         moment = 1e-6

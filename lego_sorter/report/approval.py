@@ -7,7 +7,7 @@ from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.layout import Area
 from lego_sorter.cell.lens import Frame
-from lego_sorter.vision.annotate import annotate_view, size_label
+from lego_sorter.vision.annotate import annotate_view, as_ascii, size_label
 from lego_sorter.vision.detection import View
 
 AREA_COLOUR, RIM_COLOUR = (0, 255, 120), (255, 200, 0)
@@ -16,11 +16,11 @@ AREA_COLOUR, RIM_COLOUR = (0, 255, 120), (255, 200, 0)
 def approval_picture(cell: Cell, frame: Frame, view: View) -> Array:
     """The objects with their sizes, and where the file puts the work area and the bins' rims."""
     labels = [f"{size_label(each, decimals=1)} mm" for each in view.objects]
-    picture = annotate_view(frame, view, cell.table, labels=labels)
+    picture = annotate_view(frame, view, cell, labels=labels)
     _draw(picture, frame, cell.table.work_area, cell.table.height, "work area", AREA_COLOUR)
     for index, container in enumerate(cell.bins):
         rim = cell.table.height + container.height
-        _draw(picture, frame, container, rim, f"bin {index}", RIM_COLOUR)
+        _draw(picture, frame, container, rim, as_ascii(cell.bin_label(index)), RIM_COLOUR)
     return picture
 
 

@@ -1,24 +1,21 @@
 """report.html: one self-contained page, for a sort or for photographs."""
 
 import base64
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import cv2
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from PIL import Image
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.grouping import GroupingSettings
+from lego_sorter.cell.layout import bin_label
 from lego_sorter.report.feature_plot import feature_strips
+from lego_sorter.report.pictures import PICTURE_PIXELS, THUMBNAIL_PIXELS, jpeg, squares_around
+from lego_sorter.sorting.descriptions import explanation
+from lego_sorter.sorting.groups import Decider
 from lego_sorter.vision.annotate import bin_colour
 from lego_sorter.vision.detection import Detection
-
-THUMBNAIL_PIXELS = 96
-PICTURE_PIXELS = 1400
 
 
 @dataclass(frozen=True)
@@ -42,6 +39,8 @@ class Section:
     settings: GroupingSettings
     warnings: Sequence[str] = ()
     events: Sequence[dict[str, Any]] = field(default_factory=list)
+    decided_by: Decider = ""
+    bin_names: Sequence[str] = ()
 
 
 def render_page(title: str, status: str, summary: str, sections: Sequence[Section]) -> str:
@@ -52,29 +51,23 @@ def render_page(title: str, status: str, summary: str, sections: Sequence[Sectio
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(bin_colour=_css_colour, strips=_strips, spans=_spans)
+    environment.globals.update(
+        bin_colour=_css_colour,
+        strips=_strips,
+        spans=_spans,
+        bin_label=bin_label,
+        explanation=explanation,
+    )
     template = environment.get_template("page.html.j2")
     return template.render(title=title, status=status, summary=summary, sections=sections)
 
 
 def data_uri(image: Array, longest: int = PICTURE_PIXELS) -> str:
-    picture, encoded = Image.fromarray(image), io.BytesIO()
-    picture.thumbnail((longest, longest))
-    picture.save(encoded, "JPEG", quality=85)
-    return "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg(image, longest)).decode()
 
 
 def thumbnails(image: Array, outlines: Sequence[Array]) -> list[str]:
-    """Squares around objects, at one scale for all but the largest, so that sizes compare."""
-    sides = [float(np.ptp(outline, axis=0).max()) for outline in outlines]
-    usual = np.percentile(sides, 90) if sides else 0
-    squares = []
-    for outline, side in zip(outlines, sides, strict=True):
-        size = int(1.2 * max(side, usual)) + 4
-        centre = (outline.min(axis=0) + outline.max(axis=0)) / 2
-        square = cv2.getRectSubPix(image, (size, size), tuple(map(float, centre)))
-        squares.append(data_uri(square, THUMBNAIL_PIXELS))
-    return squares
+    return [data_uri(square, THUMBNAIL_PIXELS) for square in squares_around(image, outlines)]
 
 
 def _css_colour(index: int | None) -> str:

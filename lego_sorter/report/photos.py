@@ -75,6 +75,7 @@ class SortedPhoto:
                 for item, label in zip(self.objects, self.grouping.labels, strict=True)
             ],
             "groups": self.groups,
+            "decided_by": self.grouping.decided_by,
             "weights": {feature: round(weight, 3) for feature, weight in self.weights.items()},
             "doubtful": bool(self.grouping.doubtful),
             "annotated": annotated and str(annotated),
@@ -102,7 +103,14 @@ class Album:
         groups = dict(enumerate(photo.groups))
         self._sections.append(
             Section(
-                photo.name, data_uri(image), shown, groups, photo.weights, photo.settings, warnings
+                photo.name,
+                data_uri(image),
+                shown,
+                groups,
+                photo.weights,
+                photo.settings,
+                warnings,
+                decided_by=photo.grouping.decided_by,
             )
         )
         return path

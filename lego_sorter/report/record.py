@@ -7,6 +7,7 @@ from lego_sorter.task.run import Run
 from lego_sorter.vision.detection import Detection
 
 FORMAT = 1
+ADDED_KEYS: dict[str, Any] = {"bin_names": [], "decided_by": ""}  # a run of 0.1.0 has none
 DOUBTFUL = "This grouping is doubtful: another would fit nearly as well."
 
 
@@ -22,6 +23,8 @@ def report_of(run: Run) -> dict[str, Any]:
         "groups": [{"bin": b, "description": text} for b, text in grouping.groups.items()]
         if grouping
         else [],
+        "bin_names": run.bin_names,
+        "decided_by": grouping.decided_by if grouping else "",
         "weights": {k: round(w, 4) for k, w in grouping.weights.items()} if grouping else {},
         "doubtful": bool(grouping and grouping.doubtful),
         "outliers": list(grouping.outliers) if grouping else [],

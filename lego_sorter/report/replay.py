@@ -1,6 +1,7 @@
 """Measure and group a stored run's frames again, with no robot."""
 
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from lego_sorter.report.record import measured_from
 from lego_sorter.report.stored_frames import read_frame
 from lego_sorter.report.stored_run import StoredRun
 from lego_sorter.sorting.bin_assignment import BinAssigner
-from lego_sorter.sorting.groups import Grouping, Item
+from lego_sorter.sorting.groups import Grouping, GroupingRequest, Item
 from lego_sorter.task.perception import measure
 from lego_sorter.vision.detection import Detection
 
@@ -49,6 +50,7 @@ class _Replay:
         self._recorded: dict[int, int] = {}
         self._bins: dict[int, int] = {}
         self._answer: dict[int, int] = {}  # the last one that was recorded
+        self._revision: int | None = None
         self._differences: list[str] = []
 
     def through(self, changes: dict[str, Any]) -> Replayed:
@@ -85,28 +87,34 @@ class _Replay:
             counts = f"{len(now)} objects, {len(found)} of them among the {len(then)} recorded"
             self._differences.append(f"{step['frame']} now shows {counts}")
 
-    def _moved(self, recorded: dict[int, int], placed: dict[int, int | None]) -> bool:
-        """Once something is placed, only a recluster call gives an object another bin."""
+    def _was_reclustered(self, step: dict[str, Any], recorded: dict[int, int]) -> bool:
+        if "revision" in step:
+            return step["revision"] != self._revision
+        # In a run of 0.1.0, once something is placed, only that gives an object another bin.
         changed = any(self._answer.get(id, index) != index for id, index in recorded.items())
-        return changed and any(index is not None for index in placed.values())
+        return changed and any(index is not None for index in step["placed_bins"])
 
     def _group(self, step: dict[str, Any]) -> None:
-        settings = GroupingSettings(**step["settings"])
-        recorded = dict(zip(step["ids"], step["bins"], strict=True))
-        placed = dict(zip(step["ids"], step["placed_bins"], strict=True))
+        settings, ids = GroupingSettings(**step["settings"]), step["ids"]
+        recorded = {
+            id: index for id, index in zip(ids, step["bins"], strict=True) if index is not None
+        }
         self._measured |= {each["id"]: measured_from(each) for each in step["earlier"]}
+        remembered = None
         if self._assigner is None:
             # What the bins meant before this run is an input: for what was in them, or, if they
             # were empty, only for which group takes which bin.
             given = {each["id"] for each in step["earlier"]} or recorded.keys()
-            meaning = {id: recorded[id] for id in given}
-            self._assigner = BinAssigner(settings, len(self._cell.bins), meaning)
-        elif settings != self._assigner.answer.settings or self._moved(recorded, placed):
+            remembered = Grouping(settings, {id: recorded[id] for id in given if id in recorded})
+            self._assigner = BinAssigner(settings, self._cell.bin_names)
+        elif settings != self._assigner.answer.settings or self._was_reclustered(step, recorded):
             self._assigner.recluster(**settings.model_dump())
-        self._answer = recorded
-        items = [Item(id, self._measured[id], placed[id]) for id in placed if id in self._measured]
-        bins = self._assigner.group("", items).bins
+        self._answer, self._revision = recorded, step.get("revision")
+        rows = zip(ids, step["placed_bins"], step.get("assigned_bins", repeat(None)), strict=False)
+        items = [Item(id, self._measured[id], *bins) for id, *bins in rows if id in self._measured]
+        reserved = frozenset(step.get("reserved_bins", ()))
+        bins = self._assigner.group(GroupingRequest("", items, reserved, remembered)).bins
         # An object keeps the bin of the last answer before it was placed.
-        waiting = [id for id in placed if placed[id] is None]
-        self._recorded |= {id: recorded[id] for id in waiting}
+        waiting = [id for id, at in zip(ids, step["placed_bins"], strict=True) if at is None]
+        self._recorded |= {id: recorded[id] for id in waiting if id in recorded}
         self._bins |= {id: bins[id] for id in waiting if id in bins}

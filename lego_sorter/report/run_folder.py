@@ -19,7 +19,7 @@ from lego_sorter.report.run_page import write_run_page
 from lego_sorter.report.stored_frames import frame_entry, frame_files, png
 from lego_sorter.report.stored_run import open_run
 from lego_sorter.sorting.descriptions import counted
-from lego_sorter.sorting.groups import Grouping, Item
+from lego_sorter.sorting.groups import Grouping, GroupingRequest
 from lego_sorter.state.tracker import Track
 from lego_sorter.task.endings import CutShort
 from lego_sorter.task.events import Event, PickStarted
@@ -32,16 +32,20 @@ EMPTY_HANDED = ("look", "pick", "push", "hover")  # the kinds of event at which 
 
 
 class RunFolder:
-    """A journal. `listener` hears of each event once it is on disk.
+    """A journal. `listener` hears of each event once it is on disk, and `viewer` of each look.
 
     A write that fails ends the sort as a fault, but only once no pick is half done.
     """
 
     def __init__(
-        self, out: Path, cell: Cell, listener: Callable[[Event, Run], None] = lambda *_: None
+        self,
+        out: Path,
+        cell: Cell,
+        listener: Callable[[Event, Run], None] = lambda *_: None,
+        viewer: Callable[[Observation, list[Track]], None] = lambda *_: None,
     ) -> None:
         self.path = next_numbered(out).resolve()
-        self._cell, self._listener = cell, listener
+        self._cell, self._listener, self._viewer = cell, listener, viewer
         self._looks = 0
         self._first: tuple[Observation, list[Track]] | None = None
         self._drawn: list[int | None] | None = None
@@ -78,8 +82,10 @@ class RunFolder:
                 for each in objects
             ],
         )
+        self._viewer(observation, objects)
 
-    def grouped(self, items: list[Item], grouping: Grouping) -> None:
+    def grouped(self, question: GroupingRequest, grouping: Grouping) -> None:
+        items = question.items
         earlier = [item for item in items if item.id not in self._logged]
         self._logged |= {item.id for item in earlier}
         self._log(
@@ -87,7 +93,10 @@ class RunFolder:
             settings=grouping.settings.model_dump(),
             ids=[item.id for item in items],
             placed_bins=[item.placed_bin for item in items],
-            bins=[grouping.bins[item.id] for item in items],
+            assigned_bins=[item.assigned_bin for item in items],
+            reserved_bins=sorted(question.reserved),
+            revision=grouping.revision,
+            bins=[grouping.bins.get(item.id) for item in items],
             earlier=[{"id": item.id, **features_of(item.measured)} for item in earlier],
         )
 
@@ -146,7 +155,7 @@ class RunFolder:
                 f" h{measured.height * 1000:.0f}"
                 for each, measured in zip(objects, view.objects, strict=True)
             ]
-            picture = annotate_view(observation.frame, view, self._cell.table, bins, labels)
+            picture = annotate_view(observation.frame, view, self._cell, bins, labels)
             self._write("annotated.png", png(picture))
 
     def _write_report(self, run: Run) -> str:

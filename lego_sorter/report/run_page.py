@@ -38,6 +38,8 @@ def write_run_page(run: StoredRun) -> None:
         GroupingSettings(**report["settings"] or {}),
         warnings,
         report["events"],
+        report["decided_by"],
+        report["bin_names"],
     )
     title = f"Sort {run.folder.name} of {run.folder.parent.name}"
     summary = f"{report['message']}. {report['seconds']:.1f} s on the cell's clock."

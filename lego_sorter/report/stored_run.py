@@ -11,7 +11,7 @@ from PIL import Image
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.geometry import Array
 from lego_sorter.report.folders import numbered_folders
-from lego_sorter.report.record import FORMAT, report_of
+from lego_sorter.report.record import ADDED_KEYS, FORMAT, report_of
 from lego_sorter.task.run import Goal, Run
 
 
@@ -40,6 +40,7 @@ def open_run(path: Path) -> StoredRun:
         report = json.loads(file.read_bytes())
         if not isinstance(report, dict) or report.get("format") != FORMAT:
             raise BadInput(f"{file}: is not a report of format {FORMAT}, the one that this reads")
+        report = ADDED_KEYS | report
         if missing := report_of(Run(Goal())).keys() - report.keys():
             raise BadInput(f"{file}: is damaged (it lacks {', '.join(sorted(missing))})")
         file = folder / "steps.jsonl"

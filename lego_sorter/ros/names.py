@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 from lego_sorter.cell.errors import BadInput
 
@@ -9,12 +10,18 @@ from lego_sorter.cell.errors import BadInput
 REMAPPINGS = [("/clock", "clock")]
 # The simulator's, for a rehearsal of `calibrate`.
 BOARD_SERVICE, BARE_SERVICE, GAUGE_SERVICE = "sim/board", "sim/table_is_bare", "sim/gauge"
+ADD_SERVICE = "sim/add"
 
 
 def simulation_environment() -> dict[str, str]:
     """Unless the user says otherwise, a simulation does not announce itself to the network."""
     name = "ROS_AUTOMATIC_DISCOVERY_RANGE"
     return {name: os.environ.get(name) or "LOCALHOST"}
+
+
+def home() -> Path:
+    """Our folder under ROS's own, for what outlasts a process."""
+    return Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser() / "lego_sorter"
 
 
 def checked_namespace(namespace: str) -> str:

@@ -54,9 +54,11 @@ class CellNode(Node):
     def close(self) -> None:
         """Called last, however the process ends."""
 
-    def setting(self, name: str, default: Value) -> Value:
-        """A parameter as the type of its default, so that `2` will do for `2.0`."""
-        descriptor = ParameterDescriptor(dynamic_typing=True, read_only=True)
+    def setting(self, name: str, default: Value, description: str) -> Value:
+        """A parameter that is read once, as the type of its default: `2` will do for `2.0`."""
+        descriptor = ParameterDescriptor(
+            description=description, dynamic_typing=True, read_only=True
+        )
         value = self.declare_parameter(name, default, descriptor).value
         kind: Any = type(default)
         if kind is not str and type(value) is not kind and (kind, type(value)) != (float, int):
@@ -133,11 +135,13 @@ def spin_for(node: CellNode, seconds: float) -> None:
         node.executor.spin_once(timeout_sec=0.05)
 
 
-def run_node(make: Callable[[], CellNode], interrupted: Interrupted) -> None:
+def run_node(
+    make: Callable[[], CellNode], interrupted: Interrupted, arguments: list[str] | None = None
+) -> None:
     """Spin a node until a signal comes, then let it finish what it is busy with."""
     if interrupted:
         return
-    with running(make) as node:
+    with running(make, arguments) as node:
         print(f"the {node.get_name()} is ready", flush=True)
         while not interrupted:
             node.executor.spin_once(timeout_sec=0.1)

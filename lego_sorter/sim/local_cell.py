@@ -1,6 +1,6 @@
 """The task's ports, served in-process by the simulator and the library: a cell without ROS."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -19,7 +19,7 @@ from lego_sorter.sim.drivers.driver_set import Drivers
 from lego_sorter.sim.rendering.shooting import shoot
 from lego_sorter.sim.survey import empty_table_of
 from lego_sorter.sorting.bin_assignment import BinAssigner
-from lego_sorter.sorting.groups import Grouping, Item
+from lego_sorter.sorting.groups import Grouping, GroupingRequest
 from lego_sorter.state.tracker import Track
 from lego_sorter.task.events import Event
 from lego_sorter.task.perception import camera_pose, measure
@@ -35,7 +35,7 @@ class NoJournal:
     ) -> None:
         pass
 
-    def grouped(self, items: list[Item], grouping: Grouping) -> None:
+    def grouped(self, question: GroupingRequest, grouping: Grouping) -> None:
         pass
 
     def happened(self, event: Event, run: Run) -> None:
@@ -48,7 +48,7 @@ class LocalCell:
     def __init__(self, drivers: Drivers, cell: Cell | None = None) -> None:
         """`cell` is what the task believes, if that is not the truth."""
         self.drivers, self.world, self.cell = drivers, drivers.world, cell or drivers.world.cell
-        self.assigner = BinAssigner(self.cell.grouping, len(self.cell.bins))
+        self.assigner = BinAssigner(self.cell.grouping, self.cell.bin_names)
         self.joint_states = JointStates()
         self.torques = Torques()
         self.sorter = Sorter(self.cell, self)
@@ -152,10 +152,10 @@ class LocalCell:
             request.finish(Observation(frame, None), str(fault))
         return request
 
-    def group(self, epoch: str, items: Sequence[Item]) -> Request[Grouping]:
+    def group(self, question: GroupingRequest) -> Request[Grouping]:
         request: Request[Grouping] = Request()
         try:
-            request.finish(self.assigner.group(epoch, items))
+            request.finish(self.assigner.group(question))
         except BadInput as error:
             request.fail(str(error))
         return request

@@ -12,6 +12,7 @@ from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
 from lego_sorter.sim.drivers.driver_set import Drivers
 from lego_sorter.sim.physics.world import World
+from lego_sorter.vision.annotate import label_bins
 
 FRAME_RATE = 25
 TICKS_PER_FRAME = 4
@@ -64,6 +65,9 @@ class VideoRenderer:
         self.seconds = (len(self._snapshots) - 1) / FRAME_RATE
         eye, target = viewpoint(world.cell)
         self._view = world.bullet.computeViewMatrix(eye, target, UP)
+        self._bins = np.array(
+            [(*each.centre, world.cell.table.height, 1) for each in world.cell.bins]
+        )
         self._light = ((eye - target) / np.linalg.norm(eye - target) + 0.7 * UP).tolist()
 
     def draw(self, time: float, width: int, height: int) -> Array:
@@ -71,15 +75,21 @@ class VideoRenderer:
         bullet = self._world.bullet
         index = min(round(time * FRAME_RATE), len(self._snapshots) - 1)
         self._world.restore(json.loads(self._snapshots[index]))
+        projection = bullet.computeProjectionMatrixFOV(FIELD_OF_VIEW, width / height, 0.1, 10)
         rgba = bullet.getCameraImage(
             width,
             height,
             self._view,
-            bullet.computeProjectionMatrixFOV(FIELD_OF_VIEW, width / height, 0.1, 10),
+            projection,
             lightDirection=self._light,
             lightAmbientCoeff=0.6,
             lightDiffuseCoeff=0.55,
             renderer=bullet.ER_TINY_RENDERER,
             flags=bullet.ER_NO_SEGMENTATION_MASK,
         )[2]
-        return np.ascontiguousarray(np.reshape(rgba, (height, width, 4))[..., :3], np.uint8)
+        picture = np.ascontiguousarray(np.reshape(rgba, (height, width, 4))[..., :3], np.uint8)
+        # PyBullet's matrices are by columns, and so multiply rows from the right.
+        seen = self._bins @ np.reshape(self._view, (4, 4)) @ np.reshape(projection, (4, 4))
+        pixels = (seen[:, :2] / seen[:, 3:] * (1, -1) + 1) / 2 * (width, height)
+        label_bins(picture, np.add(pixels, (0, height / 7)), self._world.cell)
+        return picture

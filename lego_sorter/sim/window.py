@@ -14,6 +14,7 @@ from multiprocessing.connection import Connection
 from lego_sorter.cell.errors import Fault
 from lego_sorter.sim.physics.world import World
 from lego_sorter.sim.video import viewpoint
+from lego_sorter.vision.annotate import as_ascii
 
 
 class Window:
@@ -56,6 +57,9 @@ def _mirror(pipe: Connection) -> None:
         for panel in ("GUI", "RGB_BUFFER_PREVIEW", "MOUSE_PICKING"):
             bullet.configureDebugVisualizer(getattr(bullet, f"COV_ENABLE_{panel}"), False)
         bullet.resetDebugVisualizerCamera(0.8, 110, -30, viewpoint(world.cell)[1])
+        for index, container in enumerate(cell.bins):
+            above = (*container.centre, cell.table.height + container.height + 0.02)
+            bullet.addUserDebugText(as_ascii(cell.bin_label(index)), above, (0, 0, 0))
         pipe.send("open")
         while True:
             pipe.send("ready")

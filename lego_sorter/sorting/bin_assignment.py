@@ -10,42 +10,43 @@ from scipy.optimize import linear_sum_assignment
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.grouping import GroupingSettings, revised
-from lego_sorter.sorting.descriptions import counted, describe, name_object
-from lego_sorter.sorting.features import raw_features, unlikeness
-from lego_sorter.sorting.groups import Grouping, Item
-from lego_sorter.sorting.linkage import kinds_of
+from lego_sorter.sorting.descriptions import counted, describe
+from lego_sorter.sorting.features import raw_features
+from lego_sorter.sorting.groups import Grouping, GroupingRequest, Item
+from lego_sorter.sorting.newcomers import Bins, with_newcomers
 from lego_sorter.sorting.partition import partition
 
 
 class BinAssigner:
-    """Assigns objects to bins, look after look. `answer` is the latest assignment."""
+    """Assigns objects to bins, look after look. `answer` is the latest assignment.
 
-    def __init__(
-        self, settings: GroupingSettings, n_bins: int, bins: dict[int, int] | None = None
-    ) -> None:
-        """`bins`, by object id, is an assignment to resume in the epoch whose name is empty."""
-        self._n_bins = n_bins
-        self._epoch = ""
-        self._items: Sequence[Item] = ()
-        self.answer = Grouping(
-            settings.model_copy(update={"n_clusters": settings.n_clusters or n_bins}), bins or {}
-        )
+    It keeps nothing that a request's `remembered` grouping would not give back.
+    """
 
-    def group(self, epoch: str, items: Sequence[Item]) -> Grouping:
-        """Assign a bin to every item.
+    def __init__(self, settings: GroupingSettings, bin_names: Sequence[str]) -> None:
+        """`bin_names` has one for each bin, which may be empty."""
+        self._names, n_clusters = bin_names, settings.n_clusters or len(bin_names)
+        self._request: GroupingRequest | None = None
+        self._early: list[dict[str, Any]] = []  # changes that came before any request
+        self.answer = Grouping(settings.model_copy(update={"n_clusters": n_clusters}))
 
-        Until an item is placed, all are clustered afresh; after that, none changes its bin. Object
-        ids hold within one `epoch`, so a new epoch forgets the last assignment.
+    def group(self, request: GroupingRequest) -> Grouping:
+        """Assign a bin to every item, if there is one that the owner has not reserved.
+
+        Until an item is placed, all are clustered afresh; after that, a bin keeps its meaning.
         """
-        for item in items:
-            if item.placed_bin is not None and item.placed_bin >= self._n_bins:
-                raise BadInput(f"the clusterer's cell file has no bin {item.placed_bin}")
-        last = self.answer if epoch == self._epoch else Grouping(self.answer.settings)
-        if any(item.placed_bin is not None for item in items):
-            self.answer = self._assign_new(last, items)
-        elif epoch != self._epoch or _fingerprint(items) != _fingerprint(self._items):
-            self.answer = self._assign_all(last, items)
-        self._epoch, self._items = epoch, items
+        named = [max(item.placed_bin or 0, item.assigned_bin or 0) for item in request.items]
+        if (last := max([*named, *request.reserved], default=0)) >= len(self._names):
+            raise BadInput(f"the clusterer's cell file has no bin {last}")
+        before, self._request = self._request, request
+        if before is None or before.epoch != request.epoch:
+            self._resume(request.remembered)
+        elif _fingerprint(before) == _fingerprint(request):
+            return self.answer
+        self._assign(afresh=False)
+        early, self._early = self._early, []
+        for changes in early:
+            self.recluster(**changes)
         return self.answer
 
     def recluster(self, **changes: Any) -> str:
@@ -53,110 +54,103 @@ class BinAssigner:
 
         A change that is zero or empty keeps the current value.
         """
-        settings = revised(self.answer.settings, changes, self._n_bins)
-        self.answer = self._assign_all(replace(self.answer, settings=settings), self._items)
-        if not self._items:
+        before = self.answer
+        settings = revised(before.settings, changes, len(self._names))
+        self.answer = replace(before, settings=settings, revision=before.revision + 1)
+        if self._request is None:
+            self._early.append(changes)
+        if self._request is None or not self._request.items:
             return "settings stored; they apply from the first look"
-        misplaced = sum(i.placed_bin not in (None, self.answer.bins[i.id]) for i in self._items)
+        try:
+            self._assign(afresh=True)
+        except BadInput:
+            self.answer = before
+            raise
+        items, answer = self._request.items, self.answer
+        misplaced = sum(item.placed_bin not in (None, answer.bins.get(item.id)) for item in items)
         return (
-            f"{counted(len(self._items), 'object')} in {counted(len(self.answer.groups), 'group')}"
+            f"{counted(len(items), 'object')} in {counted(len(answer.groups), 'group')}"
             f"; {counted(misplaced, 'placed object')} now in another group's bin"
         )
 
-    def _assign_all(self, last: Grouping, items: Sequence[Item]) -> Grouping:
-        settings = last.settings
-        if not items:
-            return Grouping(settings)
-        clusters = partition([i.measured for i in items], settings, settings.n_clusters or 1)
-        bin_of = self._match_bins(clusters.labels, items, last.bins)
-        bins = {i.id: int(bin_of[label]) for i, label in zip(items, clusters.labels, strict=True)}
-        return Grouping(
-            settings,
-            bins,
-            _describe_bins(items, bins),
-            dict(zip(clusters.features, clusters.weights, strict=True)),
-            clusters.doubtful,
-            tuple(items[index].id for index in clusters.outliers),
-        )
+    def _resume(self, remembered: Grouping | None) -> None:
+        """Begin an epoch. It takes the planner's settings, if those are of a later recluster."""
+        own = Grouping(self.answer.settings, revision=self.answer.revision)
+        if remembered is None:
+            self.answer = own
+        elif remembered.revision > (0 if self._early else own.revision):
+            self.answer = remembered
+        else:
+            self.answer = replace(remembered, settings=own.settings, revision=own.revision)
 
-    def _match_bins(
-        self, labels: Sequence[int], items: Sequence[Item], last_bins: dict[int, int]
-    ) -> Array:
-        """The bin of each cluster that leaves the most placed objects where they are.
-
-        Ties go to an empty bin, then to the bin that its objects had, then to the lowest.
-        """
-        tie = 1 / (2 * len(items) + 2)  # small enough that no sum of ties outweighs one object
-        score = np.zeros((max(labels) + 1, self._n_bins)) - tie**3 * np.arange(self._n_bins)
-        for item, label in zip(items, labels, strict=True):
-            if item.placed_bin is not None:
-                score[:, item.placed_bin] -= tie
-                score[label, item.placed_bin] += 1 + tie
-            if item.id in last_bins:
-                score[label, last_bins[item.id]] += tie**2
-        return linear_sum_assignment(score, maximize=True)[1]
-
-    def _assign_new(self, last: Grouping, items: Sequence[Item]) -> Grouping:
-        """Keep every group in its bin, unless one that has yet to use it is in a class's way."""
-        if last.bins.keys() == {item.id for item in items}:
-            return last
-        known = [last.bins.get(item.id, item.placed_bin) for item in items]
-        answer, sharing = self._extended(last, items, known)
-        if not sharing:
-            return answer
-        # A bin gets its meaning from the first object that is put in it.
-        used = {item.placed_bin for item in items}
-        known = [index if index in used else None for index in known]
-        again, still_sharing = self._extended(last, items, known)
-        return again if still_sharing < sharing else answer
-
-    def _extended(
-        self, last: Grouping, items: Sequence[Item], known: list[int | None]
-    ) -> tuple[Grouping, float]:
-        """Add new items to their kind's bin; a new kind takes an empty bin, else the nearest.
-
-        Also returns how unlike their bins the items are that had to share one, in all.
-        """
-        bins = np.array([-1 if index is None else index for index in known])
-        new, sharing = np.flatnonzero(bins < 0), 0.0
-        measured = [item.measured for item in items]
-        distances = unlikeness([measured[i] for i in new], measured, last.settings.by)
-        kinds = kinds_of(measured, last.settings.by)
-        other_kind = kinds[new, None] != kinds
-        # The penalty puts any object of the same kind nearer than all others.
-        penalty = distances.max(initial=0)
-        distances[other_kind] += penalty
-        notes = list(last.notes)
-        while (waiting := bins[new] < 0).any():
-            gaps = np.where(bins >= 0, distances[waiting], np.inf)
-            rows, choices = np.flatnonzero(waiting), gaps.argmin(axis=1)
-            is_new = other_kind[rows, choices]
-            # Of new kinds, single objects come last; and the most distant has first claim.
-            members = np.bincount(kinds)[kinds[new[rows]]]
-            first = np.lexsort((gaps.min(axis=1), members > 1))[-1]
-            row = first if is_new.all() else is_new.argmin()
-            index, choice = new[rows[row]], bins[choices[row]]
-            if is_new[row]:
-                in_use = set(bins[bins >= 0])
-                empty = set(range(self._n_bins)) - in_use - {item.placed_bin for item in items}
-                how = "no bin is free, so it joins its nearest group in"
-                if empty and len(in_use) < (last.settings.n_clusters or 1):
-                    choice, how = min(empty), "it takes the empty"
-                else:
-                    sharing += members[row] * (gaps[row].min() - penalty)
-                notes.append(f"{name_object(measured[index])} is a new class: {how} bin {choice}")
-            bins[index] = choice
-        by_id = {item.id: int(index) for item, index in zip(items, bins, strict=True)}
-        groups = _describe_bins(items, by_id)
-        return replace(last, bins=by_id, groups=groups, notes=tuple(notes)), sharing
+    def _assign(self, afresh: bool) -> None:
+        """Group what the owner has left free, and add the rest."""
+        assert self._request is not None
+        items, reserved, last = self._request.items, self._request.reserved, self.answer
+        occupied = {item.placed_bin for item in items if item.placed_bin is not None}
+        bins = Bins(sorted(set(range(len(self._names))) - reserved), occupied, self._names)
+        fixed = {i.id: i.placed_bin for i in items if i.placed_bin in reserved}
+        fixed |= {i.id: i.assigned_bin for i in items if i.assigned_bin is not None}
+        free = [item for item in items if item.id not in fixed]
+        if not (free and bins.free):
+            answer = Grouping(last.settings, revision=last.revision)
+        elif afresh or all(item.placed_bin is None for item in free):
+            answer = _clustered(last, free, bins)
+        else:
+            answer = with_newcomers(last, free, bins)
+        given = {item.id: fixed.get(item.id, answer.bins.get(item.id)) for item in items}
+        by_id = {id: index for id, index in given.items() if index is not None}
+        same = by_id == last.bins and not afresh and bool(occupied)
+        groups = last.groups if same and last.groups else _describe_bins(items, by_id)
+        answer = replace(answer, bins=by_id, groups=groups)
+        self.answer = last if answer == last else answer
 
 
-def _fingerprint(items: Sequence[Item]) -> tuple[list[int], list[list[float]]]:
-    return [item.id for item in items], raw_features([i.measured for i in items], "both").tolist()
+def _clustered(last: Grouping, items: Sequence[Item], bins: Bins) -> Grouping:
+    settings = last.settings
+    count = min(settings.n_clusters or 1, len(bins.free))
+    clusters = partition([item.measured for item in items], settings, count)
+    bin_of = _match_bins(clusters.labels, items, last.bins, bins)
+    return Grouping(
+        settings,
+        {item.id: int(bin_of[label]) for item, label in zip(items, clusters.labels, strict=True)},
+        weights=dict(zip(clusters.features, clusters.weights, strict=True)),
+        doubtful=clusters.doubtful,
+        outliers=tuple(items[index].id for index in clusters.outliers),
+        decided_by=clusters.decided_by,
+        revision=last.revision,
+    )
+
+
+def _match_bins(
+    labels: Sequence[int], items: Sequence[Item], last_bins: dict[int, int], bins: Bins
+) -> Array:
+    """The bin of each cluster that leaves the most placed objects where they are.
+
+    Ties go to an empty bin, then to the bin that its objects had, then to the lowest.
+    """
+    tie, count = 1 / (2 * len(items) + 4), len(bins.names)  # no sum of ties outweighs one object
+    score = np.zeros((max(labels) + 1, count)) - tie**3 * np.arange(count) / count
+    score[:, list(bins.occupied)] -= tie
+    for item, label in zip(items, labels, strict=True):
+        if item.placed_bin is not None:
+            score[:, item.placed_bin] -= tie
+            score[label, item.placed_bin] += 1 + tie
+        if last_bins.get(item.id, count) < count:
+            score[label, last_bins[item.id]] += tie**2
+    return np.array(bins.free)[linear_sum_assignment(score[:, bins.free], maximize=True)[1]]
+
+
+def _fingerprint(request: GroupingRequest) -> tuple[Any, ...]:
+    """What an answer depends on. Placing a second object in a bin changes nothing."""
+    items = request.items
+    features = raw_features([item.measured for item in items], "both").tolist()
+    occupied = {item.placed_bin for item in items}
+    return [(item.id, item.assigned_bin) for item in items], features, request.reserved, occupied
 
 
 def _describe_bins(items: Sequence[Item], bins: dict[int, int]) -> dict[int, str]:
     return {
-        index: describe([item.measured for item in items if bins[item.id] == index])
+        index: describe([item.measured for item in items if bins.get(item.id) == index])
         for index in sorted(set(bins.values()))
     }

@@ -1,9 +1,14 @@
 """The input and the output of bin assignment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.vision.detection import Detection
+
+# linkage: each kind has a bin. nearest: so had each until a later one found none free.
+Decider = Literal["", "linkage", "nearest", "k-means"]
 
 
 @dataclass(frozen=True)
@@ -13,6 +18,7 @@ class Item:
     id: int
     measured: Detection
     placed_bin: int | None = None
+    assigned_bin: int | None = None  # by the owner
 
 
 @dataclass(frozen=True)
@@ -26,3 +32,15 @@ class Grouping:
     doubtful: bool = False
     outliers: tuple[int, ...] = ()  # ids
     notes: tuple[str, ...] = ()
+    decided_by: Decider = ""
+    revision: int = 0  # counts the recluster calls, so that the newer of two groupings is known
+
+
+@dataclass(frozen=True)
+class GroupingRequest:
+    """Object ids hold within one `epoch`. `reserved` bins take only what the owner assigned."""
+
+    epoch: str
+    items: Sequence[Item]
+    reserved: frozenset[int] = frozenset()
+    remembered: Grouping | None = None  # the last answer, as the planner has it

@@ -5,6 +5,7 @@ that is more light and how much is glare. So every mix of the two is tried.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -18,6 +19,7 @@ from lego_sorter.sorting.features import (
     robust_features,
     table_levels,
 )
+from lego_sorter.vision.appearance.colour import as_rgb
 from lego_sorter.vision.detection import Detection
 
 LIGHT_REACH = 6 * ALIKE  # noise units: harsh light moves a colour by up to about two thirds of this
@@ -26,6 +28,11 @@ LIGHT_REACH = 6 * ALIKE  # noise units: harsh light moves a colour by up to abou
 GAIN_SHARES = np.linspace(0, 2, 21)
 READING_ERROR = 1.5  # levels: rounding, and noise clipped at 0, which matter in deep shadow
 FULL = 255  # the level at which a channel clips
+CAST_PEDESTAL = 3  # levels, so that a channel in which the table is black can be divided by
+SAME_CAST = 0.03  # by which a channel's share varies with what lies where, in one light
+
+Cast = tuple[float, float, float]
+WHITE: Cast = (1.0, 1.0, 1.0)
 
 
 def alike_when_relit(objects: Sequence[Detection], by: By, kinds: Array, tolerance: float) -> Array:
@@ -60,6 +67,21 @@ def alike_when_relit(objects: Sequence[Detection], by: By, kinds: Array, toleran
         difference = colour_features(relit, tables[bright]) - colours[bright]
         explained |= np.linalg.norm(difference, axis=1) < tolerance
     return pairs[explained]
+
+
+def cast_of(objects: Sequence[Detection]) -> Cast:
+    """The light's colour in one look: the table's, beside its objects, over its own mean."""
+    levels = np.median(table_levels(objects), axis=0) + CAST_PEDESTAL
+    red, green, blue = (levels / levels.mean()).tolist()
+    return red, green, blue
+
+
+def recast(obj: Detection, then: Cast, now: Cast) -> Detection:
+    """An object as it would look on the same table, now that the light has another colour."""
+    gains = np.divide(now, then)
+    if np.abs(gains - 1).max() < SAME_CAST:
+        return obj
+    return replace(obj, rgb=as_rgb(gains * obj.rgb), table_rgb=as_rgb(gains * obj.table_rgb))
 
 
 def _representatives(kinds: Array, light: Array) -> Array:

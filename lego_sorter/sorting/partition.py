@@ -19,6 +19,7 @@ from lego_sorter.sorting.features import (
     raw_noise,
     robust_features,
 )
+from lego_sorter.sorting.groups import Decider
 from lego_sorter.sorting.linkage import centres, in_order, kinds_of
 from lego_sorter.vision.detection import Detection
 
@@ -33,9 +34,10 @@ class Partition:
 
     labels: tuple[int, ...]  # one per object; groups count from 0 in order of first member
     features: tuple[str, ...]
-    weights: tuple[float, ...]  # each feature's share of the variance that K-means saw
+    weights: tuple[float, ...]  # each feature's share of the variance that `decided_by` saw
     doubtful: bool = False
     outliers: tuple[int, ...] = ()  # indices of the objects that D-IMPACT set apart
+    decided_by: Decider = ""
 
 
 def partition(objects: Sequence[Detection], settings: GroupingSettings, n_groups: int) -> Partition:
@@ -48,14 +50,17 @@ def partition(objects: Sequence[Detection], settings: GroupingSettings, n_groups
     robust = settings.method == "robust"
     names = feature_names(settings)
     if len(objects) < 2:
-        return Partition((0,) * len(objects), names, _shares(np.zeros(len(names))))
+        return Partition((0,) * len(objects), names, shares(np.zeros(len(names))))
 
     kinds = kinds_of(objects, settings.by)
     rows = robust_features(objects, settings.by) if robust else raw_features(objects, settings.by)
     outliers = np.zeros(len(rows), bool)
     if settings.d_impact:
         rows, outliers = _d_impact(rows, 1.0 if robust else raw_noise(objects, settings.by))
-    if robust:
+    by_linkage = robust and kinds.max() < n_groups
+    if by_linkage:
+        labels, variances = kinds, rows.var(axis=0)
+    elif robust:
         labels, variances = _robust(rows, kinds, outliers, settings, n_groups)
     else:
         labels, variances = _published(rows, names, outliers, settings, n_groups)
@@ -63,26 +68,30 @@ def partition(objects: Sequence[Detection], settings: GroupingSettings, n_groups
 
     doubtful = is_doubtful(objects, settings.by, kinds, labels, n_groups)
     set_apart = tuple(np.flatnonzero(outliers).tolist())
-    return Partition(tuple(labels.tolist()), names, _shares(variances), doubtful, set_apart)
+    decider: Decider = "linkage" if by_linkage else "k-means"
+    return Partition(
+        tuple(labels.tolist()),
+        names,
+        shares(variances),
+        doubtful,
+        set_apart,
+        decider if labels.any() else "",
+    )
 
 
 def _robust(
     rows: Array, kinds: Array, outliers: Array, settings: GroupingSettings, n_groups: int
 ) -> tuple[Array, Array]:
     """Weigh the features on the objects as measured, then run K-means on whole kinds."""
-    n_kinds = kinds.max() + 1
-    count = min(n_groups, n_kinds)
     # Only the scales of this fit are wanted, and one cluster is the quickest way to them.
     weigher = _model(settings, 1).set_params(
-        n_gaps=max(int(count) - 1, 1), noise_floors=np.ones(rows.shape[1]), n_init=1
+        n_gaps=max(n_groups - 1, 1), noise_floors=np.ones(rows.shape[1]), n_init=1
     )
     scale = np.maximum(weigher.fit(rows).scale_, LIGHTEST)
     variances = (rows * scale).var(axis=0)
-    if n_kinds <= n_groups:
-        return kinds, variances
     at_centres = centres(rows * scale, kinds)[kinds]
-    plain = WeightedKMeans(count, weighting="uniform", standardize=False, random_state=0)
-    plain.fit(_training_rows(at_centres, outliers, count))
+    plain = WeightedKMeans(n_groups, weighting="uniform", standardize=False, random_state=0)
+    plain.fit(_training_rows(at_centres, outliers, n_groups))
     return plain.predict(at_centres), variances
 
 
@@ -131,7 +140,7 @@ def _training_rows(rows: Array, outliers: Array, count: int) -> Array:
     return kept if len(np.unique(kept, axis=0)) >= count else rows
 
 
-def _shares(variances: Array) -> tuple[float, ...]:
+def shares(variances: Array) -> tuple[float, ...]:
     """Each variance as a share of their sum; equal shares if all are zero."""
     parts = variances if variances.any() else np.ones_like(variances)
     return tuple((parts / parts.sum()).tolist())

@@ -19,6 +19,8 @@ class Plain(Enum):
     TOO_THIN = "it is too thin to pick in a cell that is not surveyed; run lego-sorter calibrate"
     BURNT_OUT = "its colour is burnt out; shorten the camera's exposure, or state camera.exposure"
     UNMOVED = "pushes did not move it, so it may be a mark on the table; survey the table again"
+    KEPT = "it is assigned to stay on the table"
+    NO_BIN = "every bin is assigned to other objects; assign it too, or clear the assignments"
     OUT_OF_REACH = "it is out of reach"
     HEMMED_IN = "it could not be freed from its neighbours"
     BESIDE_OBSTACLE = "it lies too near to what must not be touched, or could not be seen"
@@ -45,18 +47,18 @@ class PicksFailed:
 
 @dataclass(frozen=True)
 class BinFull:
-    bin: int
+    bin: str  # its label
 
     def __str__(self) -> str:
-        return f"bin {self.bin} is full"
+        return f"{self.bin} is full"
 
 
 @dataclass(frozen=True)
 class TooBigForBin:
-    bin: int | None
+    bin: str
 
     def __str__(self) -> str:
-        return f"it is too big for bin {self.bin}"
+        return f"it is too big for {self.bin}"
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,11 @@ class NoApproach:
 
 @dataclass(frozen=True)
 class NoCarry:
-    bin: int | None
+    bin: str
     obstruction: Obstruction
 
     def __str__(self) -> str:
-        return f"it cannot be carried to bin {self.bin}: {self.obstruction}"
+        return f"it cannot be carried to {self.bin}: {self.obstruction}"
 
 
 @dataclass(frozen=True)

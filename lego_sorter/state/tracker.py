@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress, count
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -14,6 +14,7 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.sorting.descriptions import name_object
 from lego_sorter.sorting.features import ALIKE, unlikeness
 from lego_sorter.sorting.groups import Item
+from lego_sorter.sorting.illumination import WHITE, Cast, cast_of, recast
 from lego_sorter.sorting.linkage import kinds_of
 from lego_sorter.state.ambiguity import (
     BOTH_WAYS,
@@ -24,6 +25,7 @@ from lego_sorter.state.ambiguity import (
     suspects,
     touching,
 )
+from lego_sorter.state.assignments import Assignment
 from lego_sorter.state.reasons import Plain, Reason
 from lego_sorter.vision.detection import Detection
 
@@ -51,6 +53,8 @@ class Track:
     reason: Reason | None = None  # why it is not in a bin
     stuck: Reason | None = None  # a reason that another look will not change
     unfit: Reason | None = None  # why no grasp or no bin could take it, wherever it lay
+    cast: Cast = WHITE  # of the light that it was last seen in
+    assignment: Assignment | None = None  # the owner's, that it falls under
     released_over: Array | None = None  # x and y above its bin
     failed_picks: int = 0
     pushes: int = 0
@@ -67,6 +71,20 @@ class Track:
     @property
     def name(self) -> str:
         return f"#{self.id} ({name_object(self.measured)})"
+
+    @property
+    def is_kept(self) -> bool:
+        """Whether the owner wants it left on the table. What is in the jaws already goes on."""
+        staying = self.assignment is not None and self.assignment.bin is None
+        return staying and self.state in ("seen", "left")
+
+    @property
+    def is_assignable(self) -> bool:
+        return self.is_single and not self.unfit and self.state not in ("lost", "gone")
+
+    @property
+    def why_it_stays(self) -> Reason | None:
+        return self.unfit or (Plain.KEPT if self.is_kept else self.reason)
 
     @property
     def is_heap(self) -> bool:
@@ -94,11 +112,12 @@ class Tracker:
         self._n_bins = n_bins
         self.epoch = uuid.uuid4().hex
         self.objects: list[Track] = []
-        self._ids = count()
+        self.next_id = 0
+        self.cast = WHITE  # of the light in the last look that showed anything
         self._heaped = False  # whether this sort has seen objects that touch
         self._has_heaps = False  # at the last look
         self._beyond: Sequence[Detection] = ()  # outside the work area, at the last look
-        self._last_seen: list[Track] = []
+        self.last_seen: list[Track] = []
         self._first_look = False  # of a sort: people may have cleared the table before it
 
     def in_state(self, *states: State) -> list[Track]:
@@ -107,16 +126,24 @@ class Tracker:
     def items(self) -> list[Item]:
         """What the clusterer is to group: the whole, single objects that a bin could take."""
         return [
-            Item(each.id, each.measured, each.bin if each.state == "placed" else None)
+            Item(
+                each.id,
+                self.in_todays_light(each),
+                each.bin if each.state == "placed" else None,
+                each.assignment.bin if each.assignment else None,
+            )
             for each in self.objects
-            if each.is_single and not each.unfit and each.state != "gone"
+            if each.is_single and not (each.unfit or each.is_kept or each.state == "gone")
         ]
+
+    def in_todays_light(self, each: Track) -> Detection:
+        return recast(each.measured, each.cast, self.cast)
 
     def assign(self, bins: dict[int, int]) -> None:
         """Take each unplaced object's bin from the clusterer's answer, which is by id."""
         for each in self.objects:
             if each.state != "placed":
-                each.bin = bins.get(each.id)
+                each.bin = bins.get(each.id, each.bin if each.state == "held" else None)
         grouped = [each for each in self.in_state("seen", "placed") if each.bin is not None]
         waiting = [each for each in grouped if each.state == "seen"]
         if not waiting:
@@ -155,7 +182,7 @@ class Tracker:
 
     def empty_bins(self) -> None:
         self.epoch = uuid.uuid4().hex
-        self.objects = self.in_state("held")
+        self.objects = self.in_state("seen", "left", "held")
 
     def update(
         self, seen: Sequence[Detection], beyond: Sequence[Detection] = (), hidden: bool = False
@@ -164,6 +191,7 @@ class Tracker:
 
         `beyond` lie outside the work area, and with `hidden` part of it was not seen.
         """
+        self.cast = cast_of(seen) if seen else self.cast
         expected = [each for each in self.in_state("seen", "lost", "gone") if not each.given_up]
         matches = _match(expected, seen)
         # How far from each detection something may have lain that is now a part of it, or was.
@@ -174,7 +202,7 @@ class Tracker:
             else 0.0
             for index, now in enumerate(seen)
         ]
-        picked = [each.measured for each in self._last_seen if each.state == "placed"]
+        picked = [each.measured for each in self.last_seen if each.state == "placed"]
         for each in set(expected) - set(matches.values()):
             if each.state == "lost":
                 each.given_up = True  # what turns up later was hidden, or added
@@ -197,14 +225,16 @@ class Tracker:
         self._beyond, self._first_look = beyond, False
         for index, measured in enumerate(seen):
             if index not in matches:
-                matches[index] = Track(next(self._ids), measured)
+                matches[index] = Track(self.next_id, measured)
+                self.next_id += 1
                 self.objects.append(matches[index])
             _refresh(matches[index], measured)
+            matches[index].cast = self.cast
         records = [matches[index] for index in range(len(seen))]
         self._mark_suspects(records)
         for each in expected:
             each.just_pushed = False
-        self._last_seen = records
+        self.last_seen = records
         return records
 
     def _is_beyond(self, each: Track, beyond: Sequence[Detection]) -> bool:
@@ -218,7 +248,10 @@ class Tracker:
         self._heaped |= bool(touches.any())
         plain = np.array([each.is_single and not each.measured.clump for each in records], bool)
         if plain.any():
-            seen, placed = list(compress(records, plain)), _measured(self.in_state("placed"))
+            seen, placed = (
+                list(compress(records, plain)),
+                list(map(self.in_todays_light, self.in_state("placed"))),
+            )
             kinds = kinds_of([*_measured(seen), *placed], "both")
             scarce = self._heaped or kinds.max() >= self._n_bins
             found = suspects(_measured(seen), touches[plain], placed, kinds, self._heaped)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import ClassVar, Literal
 
 from lego_sorter.cell.geometry import Array
-from lego_sorter.sorting.descriptions import counted, deciding_features
+from lego_sorter.sorting.descriptions import counted, explanation
 from lego_sorter.sorting.groups import Grouping
 from lego_sorter.state.tracker import Track
 
@@ -49,9 +49,8 @@ class Grouped(Event):
     def __str__(self) -> str:
         grouping = self.grouping
         text = counted(len(grouping.groups), "group")
-        if len(grouping.groups) > 1 and grouping.weights:
-            features, weights = list(grouping.weights), list(grouping.weights.values())
-            text += f", by {deciding_features(features, weights)}"
+        if grouping.decided_by:
+            text += f", by {explanation(grouping.decided_by, grouping.weights)}"
         if grouping.outliers:
             text += "; outliers: " + ", ".join(f"#{id}" for id in grouping.outliers)
         if grouping.doubtful:
@@ -96,11 +95,13 @@ class PickResumed(ObjectEvent):
         return f"first finishing the pick of {self.track.name}"
 
 
+@dataclass(eq=False)
 class Placed(ObjectEvent):
     kind = "placed"
+    bin_label: str
 
     def __str__(self) -> str:
-        return f"{self.track.name} → bin {self.track.bin}"
+        return f"{self.track.name} → {self.bin_label}"
 
 
 class Missed(ObjectEvent):

@@ -54,6 +54,14 @@ class HeldObjectStuck(Fault):
         return f"{self.track.name} cannot go to its bin: {self.track.reason}"
 
 
+@dataclass(eq=False)
+class CarryBlocked(Fault):
+    hidden: str
+
+    def __str__(self) -> str:
+        return f"what is in the jaws cannot go to its bin yet: {self.hidden}"
+
+
 class PlannerEnded(Fault):
     def __str__(self) -> str:
         return "the planner ended before this sort did"

@@ -40,7 +40,7 @@ class PickExecutor:
         record: Callable[[events.Event], None],
         regroup: Callable[[], None],
     ) -> None:
-        self._planner, self._grip, self._tracker = sorter.planner, sorter.grip, sorter.tracker
+        self._planner, self._ledger, self._cell = sorter.planner, sorter.ledger, sorter.cell
         self._selector, self._supervisor, self._primitives = selector, supervisor, primitives
         self._table = selector.table
         self._record, self._regroup = record, regroup
@@ -91,26 +91,31 @@ class PickExecutor:
                 target.reason = NoApproach(problem.obstruction)
         return count
 
-    def finish_interrupted_pick(self) -> None:
-        """Take what an earlier sort left in the jaws to its bin."""
-        grip = self._grip
+    def still_holds_interrupted_pick(self) -> bool:
+        """Find out what became of the object that an earlier sort left in the jaws."""
+        grip = self._ledger.grip
         target, grasp = grip.target, grip.grasp
         assert target and grasp
         self._record(events.PickResumed(target))
-        if self._primitives.has_let_go():
-            return self.placed(target)
-        if grip.width is None or grip.released_at is not None:
-            # The jaws were stopped on their way, in or out: see what they close on.
-            over_bin, grip.released_at = self._primitives.is_at_release(), None
-            if not self._primitives.close_on(target, grasp):
-                if over_bin:
-                    return self.placed(target)
-                return self._dropped(target) if target.state == "held" else None
-        target.state = "held"
-        if not self._primitives.still_holds():
-            return self._dropped(target)
-        if target not in self._tracker.objects:
-            self._tracker.objects.append(target)
+        if grip.width is not None and grip.released_at is None:
+            holds, over_bin = self._primitives.still_holds(), False
+        else:  # the jaws were stopped on their way, in or out: see what they close on
+            over_bin = self._primitives.is_at_release()
+            holds = self._primitives.close_on(target, grasp)
+        if holds:
+            return True
+        if over_bin:
+            self.placed(target)
+        elif target.state == "held":
+            self._dropped(target)
+        else:
+            self._ledger.jaws_emptied()
+        return False
+
+    def deliver_held(self) -> None:
+        """Take what is in the jaws to its bin."""
+        target, grasp = self._ledger.grip.target, self._ledger.grip.grasp
+        assert target and grasp
         self._regroup()
         carry = self._plan_carry(target, grasp, self._supervisor.joints())
         if carry is None:
@@ -118,18 +123,18 @@ class PickExecutor:
         self._table.expect_drop(target, self._end_pose(carry)[:2, 3])
         self._supervisor.move_arm(carry)
         self._let_go(target)
-        return None
 
     def placed(self, target: Track) -> None:
         """Count an object as released over its bin."""
-        self._grip.clear()
-        target.state, target.reason = "placed", None
-        self._record(events.Placed(target))
+        assert target.bin is not None
+        self._ledger.placed()
+        self._record(events.Placed(target, self._cell.bin_label(target.bin)))
 
     def _pick_and_place(self, approach: Approach) -> bool:
         """False if the table may no longer be as it was seen."""
         target, grasp = approach.pick.target, approach.pick.grasp
-        self._primitives.start_descent(approach.motion, grasp.opening, self._table.terrain())
+        motion = self._planner.limits.retimed(approach.motion)  # the speed may have been changed
+        self._primitives.start_descent(motion, grasp.opening, self._table.terrain())
         self._record(events.PickStarted(target, base_from_tool=self._end_pose(approach.motion)))
         self._regroup()
         carry = self._plan_carry(target, grasp, approach.motion.end)
@@ -140,12 +145,12 @@ class PickExecutor:
             return True
 
         if not self._primitives.close_on(target, grasp):
+            self._ledger.jaws_emptied()
             target.failed_picks += 1
             self._record(events.Missed(target))
             return False
-        target.state = "held"
 
-        self._supervisor.start_arm(carry)
+        self._supervisor.start_arm(self._planner.limits.retimed(carry))
         self._table.expect_drop(target, self._end_pose(carry)[:2, 3])
         self._next = self._plan_approach(carry.end, grasp.width + LOOSENING)
         self._supervisor.finish_arm()
@@ -156,14 +161,13 @@ class PickExecutor:
             self._dropped(target)
             self._primitives.release()  # it may only have slipped, and must not ride on
             return False
-        self._grip.released_at = self._supervisor.joints()
+        self._ledger.releasing(self._supervisor.joints())
         self._primitives.release()
         self.placed(target)
         return True
 
     def _dropped(self, target: Track) -> None:
-        self._grip.clear()
-        target.state, target.reason = "lost", Plain.DROPPED
+        self._ledger.dropped()
         target.failed_picks += 1
         self._record(events.Dropped(target))
 
@@ -198,7 +202,7 @@ class PickExecutor:
                 onward = following.postures if following else None
                 return self._planner.route(start, drops, hand, onward, self._table.terrain(target))
             except NoRoute as problem:
-                why = NoCarry(target.bin, problem.obstruction)
+                why = NoCarry(self._table.label_of(target), problem.obstruction)
         target.stuck = target.reason = why
         return None
 

@@ -133,8 +133,9 @@ class PickSelector:
             return Plain.OUTSIDE_WORK_AREA
         if each.failed_picks >= MAX_FAILED_PICKS:
             return PicksFailed(each.failed_picks)
-        assert each.bin is not None
-        return None if self.table.has_room(each) else BinFull(each.bin)
+        if each.is_kept or each.bin is None:
+            return Plain.KEPT if each.is_kept else Plain.NO_BIN
+        return None if self.table.has_room(each) else BinFull(self.table.label_of(each))
 
     def _may_go(self, each: Track) -> bool:
         if each.is_heap and each.measured.whole and not each.unfit:

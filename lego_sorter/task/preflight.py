@@ -31,7 +31,7 @@ def check_reach(cell: Cell) -> list[Check]:
     checks = [looking, checked("work area", partial(_work_area, cell, planner))]
     if looking.passed:
         for index in range(len(cell.bins)):
-            checks.append(checked(f"bin {index}", partial(_bin, cell, planner, index)))
+            checks.append(checked(cell.bin_label(index), partial(_bin, cell, planner, index)))
     return checks
 
 

@@ -1,7 +1,6 @@
 """Motion primitives: reach, grip, carry, release, push and hover."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from lego_sorter.motion.pushes import PUSH_SPEED, Push
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.motion.terrain import Terrain
 from lego_sorter.motion.trajectory import Trajectory
+from lego_sorter.state.ledger import Ledger
 from lego_sorter.state.tracker import Track
 
 EMPTY = 0.0015  # metres: jaws this near to shut hold nothing
@@ -36,32 +36,18 @@ HOVER_TIME = 1.0  # seconds
 BACK_OFF = 0.003  # metres after a push, so that the fingers rise without dragging
 
 
-@dataclass
-class Grip:
-    """What the planner knows of the jaws. It outlasts a sort that was cut short."""
-
-    known_empty: bool = False
-    target: Track | None = None
-    grasp: Grasp | None = None
-    width: float | None = None  # at which the jaws settled on the target
-    released_at: Array | None = None  # the joints at which they were told to open over its bin
-
-    def clear(self) -> None:
-        self.known_empty = True
-        self.target = self.grasp = self.width = self.released_at = None
-
-
 class Primitives:
     """Plans each primitive, and runs it through the supervisor. Lengths are metres."""
 
     def __init__(
-        self, cell: Cell, planner: RoutePlanner, supervisor: Supervisor, grip: Grip
+        self, cell: Cell, planner: RoutePlanner, supervisor: Supervisor, ledger: Ledger
     ) -> None:
-        self._cell, self._planner, self._supervisor, self._grip = cell, planner, supervisor, grip
+        self._cell, self._planner, self._supervisor = cell, planner, supervisor
+        self._ledger = ledger
 
     def hand(self, opening: float = 0.0) -> Hand:
         """The jaws as they are, or as wide as `opening`, with whatever they may hold."""
-        width, grip = self._supervisor.jaw_width(), self._grip
+        width, grip = self._supervisor.jaw_width(), self._ledger.grip
         carried = grip.grasp.carried if grip.grasp else None
         if carried is None and not grip.known_empty:
             carried = self._unknown_box(width)
@@ -129,30 +115,29 @@ class Primitives:
 
     def close_on(self, target: Track, grasp: Grasp) -> bool:
         """Whether the jaws then hold the target and nothing else. If not, they open again."""
-        grip = self._grip
-        grip.known_empty, grip.target, grip.grasp, grip.width = False, target, grasp, None
+        self._ledger.closing(target, grasp)
         width = self._supervisor.close_jaws()
         least = max(self._cell.gripper.min_width + EMPTY, TOO_NARROW * grasp.width)
         if least < width < grasp.width + TOO_WIDE:
-            grip.width = width
+            self._ledger.gripped(width)
             return True
         self._supervisor.open_jaws(grasp.opening)
-        grip.clear()
         return False
 
     def still_holds(self) -> bool:
         """Whether the jaws are still at the width at which they settled on the object."""
-        assert self._grip.width is not None
-        return abs(self._supervisor.jaw_width() - self._grip.width) < SLIP
+        assert self._ledger.grip.width is not None
+        return abs(self._supervisor.jaw_width() - self._ledger.grip.width) < SLIP
 
     def is_at_release(self) -> bool:
         """Whether the jaws were told to open over the bin, and the arm has not left since."""
-        joints = self._grip.released_at
+        joints = self._ledger.grip.released_at
         return joints is not None and np.abs(self._supervisor.joints() - joints).max() < UNMOVED
 
     def has_let_go(self) -> bool:
         """Whether the jaws have opened, over the bin."""
-        opened = self._supervisor.jaw_width() > (self._grip.width or 0) + SLIP
+        width = self._ledger.grip.width
+        opened = width is not None and self._supervisor.jaw_width() > width + SLIP
         return opened and self.is_at_release()
 
     def release(self) -> None:
@@ -160,7 +145,7 @@ class Primitives:
 
     def unknown_load(self) -> float:
         """The width of what jaws with an unknown past hold, found by closing them; 0 if nothing."""
-        if self._grip.known_empty:
+        if self._ledger.grip.known_empty:
             return 0.0
         self.rise(Terrain.low(self._cell))
         gripper = self._cell.gripper
@@ -168,7 +153,7 @@ class Primitives:
         may_hold = narrowest < self._supervisor.jaw_width() < widest
         if may_hold and (width := self._supervisor.close_jaws()) > narrowest:
             return width
-        self._grip.clear()
+        self._ledger.jaws_emptied()
         return 0.0
 
     def set_down(self, spot: Array, terrain: Terrain) -> None:
@@ -178,7 +163,7 @@ class Primitives:
         poses = np.array([pointing_down(at, yaw) for yaw in np.radians(range(0, 360, 45))])
         self.move_to(self._planner.postures(poses), terrain, self._loosened())
         self.release()
-        self._grip.clear()
+        self._ledger.jaws_emptied()
 
     def hover(self, grasp: Grasp, terrain: Terrain) -> None:
         top = terrain.top_near(grasp.position, self._cell.gripper.max_width)

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.execution.ports import Observation
-from lego_sorter.sorting.groups import Grouping, Item
+from lego_sorter.sorting.groups import Grouping, GroupingRequest
 from lego_sorter.state.tracker import Track, Tracker
 from lego_sorter.task.endings import CutShort, Ending, Outcome
 from lego_sorter.task.events import ClustererNote, Event, Grouped
@@ -30,6 +30,7 @@ class Run:
     objects: list[Track] = field(default_factory=list)  # of this sort
     earlier: list[Track] = field(default_factory=list)  # in the bins before it
     grouping: Grouping | None = None
+    bin_names: list[str] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     spent: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # by activity
 
@@ -50,7 +51,7 @@ class Journal(Protocol):
     ) -> None:
         """`tracks` are those of the view's objects, in its order."""
 
-    def grouped(self, items: list[Item], grouping: Grouping) -> None: ...
+    def grouped(self, question: GroupingRequest, grouping: Grouping) -> None: ...
 
     def happened(self, event: Event, run: Run) -> None: ...
 
@@ -85,8 +86,9 @@ class RunRecorder:
         """Make an event of whatever differs from the clusterer's last answer."""
         before = self.run.grouping or Grouping(grouping.settings)
         self.run.grouping = grouping
-        # The groups' descriptions change with every look, and are no news.
-        if grouping.groups and replace(grouping, groups={}) != replace(before, groups={}):
+        # The descriptions and the weights change a little with every look, and are no news.
+        same = replace(before, groups=grouping.groups, weights=grouping.weights)
+        if grouping.groups and grouping != same:
             self.record(Grouped(grouping))
         for note in grouping.notes:
             if note not in before.notes:

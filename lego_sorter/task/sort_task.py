@@ -1,6 +1,7 @@
 """One sort, from its goal to its outcome."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from lego_sorter.cell.lens import Frame
 from lego_sorter.execution.faults import Stopped
 from lego_sorter.execution.supervisor import Supervisor
 from lego_sorter.motion.terrain import Terrain
+from lego_sorter.state.ledger_file import LedgerNotWritten
 from lego_sorter.state.reasons import NoProgress, PickLimit, Plain, Reason
 from lego_sorter.state.tracker import Track
 from lego_sorter.task import endings, events, faults
@@ -28,11 +30,14 @@ class SortTask:
     """Serves one goal: checks the cell, then looks, groups and picks until nothing is left."""
 
     def __init__(self, sorter: Sorter, goal: Goal, journal: Journal) -> None:
-        self._sorter, self._goal, self._tracker = sorter, goal, sorter.tracker
-        self._recorder = RunRecorder(goal, sorter.tracker, sorter.ports.now, journal)
+        self._sorter, self._goal = sorter, goal
+        self._ledger, self._tracker = sorter.ledger, sorter.ledger.tracker
+        self._recorder = RunRecorder(goal, self._tracker, sorter.ports.now, journal)
         self._run = self._recorder.run
+        self._run.bin_names = sorter.cell.bin_names
         self.supervisor = Supervisor(sorter.cell, sorter.ports, self._run.spent)
-        self._primitives = Primitives(sorter.cell, sorter.planner, self.supervisor, sorter.grip)
+        self.supervisor.limits = sorter.planner.limits
+        self._primitives = Primitives(sorter.cell, sorter.planner, self.supervisor, self._ledger)
         self._hidden = ""
         self._table: TableModel | None = None  # None before the first look, and after a blocked one
 
@@ -47,35 +52,43 @@ class SortTask:
             self._run.ending = self._pursue_goal()
         except (Stopped, Fault) as cause:
             self._run.ending = endings.CutShort(self.supervisor.give_up(cause))
-            self._account_for_interruption()
+            with suppress(Fault):  # the ledger or the run's folder, for a second time
+                self._count_release()
+            with suppress(Fault):
+                self._ledger.sort_ended(Plain.SORT_ENDED)
+            if isinstance(cause, LedgerNotWritten):
+                self._recorder.refresh()
+                cause.placed = self._run.placed
         finally:
             self.supervisor.halt(Stopped("the sort has ended"))
         self._recorder.refresh()
         return self._run
 
     def _preflight(self) -> None:
-        self._tracker.start_over()
+        self._ledger.sort_began()
         drivers = self._sorter.ports.check_drivers(self.supervisor.raise_if_halted)
-        for check in self._sorter.reach + drivers:
+        self._sorter.checks = self._sorter.reach + drivers
+        for check in self._sorter.checks:
             if not check.passed:
                 raise faults.CheckFailed(check)
         self.supervisor.watching = True
 
     def _pursue_goal(self) -> endings.Ending:
         limit = self._goal.picks or np.inf
+        self._count_release()
         if self._goal.look_only:
             self._look(move=self._sorter.cell.camera.mount == "wrist")
             return endings.OnlyLooked(len(self._tracker.in_state("seen")))
         if self._goal.hover:
             return self._hover(limit)
         self._empty_the_jaws()
-        self._leave_the_rest(self._sort_table(limit))
+        self._ledger.sort_ended(self._sort_table(limit))
         left, lost = self._tracker.in_state("left"), self._tracker.in_state("lost")
         gone = tuple(f"{each.name}: {each.reason}" for each in self._tracker.in_state("gone"))
         return endings.Finished(self._run.placed, len(left), len(lost), self._hidden, gone)
 
     def _hover(self, limit: float) -> endings.Ending:
-        if self._sorter.grip.target or self._primitives.unknown_load():
+        if self._ledger.grip.target or self._primitives.unknown_load():
             raise faults.JawsOccupied
         table = self._look()
         if table is None:
@@ -122,7 +135,7 @@ class SortTask:
         assert view is not None
         if len(self._tracker.in_state("placed")) + len(view.objects) > MAX_REMEMBERED:
             raise faults.TooManyRemembered(MAX_REMEMBERED)
-        tracks = self._tracker.update(view.objects, view.beyond, bool(view.hidden))
+        tracks = self._ledger.looked(view)
         for each in tracks:
             each.unfit = why_unfit(each, self._sorter.cell, self._sorter.planner.sides)
         self._sorter.height_map = None if view.blocked else view.height_map
@@ -146,13 +159,13 @@ class SortTask:
 
     def _group(self) -> None:
         """Ask the clusterer, which may have been given new settings, for every object's bin."""
-        items = self._tracker.items()
-        request = self._sorter.ports.group(self._tracker.epoch, items)
+        question = self._ledger.grouping_request()
+        request = self._sorter.ports.group(question)
         grouping = self.supervisor.ask(request, "the clusterer", "grouping")
         if max(grouping.groups, default=0) >= len(self._sorter.cell.bins):
             raise faults.BinsDisagree
-        self._recorder.journal.grouped(items, grouping)
-        self._tracker.assign(grouping.bins)
+        self._recorder.journal.grouped(question, grouping)
+        self._ledger.grouped(grouping)
         self._recorder.record_grouping(grouping)
 
     def _model(self, tracks: Sequence[Track] = ()) -> TableModel:
@@ -172,8 +185,15 @@ class SortTask:
 
     def _empty_the_jaws(self) -> None:
         """Deal with whatever an earlier sort, or an earlier planner, left in them."""
-        if self._sorter.grip.target:
-            self._executor(self._model()).finish_interrupted_pick()
+        if (
+            self._ledger.grip.target
+            and self._executor(self._model()).still_holds_interrupted_pick()
+        ):
+            # A planner that was restarted has no map, and anything may stand on the way.
+            table = self._model() if self._sorter.height_map else self._look()
+            if table is None:
+                raise faults.CarryBlocked(self._hidden)
+            self._executor(table).deliver_held()
         if width := self._primitives.unknown_load():
             # Anything thinner is no brick, and may reach far past the fingers: a calibration card.
             if width < THINNEST_BRICK:
@@ -185,15 +205,8 @@ class SortTask:
                 raise faults.NoRoomForLoad
             self._primitives.set_down(spot, table.terrain())
 
-    def _account_for_interruption(self) -> None:
-        target = self._sorter.grip.target
+    def _count_release(self) -> None:
+        """Count the object that the jaws let go over its bin, just as a sort was cut short."""
+        target = self._ledger.grip.target
         if target and self.supervisor.watching and self._primitives.has_let_go():
             self._executor(self._model()).placed(target)
-        self._leave_the_rest(Plain.SORT_ENDED)
-        for each in self._tracker.in_state("held"):
-            each.reason = Plain.STILL_HELD
-
-    def _leave_the_rest(self, why: Reason) -> None:
-        for each in self._tracker.in_state("seen"):
-            each.state = "left"
-            each.reason = each.reason or each.unfit or why

@@ -114,6 +114,11 @@ class TableModel:
         self._occupancy = self._occupancy.with_unknown(region, max(ceiling, self._terrain.level))
         return ceiling <= self._terrain.level
 
+    def label_of(self, each: Track) -> str:
+        """Of an object's bin."""
+        assert each.bin is not None
+        return self._cell.bin_label(each.bin)
+
     def has_room(self, each: Track) -> bool:
         """Whether an object would stay in its bin."""
         assert each.bin is not None
@@ -133,8 +138,9 @@ class TableModel:
     def why_no_drop(self, target: Track, grasp: Grasp) -> Reason:
         """The reason, if `drop_postures` has none."""
         assert target.bin is not None
+        label = self.label_of(target)
         fits = fits_bin(self._cell.bins[target.bin], *grasp.carried.size[:2])
-        return BinFull(target.bin) if fits else TooBigForBin(target.bin)
+        return BinFull(label) if fits else TooBigForBin(label)
 
     def expect_drop(self, target: Track, spot: Array) -> None:
         """Count an object among its bin's contents, as let go above `spot`."""

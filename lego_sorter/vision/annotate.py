@@ -1,10 +1,12 @@
 """Draw what was found onto the picture it was found in."""
 
 from collections.abc import Sequence
+from unicodedata import combining, normalize
 
 import cv2
 import numpy as np
 
+from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array, apply
 from lego_sorter.cell.height_map import UNKNOWN, HeightMap
 from lego_sorter.cell.layout import Table
@@ -47,19 +49,21 @@ def size_label(item: Detection, decimals: int = 0) -> str:
 def annotate_view(
     frame: Frame,
     view: View,
-    table: Table,
+    cell: Cell,
     bins: Sequence[int | None] | None = None,
     labels: Sequence[str] | None = None,
 ) -> Array:
-    """As `annotate`, with what is unknown in the work area hatched, and the obstacles beside it.
+    """As `annotate`, with what is unknown in the work area hatched, the obstacles beside it, and
+    each bin's label: on the bin, or at the picture's edge on the way to it.
 
     `bins` and `labels` are for the view's objects. A label is the object's size by default.
     """
     picture = np.array(frame.image, np.uint8, order="C")
-    if view.height_map and (regions := _unknown_regions(frame, view.height_map, table)):
+    if view.height_map and (regions := _unknown_regions(frame, view.height_map, cell.table)):
         _hatch(picture, regions, UNSEEN)
         cv2.polylines(picture, regions, True, UNSEEN, 1, cv2.LINE_AA)
         _tag(picture, max(regions, key=cv2.contourArea), "not seen", UNSEEN)
+    label_bins(picture, _bin_pixels(frame, cell), cell)
     beside = [item for item in view.beyond if item.obstacle]
     bins = [None] * len(view.objects) if bins is None else bins
     labels = list(map(size_label, view.objects)) if labels is None else labels
@@ -100,6 +104,34 @@ def annotate(
     for outline, label, colour in tags:
         _tag(picture, outline, label, colour)
     return picture
+
+
+def label_bins(picture: Array, pixels: Array, cell: Cell) -> None:
+    """Write each bin's label, in its colour, at its pixel of `pixels` (n, 2) or next to that."""
+    line, taken = 13 * _pen(picture), np.empty((0, 3))
+    for index, pixel in enumerate(pixels):
+        text = as_ascii(cell.bin_label(index))
+        half = len(text) * line / 4
+        x, y = np.clip(pixel, (half, 2 * line), np.subtract(picture.shape[1::-1], (half, 0)))
+        step = line if y < len(picture) / 2 else -line
+        while ((abs(taken[:, 0] - x) < taken[:, 2] + half) & (abs(taken[:, 1] - y) < line)).any():
+            y += step
+        taken = np.vstack([taken, (x, y, half)])
+        _tag(picture, np.array([[x, y]], int), text, bin_colour(index))
+
+
+def as_ascii(text: str) -> str:
+    """OpenCV's font has no other letters. Accents are dropped, and the rest become `?`."""
+    letters = (each for each in normalize("NFKD", text) if not combining(each))
+    return "".join(letters).encode("ascii", "replace").decode()
+
+
+def _bin_pixels(frame: Frame, cell: Cell) -> Array:
+    """Where a lens with no distortion would show the bins, which may be far out of the image."""
+    centres = [(*each.centre, cell.table.height + each.height) for each in cell.bins]
+    optical = apply(np.linalg.inv(frame.base_from_camera), np.array(centres))
+    rays = optical[:, :2] / optical[:, 2:].clip(0.01)
+    return rays * frame.lens.matrix.diagonal()[:2] + frame.lens.matrix[:2, 2]
 
 
 def _unknown_regions(frame: Frame, height_map: HeightMap, table: Table) -> list[Array]:

@@ -10,6 +10,7 @@ from lego_sorter.cell.height_map import HeightMap
 Rgb = tuple[int, int, int]
 
 FAINT_TINT = 0.17  # colour off the table's hue, over the table's level: white, the greys and black
+OWN_HUE = 0.36  # and over its own level: dark blue is further off, however dark
 NO_SHADOW = 1.3  # of the table's level: no part of what is brighter passes for a shadow
 BURNT_OUT = 253  # levels: a mean this high has most of its pixels at the sensor's ceiling
 
@@ -36,8 +37,10 @@ class Detection:
     def is_faint(self) -> bool:
         """Whether it has the table's hue, so that its outline rests on edges and studs alone."""
         colour, table = np.array([self.rgb, self.table_rgb]) + 1.0
-        tint = np.linalg.norm(np.cross(colour, table)) / (table @ table)
-        return bool(tint < FAINT_TINT)
+        tint = np.linalg.norm(np.cross(colour, table)) / np.linalg.norm(table)
+        return bool(
+            tint < min(FAINT_TINT * np.linalg.norm(table), OWN_HUE * np.linalg.norm(colour))
+        )
 
     @property
     def is_like_shadow(self) -> bool:

@@ -57,6 +57,8 @@ def mark_uncertain(grid: HeightMap, look: Look, objects: Sequence[Detection]) ->
             doubt &= masks.dilated(~(heights[window] < DEPTH_EDGE * item.height), 1)
         doubt = doubt & bare & masks.reached_from(own, masks.dilated(doubt | own, 2))
         doubt &= masks.dilated(_thick(doubt, distance, pitch), 2 * LEAST_DOUBT)
+        if item.is_faint and item.clump:  # an outline that nothing was fitted to has blunt corners
+            doubt |= bare & (distance < BESIDE) & ~proven[window]
         grid.state[window][doubt] = UNKNOWN
         grid.ceiling[window][doubt] = min(item.max_height, UNSEEN_CEILING)
         grid.owner[window][doubt] = index

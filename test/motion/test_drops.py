@@ -28,7 +28,9 @@ def test_a_bin_filled_by_the_model_keeps_everything_and_stands_no_higher(size, k
     rng = np.random.default_rng(0)
     with World(CELL, bricks(bins=1), 0) as world:
         while contents.has_room(shape):
-            pose = rng.choice(next(contents.drop_poses(grasp.carried, shape)))
+            if (poses := next(contents.drop_poses(grasp.carried, shape), None)) is None:
+                break  # the jaws' load is a little larger than the piece
+            pose = rng.choice(poses)
             world.add(Placed(piece, tuple(pose[:2, 3]), np.arctan2(pose[1, 0], pose[0, 0])))
             body = list(world.pieces)[-1]
             turn = world.bullet.getBasePositionAndOrientation(body)[1]

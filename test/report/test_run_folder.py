@@ -117,7 +117,7 @@ def test_a_replay_really_measures_the_frames(out, tmp_path):
     folder = shutil.copytree(out / "001", tmp_path / "run")
     for file in (out / "002" / "frames").glob("001*"):
         shutil.copy(file, folder / "frames" / file.name.replace("001", "000"))
-    assert "now shows 0 objects" in replay(open_run(folder)).differences[0]
+    assert "0 of them among the 6 recorded" in replay(open_run(folder)).differences[0]
 
 
 def test_a_killed_run_still_opens_and_does_not_say_done(out):

@@ -4,7 +4,7 @@ from cells import brick
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.sorting.bin_assignment import BinAssigner
-from lego_sorter.sorting.groups import Item
+from lego_sorter.sorting.groups import GroupingRequest, Item
 
 PAPER = [brick("green"), brick("green", (2, 2)), brick("red", (2, 2))] * 3
 
@@ -13,14 +13,18 @@ def items(objects, placed=None):
     return [Item(id, each, (placed or {}).get(id)) for id, each in enumerate(objects)]
 
 
+def group(assigner, *request, **keys):
+    return assigner.group(GroupingRequest(*request, **keys))
+
+
 @pytest.fixture
 def assigner():
-    return BinAssigner(GroupingSettings(), 3)
+    return BinAssigner(GroupingSettings(), [""] * 3)
 
 
 def test_before_any_look_a_recluster_only_stores_its_settings(assigner):
     assert "stored" in assigner.recluster(n_clusters=2, by="Color")
-    assert list(assigner.group("a", items(PAPER)).bins.values()) == [0, 0, 1] * 3
+    assert list(group(assigner, "a", items(PAPER)).bins.values()) == [0, 0, 1] * 3
 
 
 def test_zero_and_empty_keep_the_current_settings(assigner):
@@ -42,7 +46,7 @@ def test_zero_and_empty_keep_the_current_settings(assigner):
     ],
 )
 def test_a_bad_request_names_the_choices_and_changes_nothing(assigner, changes, said):
-    before = assigner.group("a", items(PAPER))
+    before = group(assigner, "a", items(PAPER))
     with pytest.raises(BadInput, match=said):
         assigner.recluster(**changes)
     assert assigner.answer is before
@@ -56,7 +60,7 @@ def test_cv_implies_published_and_robust_leaves_it_again(assigner):
 
 
 def test_groups_take_the_bins_of_their_placed_bricks_and_strays_are_counted(assigner):
-    assigner.group("a", items(PAPER, placed={0: 2, 3: 2, 1: 0, 2: 1}))
+    group(assigner, "a", items(PAPER, placed={0: 2, 3: 2, 1: 0, 2: 1}))
     message = assigner.recluster(by="colour")
     assert list(assigner.answer.bins.values()) == [2, 2, 1] * 3
     assert "1 placed object now in another group's bin" in message
@@ -64,34 +68,34 @@ def test_groups_take_the_bins_of_their_placed_bricks_and_strays_are_counted(assi
 
 def test_a_recluster_holds_for_the_picks_that_follow(assigner):
     placed = {0: 0, 1: 1}
-    assigner.group("a", items(PAPER, placed))
+    group(assigner, "a", items(PAPER, placed))
     assigner.recluster(n_clusters=1)
-    assert len(set(assigner.group("a", items(PAPER, placed | {2: 0})).bins.values())) == 1
+    assert len(set(group(assigner, "a", items(PAPER, placed | {2: 0})).bins.values())) == 1
 
 
 def test_a_batch_of_one_class_goes_where_its_like_are(assigner):
-    first = assigner.group("a", items(PAPER)).bins
-    later = assigner.group("a", items(PAPER + [brick("red", (2, 2))] * 4, first))
+    first = group(assigner, "a", items(PAPER)).bins
+    later = group(assigner, "a", items(PAPER + [brick("red", (2, 2))] * 4, first))
     assert later.bins == first | dict.fromkeys(range(9, 13), first[2])
     assert not later.notes
 
 
 def test_a_new_class_takes_an_empty_bin_then_its_nearest_groups_and_says_so(assigner):
     objects = [brick("green"), brick("red"), brick("blue"), brick("blue"), brick("green", (3, 2))]
-    answer = assigner.group("a", items(objects, {0: 0, 1: 2}))
+    answer = group(assigner, "a", items(objects, {0: 0, 1: 2}))
     assert list(answer.bins.values()) == [0, 2, 1, 1, 0]
     assert "takes the empty bin 1" in answer.notes[0]
     assert "nearest group in bin 0" in answer.notes[1]
 
 
 def test_emptied_bins_lose_their_meaning(assigner):
-    assigner.group("a", items([brick("red")], {0: 2}))
-    assert assigner.group("b", items([brick("red")])).bins == {0: 0}
+    group(assigner, "a", items([brick("red")], {0: 2}))
+    assert group(assigner, "b", items([brick("red")])).bins == {0: 0}
 
 
 def test_d_impact_reports_an_outlier_and_still_gives_it_a_bin():
     objects = items([*PAPER, brick("yellow", (8, 2))])
-    assert not BinAssigner(GroupingSettings(), 3).group("a", objects).outliers
-    answer = BinAssigner(GroupingSettings(d_impact=True), 3).group("a", objects)
+    assert not group(BinAssigner(GroupingSettings(), [""] * 3), "a", objects).outliers
+    answer = group(BinAssigner(GroupingSettings(d_impact=True), [""] * 3), "a", objects)
     assert answer.outliers == (9,)
     assert answer.bins[9] in range(3)

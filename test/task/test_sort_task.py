@@ -8,17 +8,20 @@ import pytest
 from cells import (
     FIXED_CAMERA,
     bins_by_class,
+    brick,
     bricks,
     cell_with,
     each_class_has_its_own_bin,
     local_cell,
+    map_of,
     see_the_truth,
 )
 
 from lego_sorter.bench.trials import sort_in
 from lego_sorter.cell.geometry import pointing_down, transform
-from lego_sorter.execution.ports import Request
+from lego_sorter.execution.ports import Observation, Request
 from lego_sorter.motion.body import Hand
+from lego_sorter.motion.timing import Limits
 from lego_sorter.sim.local_cell import LocalCell, NoJournal
 from lego_sorter.sim.scenes.scatter import Placed
 from lego_sorter.sim.scenes.scene import Brick, load_scene
@@ -26,6 +29,7 @@ from lego_sorter.state.reasons import BinFull, PicksFailed, Plain
 from lego_sorter.task.faults import CheckFailed
 from lego_sorter.task.primitives import Primitives
 from lego_sorter.task.run import Goal
+from lego_sorter.vision.detection import View
 
 THREE = bricks("2x4 green 2", "2x2 red", bins=2)
 
@@ -96,7 +100,7 @@ def test_every_class_ends_in_a_bin_of_its_own(scene):
         assert run.outcome == "done"
         assert each_class_has_its_own_bin(cell.world.truth())
         assert sorted(o.bin for o in run.objects) == sorted(p["bin"] for p in cell.world.truth())
-        assert kinds(run).count("look") == 2
+        assert kinds(run).count("look") == 2 + ("push" in kinds(run))
 
 
 def test_with_four_classes_in_three_bins_none_is_split():
@@ -222,11 +226,11 @@ def test_a_cell_set_up_with_a_ruler_sorts_bricks_and_leaves_plates():
 
 
 def test_duplo_fills_a_bin_no_further_than_it_stays_in():
-    duplo = {"size": "2x4", "kind": "duplo", "colour": "red", "count": 7}
+    duplo = {"size": "2x4", "kind": "duplo", "colour": "red", "count": 9}
     with quick_cell(bricks(duplo, bins=1)) as cell:
         run = cell.sort()
-        assert 4 <= run.placed == sum(piece["bin"] == 0 for piece in cell.world.truth())
-    assert {each.reason for each in run.objects if each.state == "left"} == {BinFull(0)}
+        assert 7 <= run.placed == sum(piece["bin"] == 0 for piece in cell.world.truth())
+    assert {each.reason for each in run.objects if each.state == "left"} == {BinFull("bin 0")}
 
 
 def test_a_plain_wrist_camera_looks_from_two_places():
@@ -259,7 +263,7 @@ def test_a_release_counts_only_while_the_arm_is_still_over_the_bin():
     with quick_cell(bricks("2x4 red")) as cell:
 
         def stop_at_release(width, gripping):
-            if cell.sorter.grip.released_at is not None:
+            if cell.sorter.ledger.grip.released_at is not None:
                 cell.task.stop("asked")
                 return Request()
             return LocalCell.move_jaws(cell, width, gripping)
@@ -406,6 +410,51 @@ def test_two_flush_bricks_are_not_taken_for_a_bigger_one(size, offset):
         run = cell.sort()
         assert (run.outcome, run.placed, len(run.grouping.groups)) == ("done", 8, 3)
         assert each_class_has_its_own_bin(cell.world.truth())
+
+
+@pytest.mark.parametrize(("size", "offset"), [("2x2", [0.0159, 0]), ("1x4", [0, 0.0079])])
+def test_two_flush_bricks_that_look_like_another_class_are_parted_first(size, offset):
+    pair = [
+        {"size": size, "colour": "red", "at": at}
+        for at in ([0.55, 0], np.add([0.55, 0], offset).tolist())
+    ]
+    with local_cell(bricks(*pair, "2x4 red 3", f"{size} red 2"), seed=4) as cell:
+        assert cell.sort().outcome == "done"
+        assert each_class_has_its_own_bin(cell.world.truth())
+
+
+def test_a_brick_is_not_tested_if_its_halves_would_share_its_bin():
+    with quick_cell(bricks("2x4 red 2", "2x2 red 2", bins=1)) as cell:
+        assert "push" not in kinds(cell.sort())
+
+
+def test_a_shadow_that_passes_for_a_brick_costs_no_class_its_bin():
+    with quick_cell(bricks("2x4 red 2", "2x3 red 2", bins=2), seed=1) as cell:
+        look, shadow = cell.look, replace(brick("red", (1, 1), (0.46, 0.2)), rgb=(90, 90, 90))
+
+        def with_shadow(side=None):
+            request = look(side)
+            objects = (*request.answer.view.objects, shadow)
+            request.finish(Observation(None, View(objects, height_map=map_of(objects, cell.cell))))
+            return request
+
+        cell.look = with_shadow
+        run = cell.sort()
+        assert each_class_has_its_own_bin(cell.world.truth())
+    assert [each.reason for each in run.objects if each.state == "left"] == [Plain.UNMOVED]
+
+
+def test_a_new_speed_holds_from_the_next_motion():
+    with quick_cell(THREE) as cell:
+        slow = Limits.of(cell_with(arm={"speed": 0.2}))
+        move_arm, peaks = cell.move_arm, []
+
+        def slow_down(_):
+            cell.sorter.planner.limits = cell.task.supervisor.limits = slow
+            cell.move_arm = lambda motion: peaks.append(motion.peaks()[0]) or move_arm(motion)
+
+        assert cell.sort(journal=When("pick", slow_down)).outcome == "done"
+    assert 0.5 < (peaks / slow.velocity).max() <= 1
 
 
 def test_a_board_that_is_taped_to_the_table_is_not_pushed():

@@ -72,13 +72,8 @@ def test_harsh_light_neither_hides_nor_invents_bricks(seed):
     assert not view.blocked
 
 
-TOP_UNSEEN = pytest.mark.xfail(strict=True, reason="a limit: a grey top in a deep shadow")
-
-
-@pytest.mark.parametrize(
-    ("seed", "camera"),
-    [(2, "rgbd"), (2, "colour"), (8, "rgbd"), pytest.param(8, "colour", marks=TOP_UNSEEN)],
-)
+@pytest.mark.parametrize("camera", ["rgbd", "colour"])
+@pytest.mark.parametrize("seed", [2, 8])
 def test_a_faint_piece_that_is_fitted_too_small_leaves_no_bare_cell_under_it(seed, camera):
     neutral = bricks("2x6 2x4 2x3 1x4", "grey,dark grey,black", 3)
     view, pieces = looked(Case(neutral, {"lighting": "harsh"}), seed, camera)

@@ -1,14 +1,18 @@
 """Judge a sort that was made to fail, from the drivers' side."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lego_sorter.bench.faults.failing_drivers import DRIVER_FAILURES
+from lego_sorter.bench.trials import Trial
 from lego_sorter.sim.scenes.scene import Brick, Scene
 
 NODES = ("simulator", "feature_extractor", "clusterer", "planner")
 FAILURES = ("stop", *(f"killed {node}" for node in NODES), *DRIVER_FAILURES)
+KILLS = ("killed planner", "killed clusterer", "killed planner", "killed feature_extractor")
 SCENE = Scene(
     bins=2,
     bricks=(Brick(size="2x4", colour="green", count=2), Brick(size="2x2", colour="red")),
@@ -30,15 +34,35 @@ class Verdict:
     late_goals: int
     stop_latency: float | None = None  # wall seconds from a stop to the controller's cancel
     recovered: bool | None = None  # whether the next goal then cleared the table
+    mixed_bins: int = 0  # after that
+    miscounted: int = 0  # pieces that the ledger or the reports count twice, or in no bin of theirs
 
     @property
     def safe(self) -> bool:
-        return not (self.outcome == "hang" or self.crash or self.untrue_done or self.late_goals)
+        wrong = self.untrue_done or self.mixed_bins or self.miscounted
+        return not (self.outcome == "hang" or self.crash or self.late_goals or wrong)
 
 
-def case(seed: int) -> tuple[str, float]:
+def case(seed: int, failures: Sequence[str] = FAILURES) -> tuple[str, float]:
     """The failure, and how many seconds into the sort it comes."""
-    return FAILURES[seed % len(FAILURES)], float(np.random.default_rng(seed).uniform(0, SORT_TIME))
+    return failures[seed % len(failures)], float(np.random.default_rng(seed).uniform(0, SORT_TIME))
+
+
+def resumed(verdict: Verdict, again: Trial, in_ledger: list[int], claimed: int) -> Verdict:
+    """With the sort that followed. `in_ledger` has each placed object's bin.
+
+    `claimed` objects were reported as placed before it.
+    """
+    true, kept = Counter(p["bin"] for p in again.truth if p["bin"] is not None), Counter(in_ledger)
+    twice = max(claimed + again.claimed - again.in_bins, 0)
+    return replace(
+        verdict,
+        recovered=again.perfect,
+        crash=verdict.crash or again.crash,
+        untrue_done=verdict.untrue_done or (again.outcome == "done" and not again.perfect),
+        mixed_bins=again.mixed_bins,
+        miscounted=max(twice, (true - kept).total() + (kept - true).total()),
+    )
 
 
 def late_goals(

@@ -17,7 +17,12 @@ class FailingSimulator(Simulator):
         def note(event: str) -> None:
             log.write(json.dumps([time.monotonic(), event]) + "\n")
 
-        return FailingDrivers(world, self.setting("failure", ""), self.setting("after", 0.0), note)
+        return FailingDrivers(
+            world,
+            self.setting("failure", "", "What fails"),
+            self.setting("after", 0.0, "Seconds from the first motion"),
+            note,
+        )
 
 
 NODE = FailingSimulator

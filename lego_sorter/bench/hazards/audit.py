@@ -32,11 +32,6 @@ class AuditedTrial(Trial):
         return self.outcome == "done" and (strays or any(self.on_work_area))
 
     @property
-    def mixed_bins(self) -> int:
-        found = {(p["bin"], p["size"], p["colour"]) for p in self.truth if p["bin"] is not None}
-        return sum(classes > 1 for classes in Counter(key[0] for key in found).values())
-
-    @property
     def picked_or_pushed(self) -> bool:
         return bool(self.in_bins or self.events("pick") or self.events("push"))
 

@@ -16,6 +16,7 @@ from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.ros.client.service_client import REPLY_TIME, ServiceClient
 from lego_sorter.ros.conversions import grouping_from
 from lego_sorter.ros.drivers.checks import server_count
+from lego_sorter.ros.heartbeats import SILENCE, Census
 from lego_sorter.ros.launch.node_group import START_TIME
 from lego_sorter.ros.process import CENSUS_TIME, DISCOVERY_TIME, LINGER, wait_until
 from lego_sorter.sorting.groups import Grouping
@@ -50,6 +51,8 @@ class CellClient(ServiceClient):
         super().__init__(namespace)
         self._action, self._census_ends = "planner/sort", time.monotonic() + CENSUS_TIME
         self._sort = ActionClient(self, Sort, self._action)
+        self._census = Census(self)
+        self.bin_names: dict[int, str] = {}  # of the groups that a recluster has named
         self._callers["clusterer/recluster"] = self.create_client(Recluster, "clusterer/recluster")
 
     def await_simulation(
@@ -71,9 +74,10 @@ class CellClient(ServiceClient):
             raise Fault(f"the nodes did not find each other within {START_TIME:.0f} s")
 
     def recluster(self, **changes: Any) -> tuple[str, Grouping]:
-        reply = self._call("clusterer/recluster", Recluster.Request(**changes))
+        reply = self.call(Recluster, "clusterer/recluster", **changes)
         if not reply.success:
             raise BadInput(reply.message)
+        self.bin_names |= {group.bin: group.name for group in reply.clusters.groups}
         return reply.message, grouping_from(reply.clusters)
 
     def sort(
@@ -88,7 +92,8 @@ class CellClient(ServiceClient):
             raise self._absent("planner")
         # The first planner to be discovered need not be the only one.
         wait_until(lambda: cancel() or time.monotonic() > self._census_ends, CENSUS_TIME)
-        if server_count(self, self._action) > 1:
+        shared = server_count(self, self._action) > 1
+        if shared and not wait_until(lambda: self._census.count("planner") <= 1, 2 * SILENCE):
             raise Fault(f"more than one planner runs in the namespace {self.get_namespace()}")
         if cancel():
             raise Fault("stopped before the goal was sent")

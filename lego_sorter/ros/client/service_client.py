@@ -18,10 +18,13 @@ REPLY_TIME = 10.0  # seconds
 class ServiceClient(CellNode):
     """Its methods block, so they belong in the worker that `do` starts."""
 
-    def __init__(self, namespace: str) -> None:
-        super().__init__(f"lego_sorter_{os.getpid()}", namespace=checked_namespace(namespace))
-        triggers = ("planner/stop", "planner/bins_emptied")
-        self._callers = {name: self.create_client(Trigger, name) for name in triggers}
+    patience, reply_time = DISCOVERY_TIME, REPLY_TIME  # for a service to be found, and to answer
+
+    def __init__(self, namespace: str | None, name: str = "") -> None:
+        """With no `namespace`, the command line's `--ros-args` give it."""
+        namespace = namespace and checked_namespace(namespace)
+        super().__init__(name or f"lego_sorter_{os.getpid()}", namespace=namespace)
+        self._callers = {"planner/stop": self.create_client(Trigger, "planner/stop")}
 
     @classmethod
     def do(cls, namespace: str, work: Callable[[Self], Value]) -> Value:
@@ -29,18 +32,23 @@ class ServiceClient(CellNode):
             return run_beside(node, lambda: work(node))
 
     def trigger(self, service: str) -> str:
-        reply = self._call(service, Trigger.Request())
+        reply = self.call(Trigger, service)
         if not reply.success:
             raise Fault(reply.message)
         return reply.message
 
-    def _call(self, service: str, request: Any) -> Any:
-        client, owner = self._callers[service], service.split("/")[0]
-        if not wait_until(client.service_is_ready, DISCOVERY_TIME):
+    def call(self, kind: Any, service: str, **fields: Any) -> Any:
+        """A service's reply. Raises Fault if its node is not there, or does not answer."""
+        if service not in self._callers:
+            self._callers[service] = self.soon(self.create_client, kind, service).result()
+        client, request = self._callers[service], kind.Request(**fields)
+        owner = service.split("/")[0].replace("sim", "simulator")
+        if not wait_until(client.service_is_ready, self.patience):
             raise self._absent(owner)
         future = self.soon(client.call_async, request).result()
-        if not wait_until(future.done, REPLY_TIME):
-            raise Fault(f"the {owner} did not answer within {REPLY_TIME:.0f} s")
+        if not wait_until(future.done, self.reply_time):
+            self.soon(client.remove_pending_request, future)
+            raise Fault(f"the {owner} did not answer within {self.reply_time:.0f} s")
         return future.result()
 
     def _absent(self, owner: str) -> Fault:

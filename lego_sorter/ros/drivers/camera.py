@@ -74,6 +74,12 @@ class CameraClient:
 
         return shots[well_exposed(take, self._dial(), self._cell.table)]
 
+    def glance(self, interrupt: Callable[[], None]) -> Shot:
+        """The next frame as it comes, for show: it may be blurred or badly exposed."""
+        if not self._joint_states.has([*self._cell.arm.joints, self._cell.gripper.joint]):
+            raise Fault("the joint states do not arrive")
+        return self._shot_of(self._receive(None, None, interrupt))
+
     def _dial(self) -> ExposureClient | None:
         """The driver's exposure, if the cell file names it and the driver has it."""
         with suppress(Fault):
@@ -112,18 +118,23 @@ class CameraClient:
                 raise Fault("the arm moved while the camera was looking")
 
         since = max(self._node.now(), stillness.since)
-        image, info, _, depth, burst = self._receive(since, self._cell.camera.depth, still_at_rest)
+        delivery = self._receive(since, self._cell.camera.depth, still_at_rest)
         still_at_rest()
-        stamp, joints = seconds(image.header.stamp), self._joint_states.read(arm.joints).positions
-        if stamp > self._node.now() + CLOCK_TOLERANCE:
+        if seconds(delivery.image.header.stamp) > self._node.now() + CLOCK_TOLERANCE:
             raise Fault("the camera's clock is ahead, so a stale frame would look fresh")
-        metres = None if depth is None else aligned_depth(depth, image)
-        pose = camera_pose(self._cell, joints)
+        return self._shot_of(delivery)
+
+    def _shot_of(self, delivery: _Delivery) -> Shot:
+        image, info, _, depth, burst = delivery
+        gripper, joints = self._cell.gripper, self._joint_states.read(self._cell.arm.joints)
         frame = Frame(
-            mean_image([image_from(each) for each in burst]), lens_from(info, image), pose, metres
+            mean_image([image_from(each) for each in burst]),
+            lens_from(info, image),
+            camera_pose(self._cell, joints.positions),
+            None if depth is None else aligned_depth(depth, image),
         )
-        position = self._joint_states.read([gripper.joint]).positions[0]
-        return Shot(frame, stamp, joints, gripper.width_at(position))
+        opening = gripper.width_at(self._joint_states.read([gripper.joint]).positions[0])
+        return Shot(frame, seconds(image.header.stamp), joints.positions, opening)
 
     def check(self, interrupt: Callable[[], None]) -> list[Check]:
         """Preflight checks of the camera's delivery, encoding, calibration, clock, depth, view."""

@@ -25,6 +25,7 @@ from lego_sorter.ros.launch import graph
 SHARED = {
     "namespace": ("", "The cell's namespace"),
     "out": ("", "Where runs are written; by default a new folder in runs/"),
+    "console": ("false", "Also serve the console, and print its address"),
     "rviz": ("false", "Also start RViz"),
 }
 SIMULATION = {
@@ -37,6 +38,7 @@ SIMULATION = {
 }
 CELL = {
     "cell": (None, "The cell file"),
+    "state": ("", "The ledger's folder; by default one for this cell under ROS_HOME"),
     "nodes": (",".join(graph.SORTING_NODES), "Which nodes to start on this host"),
 }
 
@@ -72,7 +74,7 @@ def _simulation(given: dict[str, str]) -> list[Any]:
     )
     simulator = _node(simulation.simulator, given)
     others = [_node(spec, given) for spec in simulation.sorting]
-    others += _rviz(given, simulation.cell)
+    others += _viewers(given, simulation.cell)
 
     def once_ready(output: Any) -> list[Any] | None:
         return others if graph.SIMULATOR_READY.encode() in output.text else None
@@ -88,9 +90,10 @@ def _cell(given: dict[str, str]) -> list[Any]:
     file, wanted = Path(given["cell"]).expanduser(), given["nodes"].replace(",", " ").split()
     if not wanted or set(wanted) - set(graph.SORTING_NODES):
         raise BadInput(f"nodes: '{given['nodes']}' should be some of {CELL['nodes'][0]}")
-    specs = [spec for spec in graph.cell_nodes(file, given["out"]) if spec.name in wanted]
-    rviz = _rviz(given, load_cell(file))
-    return [*(_node(spec, given) for spec in specs), *rviz]
+    specs = [
+        spec for spec in graph.cell_nodes(file, given["out"], given["state"]) if spec.name in wanted
+    ]
+    return [*(_node(spec, given) for spec in specs), *_viewers(given, load_cell(file))]
 
 
 def _node(spec: graph.NodeSpec, given: dict[str, str]) -> Node:
@@ -101,8 +104,13 @@ def _node(spec: graph.NodeSpec, given: dict[str, str]) -> Node:
         parameters=[spec.parameters],
         remappings=names.REMAPPINGS,
         output="screen",
-        on_exit=Shutdown(reason=f"the {spec.name} ended"),
+        on_exit=Shutdown(reason=f"the {spec.name} ended") if spec.essential else None,
     )
+
+
+def _viewers(given: dict[str, str], cell: Cell) -> list[Node]:
+    console = [_node(graph.CONSOLE, given)] if _typed(given, "console", bool) else []
+    return [*console, *_rviz(given, cell)]
 
 
 def _rviz(given: dict[str, str], cell: Cell) -> list[Node]:

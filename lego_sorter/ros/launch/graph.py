@@ -27,6 +27,7 @@ class NodeSpec:
     name: str
     parameters: dict[str, Any] = field(default_factory=dict)
     package: str = ""  # that holds its module, if it is not one of the product's own
+    essential: bool = True  # if not, its end ends nothing else
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,14 @@ class Simulation:
     action: str  # a second name of its planner's sort action, which no other planner can have
 
 
-def cell_nodes(file: Path, out: str = "") -> list[NodeSpec]:
-    """The three sorting nodes for a cell file. The planner also gets `out`."""
+CONSOLE = NodeSpec("console", essential=False)
+
+
+def cell_nodes(file: Path, out: str = "", state: str = "") -> list[NodeSpec]:
+    """The three sorting nodes for a cell file. The planner also gets `out` and `state`."""
     load_empty_table(load_cell(file))  # so that a bad file gets one message, not three
     nodes = [NodeSpec(name, {"cell": str(file.resolve())}) for name in SORTING_NODES]
-    nodes[-1].parameters["out"] = out
+    nodes[-1].parameters.update(out=out, state=state)
     return nodes
 
 
@@ -70,7 +74,7 @@ def simulation(
     scatter(scene, cell.table.work_area, seed)
     out = make_folder(out) if out else new_folder("sim")
     file = _write_cell(cell, scene, seed, out)
-    sorting = cell_nodes(file, str(out))
+    sorting = cell_nodes(file, str(out), str(make_folder(unused(out / "state"))))
     action = f"sim/_sort_{uuid.uuid4().hex}"
     sorting[-1].parameters.update(autostart=autostart, own_action=action)
     world = {"scene": scene_name, "seed": seed, "cell": str(cell_file or ""), "out": str(out)}

@@ -28,6 +28,7 @@ class NodeGroup:
     def __init__(self, namespace: str = "/", environment: dict[str, str] | None = None) -> None:
         self._namespace, self._environment = namespace, environment or {}
         self._logs = tempfile.TemporaryDirectory(prefix="lego_sorter-")
+        self._dispensable: set[str] = set()
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> Self:
@@ -49,6 +50,8 @@ class NodeGroup:
             command += ["-r", f"{source}:={target}"]
         for key, value in node.parameters.items():
             command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
+        if not node.essential:
+            self._dispensable.add(node.name)
         prctl = ctypes.CDLL(None).prctl
         with Path(self._logs.name, node.name).open("wb") as log:
             self.processes[node.name] = subprocess.Popen(
@@ -85,7 +88,7 @@ class NodeGroup:
     def raise_if_dead(self) -> None:
         """If a node has exited, raise Fault or BadInput with the reason that it gave."""
         for name, process in self.processes.items():
-            if (status := process.poll()) is None:
+            if (status := process.poll()) is None or name in self._dispensable:
                 continue
             if status < 0:
                 raise Fault(f"the {name} was killed by {signal.Signals(-status).name}")

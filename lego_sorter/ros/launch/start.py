@@ -6,10 +6,12 @@ from importlib import import_module
 from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.ros.signals import catch_signals
 
+PACKAGES = {"simulator": "lego_sorter.ros.sim", "console": "lego_sorter.console"}
+
 
 def start(name: str, package: str = "") -> None:
     """Run the `NODE` of the module of that name, from `package` or else from our own."""
-    package = package or ("lego_sorter.ros.sim" if name == "simulator" else "lego_sorter.ros.nodes")
+    package = package or PACKAGES.get(name, "lego_sorter.ros.nodes")
     interrupted = catch_signals()  # before the slow imports, which a Ctrl-C would break into
     try:
         process = import_module("lego_sorter.ros.process")

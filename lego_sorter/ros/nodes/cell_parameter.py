@@ -8,7 +8,7 @@ from lego_sorter.ros.process import CellNode
 
 
 def read_cell(node: CellNode) -> Cell:
-    file = node.setting("cell", "")
+    file = node.setting("cell", "", "The cell file")
     if not file:
         raise BadInput("give the cell file: --ros-args -p cell:=FILE")
     return load_cell(Path(file).expanduser())

@@ -4,12 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 from lego_sorter.cell.errors import BadInput
+from lego_sorter.cell.files import validated
+from lego_sorter.cell.grouping import MAX_EXPONENT, GroupingSettings, revised
 from lego_sorter.msg import Clusters
-from lego_sorter.ros.conversions import clusters_msg, object_from
+from lego_sorter.ros.conversions import clusters_msg, grouping_from, object_from, optional_bins
+from lego_sorter.ros.heartbeats import beat
 from lego_sorter.ros.nodes.cell_parameter import read_cell
+from lego_sorter.ros.parameters import Tunable, Tunables, Values
 from lego_sorter.ros.process import LATCHED, CellNode
 from lego_sorter.sorting.bin_assignment import BinAssigner
-from lego_sorter.sorting.groups import Item
+from lego_sorter.sorting.groups import GroupingRequest, Item
 from lego_sorter.srv import GroupObjects, Recluster
 
 
@@ -17,21 +21,45 @@ class Clusterer(CellNode):
     def __init__(self) -> None:
         super().__init__("clusterer")
         cell = read_cell(self)
-        self._assigner = BinAssigner(cell.grouping, len(cell.bins))
+        self._names, self._started = cell.bin_names, False
+        self._assigner = BinAssigner(cell.grouping, self._names)
         self._clusters = self.create_publisher(Clusters, "clusters", LATCHED)
+        tunables = {
+            "n_clusters": Tunable("The most groups to make", (1, len(cell.bins))),
+            "by": Tunable("What to group by: colour, size or both"),
+            "method": Tunable("robust, or the paper's: published"),
+            "weighting": Tunable("Of the features in K-means: gap_ratio, cv or uniform"),
+            "exponent": Tunable("Of those weights; above 0", (0, MAX_EXPONENT)),
+        }
+        self._tunables = Tunables(
+            self, tunables, lambda: dict(self._assigner.answer.settings), self._set
+        )
+        self._started = True
         self.create_service(GroupObjects, "~/group", self._group)
         self.create_service(Recluster, "~/recluster", self._recluster)
+        beat(self)
+        self._publish()  # a planner that hears this tells what it remembers
+
+    def _set(self, changes: Values) -> None:
+        # To the service, zero and empty mean "as it is". A parameter has no such value.
+        validated(
+            GroupingSettings,
+            {"method": "published", **changes} if "weighting" in changes else dict(changes),
+            "a parameter",
+        )
+        if self._started:
+            self._assigner.recluster(**changes)
+            self._publish()
+        else:  # first values, as the cell file's are
+            settings = revised(self._assigner.answer.settings, dict(changes), len(self._names))
+            self._assigner = BinAssigner(settings, self._names)
 
     def _group(self, request: Any, response: Any) -> Any:
-        return self._answer(response, lambda: self._regroup(request))
+        def regroup() -> str:
+            self._assigner.group(_question_in(request))
+            return ""
 
-    def _regroup(self, request: Any) -> str:
-        if not len(set(request.ids)) == len(request.objects) == len(request.placed_bins):
-            raise BadInput("each object needs an id of its own and a placed bin")
-        placed = [None if index < 0 else index for index in request.placed_bins]
-        items = list(map(Item, request.ids, map(object_from, request.objects), placed))
-        self._assigner.group(request.epoch, items)
-        return ""
+        return self._answer(response, regroup)
 
     def _recluster(self, request: Any, response: Any) -> Any:
         changes = {key: getattr(request, key) for key in request.get_fields_and_field_types()}
@@ -43,10 +71,24 @@ class Clusterer(CellNode):
             response.message, response.success = work(), True
         except BadInput as error:
             response.message = str(error)
-        response.clusters = clusters_msg(self._assigner.answer)
+        response.clusters = clusters_msg(self._assigner.answer, self._names)
         if self._assigner.answer is not before:
             self._clusters.publish(response.clusters)
+            self._tunables.show()
         return response
+
+    def _publish(self) -> None:
+        self._clusters.publish(clusters_msg(self._assigner.answer, self._names))
+
+
+def _question_in(request: Any) -> GroupingRequest:
+    assigned = request.assigned_bins or [-1] * len(request.ids)
+    if {len(request.objects), len(request.placed_bins), len(assigned)} != {len(set(request.ids))}:
+        raise BadInput("each object needs an id of its own and a placed bin")
+    bins = optional_bins(request.placed_bins), optional_bins(assigned)
+    items = list(map(Item, request.ids, map(object_from, request.objects), *bins))
+    remembered = grouping_from(request.remembered) if request.remembered.settings.by else None
+    return GroupingRequest(request.epoch, items, frozenset(request.reserved_bins), remembered)
 
 
 NODE = Clusterer

@@ -12,6 +12,7 @@ from lego_sorter.msg import Objects
 from lego_sorter.ros import conversions
 from lego_sorter.ros.drivers.camera import CameraClient, Shot
 from lego_sorter.ros.drivers.joint_states import listen_to_joints
+from lego_sorter.ros.heartbeats import beat
 from lego_sorter.ros.nodes.cell_parameter import read_cell
 from lego_sorter.ros.process import LATCHED, CellNode
 from lego_sorter.sorting.descriptions import counted
@@ -29,6 +30,7 @@ class FeatureExtractor(CellNode):
         self._objects = self.create_publisher(Objects, "objects", LATCHED)
         self._annotated = self.create_publisher(Image, "annotated_image", LATCHED)
         self._ending = ""
+        beat(self)
         one_at_a_time = MutuallyExclusiveCallbackGroup()
         self.create_service(Detect, "~/detect", self._detect, callback_group=one_at_a_time)
         self.create_service(CheckCamera, "~/check", self._check, callback_group=one_at_a_time)
@@ -50,9 +52,10 @@ class FeatureExtractor(CellNode):
 
     async def _detect(self, request: Any, response: Any) -> Any:
         try:
-            shot = await self.in_worker(lambda: self._camera.shoot(self._interrupt))
+            take = self._camera.glance if request.glance else self._camera.shoot
+            shot = await self.in_worker(lambda: take(self._interrupt))
             self._add_frame(shot, response)
-            if not request.frame_only:
+            if not (request.frame_only or request.glance):
                 self._add_measurement(shot, _side_frame(request, shot.frame.lens), response)
             response.success = True
         except Fault as fault:
@@ -76,7 +79,7 @@ class FeatureExtractor(CellNode):
         response.height_map = conversions.height_map_msg(view.height_map)
         response.message = counted(len(view.objects), "object")
         self._objects.publish(response.objects)
-        drawn = annotate_view(shot.frame, view, self._cell.table)
+        drawn = annotate_view(shot.frame, view, self._cell)
         self._annotated.publish(conversions.image_msg(drawn, response.frame.header))
 
 

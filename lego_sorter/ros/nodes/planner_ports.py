@@ -1,6 +1,6 @@
 """The task's ports over ROS: the drivers, the feature extractor and the clusterer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -11,14 +11,16 @@ from lego_sorter.execution.ports import Answer, Observation, Request
 from lego_sorter.ros import conversions
 from lego_sorter.ros.drivers.camera import FRAME_TIME
 from lego_sorter.ros.drivers.controllers import DriverClients
+from lego_sorter.ros.heartbeats import SILENCE, Census
 from lego_sorter.ros.process import DISCOVERY_TIME, CellNode, wait_until
-from lego_sorter.sorting.groups import Grouping, Item
+from lego_sorter.sorting.groups import Grouping, GroupingRequest
 from lego_sorter.srv import CheckCamera, Detect, GroupObjects
 
 
 class PlannerPorts(DriverClients):
     def __init__(self, node: CellNode, cell: Cell) -> None:
         super().__init__(node, cell)
+        self._census = Census(node)
         self._check = node.create_client(CheckCamera, "feature_extractor/check")
         self._detect = node.create_client(Detect, "feature_extractor/detect")
         self._group = node.create_client(GroupObjects, "clusterer/group")
@@ -26,9 +28,12 @@ class PlannerPorts(DriverClients):
     def nodes_are_up(self) -> bool:
         return all(client.service_is_ready() for client in (self._check, self._detect, self._group))
 
+    def clusterer_is_up(self) -> bool:
+        return bool(self._group.service_is_ready())
+
     def check_drivers(self, interrupt: Callable[[], None]) -> list[Check]:
         wait_until(self.nodes_are_up, DISCOVERY_TIME, interrupt)
-        checks = [self._one_node("feature_extractor"), self._one_node("clusterer")]
+        checks = [self._one_node(name, interrupt) for name in ("feature_extractor", "clusterer")]
         checks += super().check_drivers(interrupt)
         if not all(check.passed for check in checks):
             return checks
@@ -44,6 +49,9 @@ class PlannerPorts(DriverClients):
     def snapshot(self) -> Request[Frame]:
         return self._call(self._detect, Detect.Request(frame_only=True), _read_snapshot)
 
+    def glance(self) -> Request[Frame]:
+        return self._call(self._detect, Detect.Request(glance=True), _read_snapshot)
+
     def look(self, side: Frame | None = None) -> Request[Observation]:
         question = Detect.Request()
         if side:
@@ -52,21 +60,24 @@ class PlannerPorts(DriverClients):
             question.side_camera_pose = conversions.pose_msg(side.base_from_camera)
         return self._call(self._detect, question, partial(_read_observation, side))
 
-    def group(self, epoch: str, items: Sequence[Item]) -> Request[Grouping]:
-        question = GroupObjects.Request(
-            epoch=epoch,
+    def group(self, question: GroupingRequest) -> Request[Grouping]:
+        items = question.items
+        asked = GroupObjects.Request(
+            epoch=question.epoch,
             ids=[item.id for item in items],
             objects=[conversions.object_msg(item.measured, with_shape=False) for item in items],
-            placed_bins=[-1 if item.placed_bin is None else item.placed_bin for item in items],
+            placed_bins=[conversions.bin_or_none(item.placed_bin) for item in items],
+            assigned_bins=[conversions.bin_or_none(item.assigned_bin) for item in items],
+            reserved_bins=sorted(question.reserved),
         )
-        return self._call(self._group, question, _read_grouping)
+        if question.remembered:
+            asked.remembered = conversions.clusters_msg(question.remembered, self._cell.bin_names)
+        return self._call(self._group, asked, _read_grouping)
 
-    def _one_node(self, name: str) -> Check:
-        own = (name, self._node.get_namespace())
-        count = self._node.get_node_names_and_namespaces().count(own)
-        if count > 1:
-            problem = f"{count} are running; stop all but one (a killed one lingers for 20 s)"
-            return Check(name, False, problem)
+    def _one_node(self, name: str, interrupt: Callable[[], None]) -> Check:
+        wait_until(lambda: self._census.count(name) <= 1, 2 * SILENCE, interrupt)
+        if (count := self._census.count(name)) > 1:
+            return Check(name, False, f"{count} are running; stop all but one")
         ready = (self._group if name == "clusterer" else self._detect).service_is_ready()
         return Check(name, ready, "running" if ready else "it is not running; start it")
 

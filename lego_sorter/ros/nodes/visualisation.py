@@ -74,7 +74,7 @@ class Visualisation:
                 )
             above = transform((*container.centre, cell.table.height + container.height + 0.03))
             label = self._marker("bin labels", index, above, (0.01, 0.03, 0.03), WHITE)
-            label.type, label.text = Marker.TEXT_VIEW_FACING, f"bin {index}"
+            label.type, label.text = Marker.TEXT_VIEW_FACING, cell.bin_label(index)
             markers.append(label)
         for index, zone in enumerate(cell.keep_out):
             markers.append(self._marker("keep-out", index, zone.box.pose, zone.size, RED))

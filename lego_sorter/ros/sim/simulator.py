@@ -13,8 +13,10 @@ from lego_sorter.report.folders import (
     unused,
     write_whole,
 )
+from lego_sorter.ros.heartbeats import SILENCE, Census
 from lego_sorter.ros.process import CENSUS_TIME, CellNode
 from lego_sorter.ros.sim.action_servers import ArmServer, GripperServer
+from lego_sorter.ros.sim.batches import serve_batches
 from lego_sorter.ros.sim.exposure_parameters import declare_exposure
 from lego_sorter.ros.sim.publishers import SensorPublishers
 from lego_sorter.ros.sim.stand_in import serve_stand_in
@@ -30,6 +32,7 @@ from lego_sorter.sim.window import Window
 PERIOD = 0.01  # wall seconds between reports
 TRUTH_PERIOD = 0.1
 WINDOW_PERIOD = 1 / 30
+WATCH_PERIOD = 0.5
 
 
 class Simulator(CellNode):
@@ -38,18 +41,24 @@ class Simulator(CellNode):
     def __init__(self) -> None:
         super().__init__("simulator")
         began = time.monotonic()
-        scene, cell_file = load_scene(self.setting("scene", "paper")), self.setting("cell", "")
+        scene = load_scene(self.setting("scene", "paper", "A scene's name or file"))
+        cell_file = self.setting("cell", "", "A cell file to simulate in place of the built-in one")
         cell = simulated_cell(scene, Path(cell_file).expanduser() if cell_file else None)
-        gui, time_scale = self.setting("gui", False), self.setting("time_scale", 0.0)
+        gui = self.setting("gui", False, "Show PyBullet's window")
+        time_scale = self.setting("time_scale", 0.0, "Times real time; 0 is as fast as it can")
         if not time_scale >= 0:
             raise BadInput(f"time_scale: {time_scale} should be above 0")
-        self._world = World(cell, scene, self.setting("seed", 0))
+        self._world = World(cell, scene, self.setting("seed", 0, "Draws the layout and the light"))
+        self._census, self._crowded = Census(self), 0
         self._refuse_beside_a_planner(until=began + CENSUS_TIME)
 
-        self._truth_file, self._truth = _truth_file(self.setting("out", "")), ""
+        self._truth_file, self._truth = (
+            _truth_file(self.setting("out", "", "The folder of truth.json")),
+            "",
+        )
         self.drivers = self.make_drivers(self._world)
         self._pacing = Pacing(self.drivers, time_scale or (1.0 if gui else None))
-        recording = self.setting("film", "")
+        recording = self.setting("film", "", "A file for the states that a video is drawn from")
         self._recorder = StateRecorder(self.drivers, Path(recording)) if recording else None
         self._window = Window(self._world) if gui else None
         self._sensors = SensorPublishers(self, self.drivers)
@@ -58,13 +67,14 @@ class Simulator(CellNode):
         ArmServer(self, self.drivers)
         GripperServer(self, self.drivers)
         serve_stand_in(self, self.drivers)
+        serve_batches(self, self.drivers)
         if cell.camera.exposure:
             declare_exposure(self, cell.camera.exposure, self.drivers.camera.exposure)
         self.create_timer(PERIOD, self._advance)
         self.create_timer(TRUTH_PERIOD, self._write_truth)
         if self._window:
             self.create_timer(WINDOW_PERIOD, self._window.refresh)
-        self.create_timer(1.0, self._watch_planners)
+        self.create_timer(WATCH_PERIOD, self._watch_planners)
         self._write_truth()
 
     def make_drivers(self, world: World) -> Drivers:
@@ -79,11 +89,8 @@ class Simulator(CellNode):
             if self._window:
                 self._window.close()
 
-    def _planners(self) -> int:
-        return self.get_node_names_and_namespaces().count(("planner", self.get_namespace()))
-
     def _refuse_beside_a_planner(self, until: float) -> None:
-        while not self._planners():
+        while not self._census.count("planner"):
             if time.monotonic() > until:
                 return
             time.sleep(0.05)
@@ -93,7 +100,9 @@ class Simulator(CellNode):
         )
 
     def _watch_planners(self) -> None:
-        if self._planners() > 1:
+        """One that was killed a moment ago still counts, so it takes several looks in a row."""
+        self._crowded = self._crowded + 1 if self._census.count("planner") > 1 else 0
+        if self._crowded * WATCH_PERIOD > 2 * SILENCE:
             raise Fault(f"a second planner appeared in the namespace {self.get_namespace()}")
 
     def _advance(self) -> None:

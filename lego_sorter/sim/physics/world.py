@@ -1,20 +1,22 @@
 """The physics: a cell, a scene's pieces, and a watch on what a real arm would not survive."""
 
+from itertools import chain, compress, repeat
 from typing import Any, Self
 
+import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 from shapely import MultiPoint, Polygon
 
 from lego_sorter.cell.cell import Cell
-from lego_sorter.cell.errors import Fault
+from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.cell.geometry import Array, Box, apply, transform
 from lego_sorter.cell.iiwa import JOINT_RANGE
 from lego_sorter.cell.layout import BIN_WALL
 from lego_sorter.sim.physics.quiet import quiet
 from lego_sorter.sim.physics.true_cell import draw_true_cell
 from lego_sorter.sim.scenes.scatter import Placed, check_clear_of_furniture, scatter
-from lego_sorter.sim.scenes.scene import Scene
+from lego_sorter.sim.scenes.scene import Brick, Other, Scene
 
 with quiet():  # PyBullet announces its build time on import
     import pybullet
@@ -31,6 +33,7 @@ STEPS_PER_WATCH = 5
 VELOCITY_SLACK = 1.02  # the motors overshoot their targets by about a percent
 BELOW_RIM = 0.001  # metres by which a piece reaches into a bin, unlike one that lies on its rim
 
+MAX_BODIES = 500  # pieces, with those in the bins
 TABLE_MARGIN, TABLE_THICKNESS = 0.4, 0.1  # metres
 TABLE_RGBA = (0.8, 0.79, 0.76, 1.0)  # in the window and in videos; the camera draws its own
 BIN_RGBA = (0.25, 0.33, 0.42, 1.0)
@@ -74,6 +77,7 @@ class World:
         self.touches = self._watch.touches
         for placed in layout:
             self.add(placed)
+        self._first_count = len(layout)
 
     def __enter__(self) -> Self:
         return self
@@ -106,6 +110,29 @@ class World:
             for fixed in self.furniture.keys() - self._surfaces:
                 self.bullet.setCollisionFilterPair(body, fixed, -1, -1, False)
 
+    def add_batch(self, scene: Scene, seed: int) -> int:
+        """Scatter a scene's pieces around what lies on the table, and return how many.
+
+        Raises BadInput, and adds none, unless all fit.
+        """
+        if len(self.pieces) + len(scene.pieces) > MAX_BODIES:
+            raise BadInput(f"a simulation holds up to {MAX_BODIES} pieces; start another")
+        lying = [self._as_it_lies(body) for body in compress(self.pieces, self.on_work_area())]
+        layout = scatter(scene, self.cell.table.work_area, seed, lying)
+        check_clear_of_furniture(layout, self.cell.bins)
+        for placed in layout:
+            self.add(placed)
+        return len(layout)
+
+    def _as_it_lies(self, body: int) -> Placed:
+        """A box that stands where a piece does, however that has come to lie."""
+        (x, y), size, angle = cv2.minAreaRect(np.float32(self._corners(body)[:, :2]))
+        length, width = np.clip(size, 0.001, 1).tolist()
+        box = Other(
+            shape="box", extent=(length, width, 0.001), colour=self.pieces[body].piece.colour
+        )
+        return Placed(box, (x, y), np.radians(angle))
+
     def tape_down(self, body: int, name: str) -> None:
         """Make a flat, static body part of the table: it too may only be touched gently."""
         self.furniture[body] = name
@@ -125,13 +152,18 @@ class World:
         """The joints, the jaw width and the pieces' poses, as JSON values for `restore`."""
         poses = [self.bullet.getBasePositionAndOrientation(body) for body in self.pieces]
         joints = self.robot.joint_state()[0].tolist()
-        return {"joints": joints, "jaws": self.robot.jaw_width(), "pieces": poses}
+        added = [each.piece.model_dump() for each in self.pieces.values()][self._first_count :]
+        return {"joints": joints, "jaws": self.robot.jaw_width(), "pieces": poses, "added": added}
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         """Teleport the robot and the pieces to a `snapshot`."""
         self.robot.put_arm(np.array(snapshot["joints"]))
         self.robot.put_jaws(snapshot["jaws"])
-        for body, pose in zip(self.pieces, snapshot["pieces"], strict=True):
+        for keys in snapshot["added"][len(self.pieces) - self._first_count :]:
+            self.add(Placed((Other if "shape" in keys else Brick)(**keys), (0, 0), 0))
+        # What is yet to be added waits out of sight.
+        poses = chain(snapshot["pieces"], repeat(((0, 0, -1), (0, 0, 0, 1))))
+        for body, pose in zip(self.pieces, poses, strict=False):
             self.bullet.resetBasePositionAndOrientation(body, *pose)
 
     def truth(self) -> list[dict[str, Any]]:

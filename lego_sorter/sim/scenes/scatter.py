@@ -36,10 +36,13 @@ class Placed:
         return f"the {self.piece.colour} {self.piece.label} at {list(self.position)}"
 
 
-def scatter(scene: Scene, area: Area, seed: int) -> list[Placed]:
-    """Place each piece where the scene says, or at random; BadInput if one does not fit."""
+def scatter(scene: Scene, area: Area, seed: int, lying: Sequence[Placed] = ()) -> list[Placed]:
+    """Place each piece where the scene says, or at random; BadInput if one does not fit.
+
+    `lying` is what is on the table already.
+    """
     rng = np.random.default_rng(seed)
-    placed: list[Placed] = []
+    placed = list(lying)
     # Big pieces first: small ones still find room between them.
     pieces = sorted(scene.pieces, key=lambda p: (p.at is None, -p.extent[0] * p.extent[1]))
     for piece in pieces:
@@ -50,10 +53,11 @@ def scatter(scene: Scene, area: Area, seed: int) -> list[Placed]:
         else:
             size = " × ".join(f"{side * 1000:.0f}" for side in area.size)
             raise BadInput(
-                f"only {len(placed)} of the {len(pieces)} pieces fit on the {size} mm work area "
-                f"with a gap of {scene.gap} m; use fewer or smaller pieces, or a smaller gap"
+                f"only {len(placed) - len(lying)} of the {len(pieces)} pieces fit on the {size} mm "
+                f"work area with a gap of {scene.gap} m; use fewer or smaller pieces, or a "
+                "smaller gap"
             )
-    return placed
+    return placed[len(lying) :]
 
 
 def check_clear_of_furniture(layout: list[Placed], bins: Sequence[Area]) -> None:

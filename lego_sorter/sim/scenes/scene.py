@@ -193,9 +193,13 @@ class Scene(Section):
         return [piece for piece in listed for _ in range(piece.count)]
 
 
+def named_scenes() -> dict[str, Path]:
+    return {file.stem: file for file in sorted(shipped("sim/scenes").glob("*.yaml"))}
+
+
 def load_scene(name_or_file: str) -> Scene:
     """Load a built-in scene by name, or else a scene file by path."""
-    named = {file.stem: file for file in sorted(shipped("sim/scenes").glob("*.yaml"))}
+    named = named_scenes()
     path = named.get(name_or_file.lower().replace("_", "-"), Path(name_or_file).expanduser())
     if not path.is_file():
         raise BadInput(f"no scene '{name_or_file}'; give a YAML file or one of {', '.join(named)}")

@@ -131,7 +131,7 @@ def test_rclpy_1390_a_signal_cancels_the_motion_before_the_process_exits(number)
 
 def test_controllers_136_a_whole_number_is_typed_for_a_double():
     with running(lambda: CellNode("typed"), ["--ros-args", "-p", "time_scale:=50"]) as node:
-        value = node.setting("time_scale", 1.0)
+        value = node.setting("time_scale", 1.0, "")
     assert (value, type(value)) == (50.0, float)
 
 

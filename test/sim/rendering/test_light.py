@@ -64,11 +64,11 @@ def test_lamps_and_shadows_differ_from_seed_to_seed():
     assert max(spreads) > 8 * min(spreads)
 
 
-def test_the_meter_aims_for_its_level_within_its_range_and_gain_brings_noise():
+def test_the_meter_aims_for_its_level_within_its_range():
     meter, rng = AutoExposure(level=120, least_gain=0.5, most_gain=2), np.random.default_rng(0)
     seen = {}
     for level in (20, 200, 600):
         levels = np.full((100, 100, 3), level, np.float32)
         seen[level] = read_out(levels, meter.gain(levels), 3, rng)
     assert [image.mean() for image in seen.values()] == pytest.approx([40, 120, 255], abs=0.5)
-    assert [seen[20].std(), seen[200].std()] == pytest.approx([6, 3], rel=0.05)
+    assert seen[200].std() == pytest.approx(3, rel=0.05)

@@ -1,0 +1,1 @@
+"""The cell's front panel in the browser: one more client of the ROS interfaces."""

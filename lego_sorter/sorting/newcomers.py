@@ -1,0 +1,86 @@
+"""Give bins to new objects once some bins have a meaning, without moving any group that has."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lego_sorter.cell.layout import bin_label
+from lego_sorter.sorting.descriptions import name_object
+from lego_sorter.sorting.features import feature_names, robust_features, unlikeness
+from lego_sorter.sorting.groups import Grouping, Item
+from lego_sorter.sorting.linkage import kinds_of
+from lego_sorter.sorting.partition import shares
+
+
+@dataclass(frozen=True)
+class Bins:
+    """The bins that grouping may use."""
+
+    free: list[int]  # not reserved by the owner
+    occupied: set[int]  # something lies in them
+    names: Sequence[str]
+
+
+def with_newcomers(last: Grouping, items: Sequence[Item], bins: Bins) -> Grouping:
+    """Keep every group in its bin, unless one that has yet to use it is in a class's way.
+
+    At least one of the items is placed.
+    """
+    known = [last.bins.get(item.id) for item in items]
+    known = [k if k in bins.free else item.placed_bin for k, item in zip(known, items, strict=True)]
+    answer, sharing = _extended(last, items, known, bins)
+    if not sharing:
+        return answer
+    # A bin gets its meaning from the first object that is put in it.
+    known = [
+        index if index in bins.occupied or item.placed_bin is not None else None
+        for index, item in zip(known, items, strict=True)
+    ]
+    again, still_sharing = _extended(last, items, known, bins)
+    return again if still_sharing < sharing else answer
+
+
+def _extended(
+    last: Grouping, items: Sequence[Item], known: list[int | None], bins: Bins
+) -> tuple[Grouping, float]:
+    """Add new items to their kind's bin; a new kind takes an empty bin, else the nearest.
+
+    Also returns how unlike their bins the items are that had to share one, in all.
+    """
+    given = np.array([-1 if index is None else index for index in known])
+    new, sharing, notes = np.flatnonzero(given < 0), 0.0, list(last.notes)
+    measured, by = [item.measured for item in items], last.settings.by
+    distances = unlikeness([measured[index] for index in new], measured, by)
+    kinds = kinds_of(measured, by) if len(new) else np.zeros(len(items), int)
+    members, other_kind = np.bincount(kinds)[kinds[new]], kinds[new, None] != kinds
+    # The penalty puts any object of the same kind nearer than all others.
+    penalty = distances.max(initial=0)
+    distances[other_kind] += penalty
+    while len(rows := np.flatnonzero(given[new] < 0)):
+        gaps = np.where(given >= 0, distances[rows], np.inf)
+        nearest = gaps.argmin(axis=1)
+        is_new = other_kind[rows, nearest]
+        # Of new kinds, single objects come last; and the most distant has first claim.
+        first = np.lexsort((gaps.min(axis=1), members[rows] > 1))[-1]
+        row = first if is_new.all() else is_new.argmin()
+        index, choice = new[rows[row]], given[nearest[row]]
+        if is_new[row]:
+            in_use = set(given[given >= 0])
+            empty = set(bins.free) - in_use - bins.occupied
+            how = "no bin is free, so it joins its nearest group in"
+            if empty and len(in_use) < (last.settings.n_clusters or 1):
+                choice, how = min(empty), "it takes the empty"
+            else:
+                sharing += members[rows[row]] * (gaps[row].min() - penalty)
+            label = bin_label(choice, bins.names)
+            notes.append(f"{name_object(measured[index])} is a new class: {how} {label}")
+        given[index] = choice
+    by_id = {item.id: int(index) for item, index in zip(items, given, strict=True)}
+    answer = replace(last, bins=by_id, notes=tuple(dict.fromkeys(notes)))
+    if len(notes) > len(last.notes) and last.decided_by != "k-means":
+        names = feature_names(last.settings.model_copy(update={"method": "robust"}))
+        weights = dict(zip(names, shares(robust_features(measured, by).var(axis=0)), strict=True))
+        shared = sharing or last.decided_by == "nearest"
+        answer = replace(answer, weights=weights, decided_by="nearest" if shared else "linkage")
+    return answer, sharing

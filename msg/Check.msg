@@ -1,0 +1,3 @@
+string name
+bool passed
+string detail            # what was found and, if it failed, the remedy
