@@ -3,7 +3,7 @@ BIN := .venv/bin
 BUILD_INPUTS := pyproject.toml setup.py CMakeLists.txt package.xml \
 	$(shell find msg srv action cmake launch pip_only scripts/run -type f -not -name '*.pyc')
 
-.PHONY: install demo test lint check-install test-ubuntu lock clean
+.PHONY: install demo test lint check-install test-humble test-jazzy lock clean
 
 install: .venv/.built
 
@@ -22,14 +22,11 @@ lint: install
 check-install:
 	scripts/check-install $(PYTHON)
 
-# The tests on the versions of Ubuntu 24.04, whose OpenCV has the contrib modules.
-test-ubuntu: install
-	$(BIN)/pip install --quiet --upgrade --no-deps --target build/ubuntu \
-		numpy==1.26.4 scipy==1.11.4 scikit-learn==1.4.1.post1 opencv-contrib-python-headless==4.6.0.66 \
-		matplotlib==3.6.3 contourpy==1.0.7 pillow==10.2.0 ruamel.yaml==0.17.21 jinja2==3.1.2 \
-		joblib==1.3.2 threadpoolctl==3.1.0 rich==13.7.1 pandas==2.1.4 pytz \
-		shapely==2.0.3
-	PYTHONPATH=$(CURDIR)/build/ubuntu $(BIN)/pytest --numprocesses 2 --dist worksteal $(TESTS)
+test-humble:
+	scripts/test-on humble $(or $(PYTHON310),python3.10) $(TESTS)
+
+test-jazzy:
+	scripts/test-on jazzy $(PYTHON) $(TESTS)
 
 .venv/.locked: requirements.lock
 	@$(PYTHON) scripts/check-toolchain

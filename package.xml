@@ -15,6 +15,7 @@
   <depend>sensor_msgs</depend>
   <depend>std_msgs</depend>
 
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>control_msgs</exec_depend>
   <exec_depend>cv_bridge</exec_depend>
@@ -37,6 +38,7 @@
   <exec_depend>python3-sklearn</exec_depend>
   <exec_depend>python3-toppra-pip</exec_depend>
   <exec_depend>python3-typer</exec_depend>
+  <exec_depend>python3-typing-extensions</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>

@@ -11,20 +11,23 @@ arm:
   speed: 0.1                  # of the joints' limits. Raise it only after a sort has gone well
   tool_speed: 0.25            # m/s
 
-tool:
-  length:                     # flange to fingertips, with the jaws shut
+tool:                         # docs/images/frames.svg shows its frame, and the camera's
   yaw_deg:                    # 0 if the jaws close along the flange's y, 90 if along its x
-  body:                       # [across, along] the jaws' travel: a box around all but the fingers
-  finger:                     # [width, thickness, free length] of one finger
-  # finger_root: [0.02, 0.019]  # if it thickens: [from this far above its tip, to this thickness]
+  # The Robotiq presets state the rest. State `length` yourself if there is an adapter plate.
+  # length:                   # flange to fingertips, with the jaws shut
+  # body:                     # [across, along] the jaws' travel: a box around all but the fingers
+  # finger:                   # [width, thickness, free length] of one finger
 
 gripper:
-  driver:                     # robotiq_2f_85, robotiq_2f_85_parallel or schunk_egk. This states the
-                              # gripper's units. For any other, drop it and state interface, action,
-                              # joint, joint_states, stroke and effort
+  driver:                     # robotiq_2f_85, robotiq_2f_85_parallel, robotiq_hande or schunk_egk.
+                              # For any other, drop it and state interface, action, joint,
+                              # joint_states, stroke and effort
+  # Under lego_sorter's robotiq.launch.py:
+  # action: /gripper/robotiq_gripper_controller/gripper_cmd
+  # joint_states: /gripper/joint_states
 
 camera:
-  driver: realsense           # or usb_cam
+  driver: realsense_rgbd      # or orbbec, zed; with no depth: realsense, usb_cam
   mount:                      # wrist or fixed
   # The optical frame (x right, y down, z forward): from the flange on a wrist, else from the base.
   # Measure it with a ruler, and let `lego-sorter calibrate` make it exact before you sort.

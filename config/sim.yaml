@@ -10,7 +10,6 @@ arm:
   external_torques: sim/external_torques
   speed: 1.0
   tool_speed: 10.0
-  silence: 3.0          # drawing a frame holds the simulator up, the more so on a busy machine
 tool:
   length: 0.174         # shut, with its coupling
   body: [0.075, 0.152]

@@ -58,7 +58,7 @@ class Trial:
             (p["size"], p["colour"], p["bin"]) for p in self.truth if p["bin"] is not None
         )
         classes, bins = sorted({key[:2] for key in counts}), sorted({key[2] for key in counts})
-        table = np.array([[counts[*kind, index] for index in bins] for kind in classes], ndmin=2)
+        table = np.array([[counts[(*kind, index)] for index in bins] for kind in classes], ndmin=2)
         return int(table[linear_sum_assignment(table, maximize=True)].sum())
 
     @property

@@ -6,7 +6,7 @@ from contextlib import suppress
 from hashlib import sha256
 from itertools import combinations
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import cv2
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from pydantic import AfterValidator, Field, model_validator
 from ruamel.yaml import YAML
 from scipy.spatial.transform import Rotation
+from typing_extensions import Self
 
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.fields import Count, Extent, Number, Section, canonical
@@ -167,6 +168,8 @@ def cell_from(content: dict[str, Any], path: Path) -> Cell:
         section = content.get(part)
         if isinstance(section, dict) and section.get("driver") is not None:
             content[part] = _with_preset(part, section, path)
+            if part == "gripper":
+                content["tool"] = _with_stock_tool(content.get("tool"), content[part], section)
     try:
         cell = validated(Cell, content, path)
     except BadInput as error:
@@ -208,7 +211,21 @@ def _with_preset(part: str, section: dict[str, Any], path: Path) -> dict[str, An
     if driver not in presets:
         choices = ", ".join(presets)
         raise BadInput(f"{path}: {part}.driver: '{section['driver']}' should be one of {choices}")
-    return read_yaml(presets[driver]) | section | {"driver": driver}
+    preset = read_yaml(presets[driver])
+    if section.get("flange_frame", preset.get("flange_frame")) != preset.get("flange_frame"):
+        preset.pop("flange_frame_at", None)  # it tells of the preset's own frame
+    return preset | section | {"driver": driver}
+
+
+def _with_stock_tool(stated: Any, gripper: dict[str, Any], own: dict[str, Any]) -> Any:
+    """The section `tool`, filled in with what a preset has brought into `gripper`."""
+    stock = {} if "tool" in own else gripper.pop("tool", {})
+    if not (stock and isinstance(stated, dict | None)):
+        return stated
+    stated = stated or {}
+    if "finger" in stated:  # other fingers have another length and root
+        stock = {"body": stock["body"]}
+    return stock | stated
 
 
 def _overlap(first: Area, second: Area) -> bool:

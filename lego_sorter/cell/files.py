@@ -30,12 +30,16 @@ def _package_roots() -> Iterator[Path]:
 
 def read_yaml(path: Path, kind: str = "safe") -> dict[str, Any]:
     """The mapping in a YAML file, or BadInput. With `kind` "rt" it keeps its comments."""
+    return parsed_yaml(read_bytes(path), path, kind)
+
+
+def read_bytes(path: Path) -> bytes:
+    """As much of a file as tells whether it is over the limit, or BadInput."""
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            return file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from None
-    return parsed_yaml(data, path, kind)
 
 
 def parsed_yaml(data: bytes, path: object, kind: str = "safe") -> dict[str, Any]:

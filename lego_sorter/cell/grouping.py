@@ -1,8 +1,9 @@
 """The settings that say how objects are grouped."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
+from typing_extensions import Self
 
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.fields import AnySpelling, Count, Number, Section, canonical

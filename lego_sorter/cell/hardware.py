@@ -1,9 +1,11 @@
 """The sections of a cell file that describe the arm, the gripper and the camera."""
 
-from typing import Annotated, Literal, Self
+import re
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
+from typing_extensions import Self
 
 from lego_sorter.cell.fields import AnySpelling, Extent, InMetres, Number, Section
 from lego_sorter.cell.geometry import Array, Box, Pose, about_z, transform
@@ -23,6 +25,7 @@ def _ros_name(name: str) -> str:
 RosName = Annotated[str, AfterValidator(_ros_name)]
 Seconds = Annotated[Number, Field(ge=0, le=60)]
 Small = Annotated[Number, Field(gt=0, le=0.6), InMetres]  # metres, on the flange
+FromWrist = Annotated[Number, Field(ge=0.1, le=0.2), InMetres]
 
 
 class Arm(Section):
@@ -30,7 +33,7 @@ class Arm(Section):
 
     driver: str | None = None  # the preset that filled in the names
     model: Annotated[Literal["iiwa7", "iiwa14"], AnySpelling]
-    flange: Annotated[Number, Field(ge=0.1, le=0.2), InMetres]  # wrist centre to its face
+    flange: FromWrist  # wrist centre to its face
     joints: tuple[str, str, str, str, str, str, str]
     joint_states: RosName
     action: RosName
@@ -38,6 +41,7 @@ class Arm(Section):
     contact_force: Annotated[Number, Field(ge=2, le=100)] = 10.0  # newtons that stop the arm
     base_frame: str = "base_link"  # in tf
     flange_frame: str = "flange"
+    flange_frame_at: FromWrist | None = None  # where the driver's model has it, if not at `flange`
     speed: Annotated[Number, Field(ge=SPEEDS[0], le=SPEEDS[1])] = 0.1  # of the joints' limits
     tool_speed: Annotated[Number, Field(ge=TOOL_SPEEDS[0], le=TOOL_SPEEDS[1])] = 0.25  # m/s
     silence: Annotated[Seconds, Field(ge=0.05)] = 0.5  # joint states this late stop the arm
@@ -51,6 +55,11 @@ class Arm(Section):
     @property
     def spec(self) -> ArmModel:
         return ARM_MODELS[self.model]
+
+    @property
+    def flange_from_frame(self) -> Array:
+        """The pose of `flange_frame` on the true flange: a driver's model knows only one flange."""
+        return transform((0, 0, (self.flange_frame_at or self.flange) - self.flange))
 
 
 class Tool(Section):
@@ -171,6 +180,7 @@ class Camera(Section):
     image: RosName
     info: RosName
     depth: RosName | None = None  # aligned to the colour image
+    rectified: bool | None = None  # whether `image` is; None leaves that to its topic's name
     exposure: Exposure | None = None
     latency: Seconds = 0.2  # the most by which a stamp may trail its exposure
     housing: tuple[Extent, Extent, Extent] = (0.09, 0.03, 0.03)  # a box behind the lens
@@ -178,6 +188,15 @@ class Camera(Section):
     def base_from_camera(self, base_from_flange: Array) -> Array:
         """The optical frame's pose in the base frame. A fixed camera ignores the flange."""
         return base_from_flange @ self.pose.matrix if self.mount == "wrist" else self.pose.matrix
+
+    @property
+    def is_rectified(self) -> bool | None:
+        """None if neither the cell file nor the topic's name says."""
+        if self.rectified is not None:
+            return self.rectified
+        words = set(re.split("[/_]", self.image.lower()))
+        # A D405's `image_rect_raw` is raw, and a ZED's `rect/image` is not.
+        return False if "raw" in words else bool(words & {"rect", "rectified"}) or None
 
     @property
     def needs_side_view(self) -> bool:

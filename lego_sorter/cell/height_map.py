@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
+from typing_extensions import Self
 
 from lego_sorter.cell.geometry import Array
 

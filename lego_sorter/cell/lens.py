@@ -1,6 +1,6 @@
 """A calibrated camera's optics. The optical frame is x right, y down, z forward."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -29,6 +29,26 @@ class Lens:
         if self.model not in DISTORTION_MODELS:
             choices = ", ".join(DISTORTION_MODELS)
             raise Fault(f"the camera's distortion model '{self.model}' is not one of {choices}")
+
+    def cropped(
+        self, offset: tuple[int, int], size: tuple[int, int], binning: tuple[int, int]
+    ) -> "Lens":
+        """For a region of the sensor, of which each `binning` pixels across and down make one."""
+        scale = 1 / np.array(binning)
+        shift = (0.5 - np.array(offset)) * scale - 0.5
+        matrix = np.array([[scale[0], 0, shift[0]], [0, scale[1], shift[1]], [0, 0, 1]])
+        width, height = size[0] // binning[0], size[1] // binning[1]
+        return replace(self, width=width, height=height, matrix=matrix @ self.matrix)
+
+    def apart_from(self, other: "Lens") -> float:
+        """The most pixels by which the two place a point of the image's middle part differently."""
+        shares = np.mgrid[0.1:0.9:5j, 0.1:0.9:5j].reshape(2, -1).T
+        pixels = shares * (self.width, self.height)
+        return float(np.linalg.norm(other.project(self.rays(pixels)) - pixels, axis=1).max())
+
+    @property
+    def pinhole(self) -> "Lens":
+        return Lens(self.width, self.height, self.matrix)
 
     def project(self, points: Array) -> Array:
         """The pixels (n, 2) of points (n, 3) in the optical frame."""

@@ -9,7 +9,8 @@ import typer
 from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.cli.display import print_checks, say
 from lego_sorter.cli.operator import TerminalOperator
-from lego_sorter.cli.options import CellFile, Namespace
+from lego_sorter.cli.options import CellFile, Namespace, UseSimTime
+from lego_sorter.ros.names import Place
 from lego_sorter.ros.signals import Interrupted, catch_signals
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def calibrate(
         Path | None, typer.Option(help="Only write the board to print, as this PDF.")
     ] = None,
     handeye: Annotated[
-        Path | None, typer.Option("--import", help="Take the pose from an easy_handeye2 file.")
+        Path | None, typer.Option("--import", help="Take the pose from easy_handeye's file.")
     ] = None,
     trust_frames: Annotated[
         bool, typer.Option("--trust-frames", help="Import whatever its frames are called.")
@@ -54,6 +55,7 @@ def calibrate(
         Path | None, typer.Option(help="Folder for the results; by default a new one in runs/.")
     ] = None,
     namespace: Namespace = "/",
+    use_sim_time: UseSimTime = False,
 ) -> None:
     """Find the camera's pose, survey the table, and write a copy of the cell file with both."""
     from lego_sorter.cell.cell import load_cell
@@ -67,7 +69,7 @@ def calibrate(
         _imported(cell_file, handeye, trust_frames) if handeye else (load_cell(cell_file), None)
     )
     folder = make_folder(out) if out else new_folder("calibration")
-    interrupted = catch_signals()
+    interrupted, place = catch_signals(), Place(namespace, use_sim_time)
     if survey_only and cell.survey is None:
         say("A surveyed cell gets narrower margins, so camera.pose must come from a calibration.")
     # An earlier survey's picture does not go with a new pose. Its plane does.
@@ -75,7 +77,7 @@ def calibrate(
     cell = cell.model_copy(update={"survey": None})
     if not (handeye or survey_only):
         _write_board(unused(folder / "board.pdf"))
-        pose = _measure(cell, namespace, yes, interrupted)
+        pose = _measure(cell, place, yes, interrupted)
     if pose is not None:
         cell = _with_pose(cell, pose)
         say(f"camera.pose: {cell.camera.pose.model_dump_json()}")
@@ -83,7 +85,7 @@ def calibrate(
     try:
         if survey_only or survey or (survey is None and not handeye):
             board_in_place = not (handeye or survey_only)
-            plane, picture = _survey(cell, namespace, yes, board_in_place, interrupted)
+            plane, picture = _survey(cell, place, yes, board_in_place, interrupted)
     finally:  # a survey that fails does not cost the pose
         if picture or pose is not None:
             _write_results(cell_file, folder, cell, pose, plane, picture)
@@ -99,7 +101,7 @@ def _imported(cell_file: Path, handeye: Path, trust_frames: bool) -> tuple["Cell
     if isinstance(content.get("camera"), dict):  # the pose need not be stated yet
         content["camera"]["pose"] = {"xyz": (0, 0, 0), "rpy_deg": (0, 0, 0)}
     cell = cell_from(content, cell_file)
-    return cell, read_handeye(handeye, cell.arm, cell.camera.mount, trust_frames)
+    return cell, read_handeye(handeye, cell, trust_frames)
 
 
 def _with_pose(cell: "Cell", pose: "Array") -> "Cell":
@@ -156,7 +158,7 @@ def _require_checks(node: "CommissioningNode", but: str = "") -> None:
         raise Fault("a check failed, so the arm was not moved")
 
 
-def _measure(cell: "Cell", namespace: str, yes: bool, interrupted: Interrupted) -> "Array":
+def _measure(cell: "Cell", place: Place, yes: bool, interrupted: Interrupted) -> "Array":
     from lego_sorter.calibration.routine import VIEWS
     from lego_sorter.ros.nodes.commissioning import SimulatedOperator, with_drivers
 
@@ -172,7 +174,7 @@ def _measure(cell: "Cell", namespace: str, yes: bool, interrupted: Interrupted) 
         return node.calibrate(say)
 
     try:
-        fit = with_drivers(cell, namespace, interrupted, work)
+        fit = with_drivers(cell, place, interrupted, work)
     finally:
         say("Take the board away before any other goal: the planner does not know of it.")
     residual = f"{fit.residual * 1000:.2f} mm ({fit.residual_pixels:.2f} px)"
@@ -187,7 +189,7 @@ def _measure(cell: "Cell", namespace: str, yes: bool, interrupted: Interrupted) 
 
 
 def _survey(
-    cell: "Cell", namespace: str, yes: bool, board_in_place: bool, interrupted: Interrupted
+    cell: "Cell", place: Place, yes: bool, board_in_place: bool, interrupted: Interrupted
 ) -> tuple["Survey", "Frame"]:
     from lego_sorter.ros.nodes.commissioning import SimulatedOperator, with_drivers
 
@@ -207,7 +209,7 @@ def _survey(
         stand_in.place_board(False)
         return node.survey(stand_in)
 
-    plane, picture = with_drivers(cell, namespace, interrupted, work)
+    plane, picture = with_drivers(cell, place, interrupted, work)
     above, tilt = plane.survey.height - cell.table.height, degrees(atan(hypot(*plane.survey.slope)))
     say(
         f"The table is {above * 1000:+.2f} mm from table.height, and tilts by {tilt:.3f}°. "

@@ -7,7 +7,8 @@ import typer
 
 from lego_sorter.cell.errors import Fault
 from lego_sorter.cli.display import print_checks, say
-from lego_sorter.cli.options import CellFile, Namespace
+from lego_sorter.cli.options import CellFile, Namespace, UseSimTime
+from lego_sorter.ros.names import Place
 from lego_sorter.ros.signals import catch_signals
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ def check(
         Path | None, typer.Option(help="Folder for the picture; by default a new one in runs/.")
     ] = None,
     namespace: Namespace = "/",
+    use_sim_time: UseSimTime = False,
 ) -> None:
     """Check the drivers, the camera and the arm's reach, and save a picture. Moves nothing."""
     interrupted = catch_signals()
@@ -44,7 +46,7 @@ def check(
         if {"arm clock", "gripper clock", "camera calibration", "camera encoding"} <= passed:
             checks.append(checked("picture", lambda: _save_picture(cell, node.shoot(), empty, out)))
 
-    with_drivers(cell, namespace, interrupted, ask_drivers)
+    with_drivers(cell, Place(namespace, use_sim_time), interrupted, ask_drivers)
     print_checks(checks)
     if failed := sum(not each.passed for each in checks):
         say(f"{failed} of {len(checks)} checks failed.")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 Namespace = Annotated[str, typer.Option(help="The cell's ROS namespace.")]
+UseSimTime = Annotated[bool, typer.Option("--use-sim-time", help="The drivers run on /clock.")]
 CellFile = Annotated[Path, typer.Argument(metavar="CELL", help="The cell file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
 

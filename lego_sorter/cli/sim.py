@@ -97,6 +97,7 @@ def _run(
     nodes.start(simulation.simulator)
     # These take a second or two, which the simulator spends listening for a planner anyway.
     from lego_sorter.ros.client.cell_client import CellClient
+    from lego_sorter.ros.names import export_line
     from lego_sorter.ros.process import wait_until
     from lego_sorter.task.run import Goal
 
@@ -118,7 +119,7 @@ def _run(
     else:
         say("Ready for `lego-sorter sort`, `status` and the rest. Ctrl-C ends the simulation.")
         say("If a real cell shares your network, keep those commands to this host:")
-        say("  export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST")
+        say(f"  {export_line()}")
     wait_until(lambda: interrupted, float("inf"), nodes.raise_if_dead)
     return None
 

@@ -1,7 +1,6 @@
 """D-IMPACT (Tran and others, 2014), with its formulas reconstructed from the paper's prose."""
 
 from numbers import Integral
-from typing import Self
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -9,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
+from typing_extensions import Self
 
 from lego_sorter.clustering import pairwise
 from lego_sorter.clustering.validation import (

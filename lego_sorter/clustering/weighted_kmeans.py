@@ -1,6 +1,6 @@
 """Weighted K-means (Guérin, Gibaru, Thiery and Nyiri, 2017)."""
 
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +13,7 @@ from sklearn.base import (
 )
 from sklearn.cluster import KMeans
 from sklearn.utils.validation import check_is_fitted
+from typing_extensions import Self
 
 from lego_sorter.clustering.validation import (
     LARGEST_VALUE,
@@ -82,7 +83,7 @@ class WeightedKMeans(
         standardize: bool = True,
         n_gaps: int | Literal["k-1"] = 1,
         noise_floors: ArrayLike | None = None,
-        n_init: int = 10,
+        n_init: int | Literal["auto"] = 10,
         max_iter: int = 300,
         tol: float = 1e-4,
         random_state: int | np.random.RandomState | None = None,
@@ -136,8 +137,10 @@ class WeightedKMeans(
         return self._weighted(checked_table(self, X, reset=False))
 
     def _check_parameters(self) -> None:
-        for name in ("n_clusters", "n_init", "max_iter"):
+        for name in ("n_clusters", "max_iter"):
             check_count(name, getattr(self, name))
+        if self.n_init != "auto":
+            check_count("n_init, unless it is 'auto',", self.n_init)
         check_choice("weighting", self.weighting, WEIGHTINGS)
         check_number("exponent", self.exponent, 0)
         check_number("tol", self.tol, 0)

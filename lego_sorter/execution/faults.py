@@ -64,6 +64,10 @@ class UncommandedMotion(Fault):
         return "the arm moved while it had no goal; is something else commanding it?"
 
 
+class RivalPublisher(Fault):
+    """The joint states have a second source. The message names the publishers."""
+
+
 class RequestFailed(Fault):
     """A driver or a node reported an error. The message is its own."""
 
@@ -111,6 +115,11 @@ class JawsNotOpened(Fault):
 class JawsNotClosed(Fault):
     def __str__(self) -> str:
         return "the gripper did not close"
+
+
+class JawsUnmoved(Fault):
+    def __str__(self) -> str:
+        return "the jaws did not move at all; check the gripper's cable, and that it is activated"
 
 
 class JawsNotReady(Fault):

@@ -24,10 +24,6 @@ class JointStates:
     def __init__(self) -> None:
         self._joints: dict[str, tuple[float, float, float]] = {}
 
-    @property
-    def names(self) -> list[str]:
-        return sorted(self._joints)
-
     def add(
         self, names: Iterable[str], positions: Iterable[float], stamp: float, received: float
     ) -> None:

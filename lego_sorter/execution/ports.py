@@ -55,6 +55,9 @@ class MotionPorts(Protocol):
     def steady(self) -> float:
         """Seconds on a clock that runs whatever the cell does, which times liveness."""
 
+    def rival_publisher(self) -> str:
+        """Words for a second source of the joint states; empty if there is none."""
+
     def idle(self) -> None:
         """Let a few milliseconds pass."""
 

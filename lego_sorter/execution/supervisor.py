@@ -20,6 +20,7 @@ SETTLE_TIME = 2.0  # seconds past a trajectory's end for the arm to arrive
 ACCEPT_TIME = 3.0  # wall seconds for a driver to take a goal
 ANSWER_TIME = 15.0  # wall seconds for a look or a grouping; the extractor gives up before this
 CONFIRM_TIME = 1.0  # wall seconds for a driver to confirm a cancel
+JAWS_RESPOND = 0.3  # wall seconds within which jaws that have a goal are seen to move
 WATCH_PERIOD = 0.02  # wall seconds between a node's calls of `check`, while the task computes
 TOUCH_FORCE = 10.0  # newtons that end a probe: well over the estimate's ripple and noise
 TOUCH_HOLD = 0.2  # seconds for which a probe stays pressed
@@ -32,7 +33,7 @@ JAWS_STILL, JAWS_STILL_UNCONFIRMED = 0.08, 0.5
 
 
 class Supervisor:
-    """Serves one sort. Once it has halted it sends nothing more.
+    """Serves one sort. Once it has halted it sends nothing more, but to hold the jaws.
 
     `halt` and `check` may be called from any thread.
     """
@@ -45,6 +46,8 @@ class Supervisor:
         self._motion: Motion | None = None
         self._jaws: Request[None] | None = None
         self._jaw_target = 0.0
+        self._arrest: Request[None] | None = None
+        self._jaws_left_at: float | None = None  # their width at a halt with no goal to cancel
         self._guard = ContactGuard(cell, ports)
         self.watching = False  # set once the joint states are known to arrive
 
@@ -75,6 +78,8 @@ class Supervisor:
         with self._lock:
             if self.watching and self._halted is None and (fault := self._fault()):
                 self.halt(fault)
+            if self._halted and self._jaws_may_run_on():
+                self._arrest_jaws()
 
     def raise_if_halted(self) -> None:
         self.check()
@@ -84,8 +89,11 @@ class Supervisor:
     def give_up(self, cause: Exception) -> Exception:
         """Halt, and wait for the drivers to confirm it. Returns `cause`, or a graver one."""
         self.halt(cause)
-        deadline = self._ports.steady() + CONFIRM_TIME
-        while self._moving() and self._ports.steady() < deadline:
+        began = self._ports.steady()
+        while (waited := self._ports.steady() - began) < CONFIRM_TIME:
+            self.check()
+            if not (self._moving() or (waited < JAWS_RESPOND and self._jaws_may_run_on())):
+                break
             self._ports.idle()
         if self._motion and not self._motion.request.done:
             return faults.CancelUnconfirmed(cause)
@@ -243,8 +251,21 @@ class Supervisor:
             self._ports.idle()
 
     def _moving(self) -> list[Request[None]]:
-        requests = [self._motion.request if self._motion else None, self._jaws]
+        requests = [self._motion.request if self._motion else None, self._jaws, self._arrest]
         return [request for request in requests if request and not request.done]
+
+    def _jaws_may_run_on(self) -> bool:
+        """A Robotiq's controller ends every goal at once, and the jaws travel on without one."""
+        jaws = self._jaws
+        return bool(jaws and jaws.done and not jaws.error and not self._jaws_there())
+
+    def _arrest_jaws(self) -> None:
+        """Once they are seen to move, send them to where they are. Jaws that grip do not move."""
+        width = self.jaw_width()
+        if self._jaws_left_at is None:
+            self._jaws_left_at = width
+        elif abs(width - self._jaws_left_at) > JAW_JITTER:
+            self._jaws, self._arrest = None, self._ports.move_jaws(width, False)
 
     def _jaws_there(self) -> bool:
         return abs(self.jaw_width() - self._jaw_target) < JAWS_ARRIVED
@@ -255,6 +276,8 @@ class Supervisor:
             "arm": arm.joints,
             "gripper": [self._cell.gripper.joint],
         }
+        if rivalry := self._ports.rival_publisher():
+            return faults.RivalPublisher(rivalry)
         for part, names in joints.items():
             if self._ports.steady() - states.read(names).received > arm.silence:
                 return faults.StaleJointStates(part, arm.silence)
@@ -267,4 +290,5 @@ class Supervisor:
             return off_path
         if motion and motion.times[motion.index] > motion.jaws_due and not self._jaws_there():
             return faults.JawsNotReady()
-        return self._guard.fault(motion, jaws_moving=bool(jaws and not jaws.done))
+        running_on = self._jaws_may_run_on()
+        return self._guard.fault(motion, jaws_moving=bool(jaws and not jaws.done) or running_on)

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 import shapely
+from typing_extensions import Self
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array

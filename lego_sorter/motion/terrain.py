@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from typing import Self
 
 import numpy as np
+from typing_extensions import Self
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array

@@ -4,12 +4,13 @@ import array
 from collections.abc import Sequence
 from typing import Any
 
+import cv2
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
 from cv_bridge import CvBridge, CvBridgeError
 from geometry_msgs.msg import Point, Pose, Quaternion, Transform, TransformStamped, Vector3
 from scipy.spatial.transform import Rotation
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from lego_sorter import msg
@@ -52,6 +53,13 @@ def pose_from(message: Pose) -> Array:
     return transform((at.x, at.y, at.z), rotation.as_matrix())
 
 
+def transform_from(message: Transform) -> Array:
+    at, turn = message.translation, message.rotation
+    quaternion = np.array([turn.x, turn.y, turn.z, turn.w])
+    rotation = Rotation.from_quat(quaternion if quaternion.any() else [0, 0, 0, 1])
+    return transform((at.x, at.y, at.z), rotation.as_matrix())
+
+
 def transform_msg(header: Header, child: str, pose: Array) -> TransformStamped:
     """`pose` is that of the frame `child` in the header's frame."""
     x, y, z = pose[:3, 3].tolist()
@@ -76,6 +84,15 @@ def image_from(message: Image) -> Array:
         raise Fault(
             f"the camera's encoding '{message.encoding}' cannot be read; {remedy}"
         ) from None
+
+
+def decompressed(message: CompressedImage) -> Image:
+    """A JPEG or PNG as an Image. One that cannot be decoded gets an encoding that says so."""
+    data = np.frombuffer(message.data, np.uint8)
+    pixels = cv2.imdecode(data, cv2.IMREAD_ANYCOLOR) if len(data) else None
+    if pixels is None:
+        return Image(header=message.header, encoding=f"{message.format} (no JPEG or PNG)")
+    return image_msg(pixels, message.header, "bgr8" if pixels.ndim == 3 else "mono8")
 
 
 def depth_msg(depth: Array, header: Header, encoding: str = "32FC1") -> Image:
@@ -113,17 +130,26 @@ def camera_info_msg(lens: Lens, header: Header) -> CameraInfo:
     )
 
 
-def lens_from(info: CameraInfo, image: Image) -> Lens:
-    """The intrinsics in `info`. Raises Fault if they are unusable or not for this image's size."""
-    distortion, model = np.array(info.d), info.distortion_model
-    if not distortion.any() and model != "equidistant":
+def lens_from(info: CameraInfo, image: Image, rectified: bool = False) -> Lens:
+    """The lens of this image, by REP 104. Raises Fault if `info` is unusable, or not for it."""
+    distortion, model, matrix = np.array(info.d), info.distortion_model, np.reshape(info.k, (3, 3))
+    if rectified:
+        matrix = np.reshape(info.p, (3, 4))[:, :3]
+        if matrix.any() != np.any(info.k):
+            raise Fault("the image is rectified, and its camera_info has no P; use the raw image")
+    if rectified or (not distortion.any() and model != "equidistant"):
         distortion, model = np.zeros(5), "plumb_bob"  # whatever a rectified stream calls it
     if model == "equidistant":
         distortion = distortion[:4]  # Orbbec's driver pads every model to eight
-    lens = Lens(info.width, info.height, np.reshape(info.k, (3, 3)), distortion, model)
-    if (info.width, info.height) != (image.width, image.height):
+    calibrated = Lens(info.width, info.height, matrix, distortion, model)
+    region, binning = info.roi, (info.binning_x or 1, info.binning_y or 1)
+    size = (region.width or info.width, region.height or info.height)
+    if rectified and size != (info.width, info.height) and region.do_rectify and np.any(info.d):
+        raise Fault("the image is a rectified region of interest; use the raw image")
+    lens = calibrated.cropped((region.x_offset, region.y_offset), size, binning)
+    if (lens.width, lens.height) != (image.width, image.height):
         raise Fault(
-            f"the camera was calibrated at {info.width} × {info.height} but delivers "
+            f"the camera was calibrated for {lens.width} × {lens.height} but delivers "
             f"{image.width} × {image.height}; calibrate it at the size that it runs at"
         )
     return lens

@@ -72,6 +72,9 @@ class LocalCell:
     def steady(self) -> float:
         return self.world.time + self.dead_time
 
+    def rival_publisher(self) -> str:
+        return ""
+
     def idle(self) -> None:
         if self.crash:
             self.dead_time += 0.01
@@ -124,7 +127,8 @@ class LocalCell:
         else:
             request.accepted = True
             gripper.start(
-                *self.cell.gripper.command(width, gripping), lambda _: request.finish(None)
+                *self.cell.gripper.command(width, gripping),
+                lambda how: request.finish(None, how if how == "cancelled" else ""),
             )
         return request
 

@@ -35,11 +35,13 @@ Cast = tuple[float, float, float]
 WHITE: Cast = (1.0, 1.0, 1.0)
 
 
-def alike_when_relit(objects: Sequence[Detection], by: By, kinds: Array, tolerance: float) -> Array:
+def alike_when_relit(
+    objects: Sequence[Detection], by: By, kinds: Array, tolerance: float, slack: float = 1.0
+) -> Array:
     """Index pairs (n, 2) of objects of different kinds that match under equal illumination.
 
     The dimmer object comes first. `tolerance` is the colour difference, in noise units, that may
-    remain once it is given the brighter one's light.
+    remain once it is given the brighter one's light. `slack` multiplies the one of size.
     """
     if by == "size":
         return np.empty((0, 2), int)
@@ -50,7 +52,7 @@ def alike_when_relit(objects: Sequence[Detection], by: By, kinds: Array, toleran
     near = KDTree(rows[representatives]).query_pairs(LIGHT_REACH, output_type="ndarray")
     pairs = representatives[near]
     dim, bright = pairs.T
-    same_size = np.linalg.norm(sizes[dim] - sizes[bright], axis=1) < ALIKE
+    same_size = np.linalg.norm(sizes[dim] - sizes[bright], axis=1) < slack * ALIKE
     pairs = pairs[same_size & (kinds[dim] != kinds[bright])]
 
     dim, bright = pairs.T

@@ -20,7 +20,7 @@ from lego_sorter.sorting.features import (
     robust_features,
 )
 from lego_sorter.sorting.groups import Decider
-from lego_sorter.sorting.linkage import centres, in_order, kinds_of
+from lego_sorter.sorting.linkage import centres, in_order, kinds_for, kinds_of
 from lego_sorter.vision.detection import Detection
 
 # Of the heaviest feature's scale. No exponent makes a robust feature lighter than this, so that
@@ -52,7 +52,8 @@ def partition(objects: Sequence[Detection], settings: GroupingSettings, n_groups
     if len(objects) < 2:
         return Partition((0,) * len(objects), names, shares(np.zeros(len(names))))
 
-    kinds = kinds_of(objects, settings.by)
+    strict = kinds_of(objects, settings.by)
+    kinds = kinds_for(objects, settings.by, strict, n_groups) if robust else strict
     rows = robust_features(objects, settings.by) if robust else raw_features(objects, settings.by)
     outliers = np.zeros(len(rows), bool)
     if settings.d_impact:
@@ -66,7 +67,7 @@ def partition(objects: Sequence[Detection], settings: GroupingSettings, n_groups
         labels, variances = _published(rows, names, outliers, settings, n_groups)
     labels = in_order(labels)
 
-    doubtful = is_doubtful(objects, settings.by, kinds, labels, n_groups)
+    doubtful = is_doubtful(objects, settings.by, strict, labels, n_groups)
     set_apart = tuple(np.flatnonzero(outliers).tolist())
     decider: Decider = "linkage" if by_linkage else "k-means"
     return Partition(

@@ -1,10 +1,10 @@
 """Format 1 of the ledger: its values as they are stored. docs/files.md describes them."""
 
 from dataclasses import replace
-from typing import Self
 
 import numpy as np
 from pydantic import Field
+from typing_extensions import Self
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.fields import Section

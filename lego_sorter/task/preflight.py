@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from lego_sorter.calibration.plausibility import why_implausible
 from lego_sorter.calibration.survey import load_empty_table, require_same_lens
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import BadInput, Fault
@@ -96,6 +97,8 @@ def _hides_work_area(box: Box, lens_at: Array, cell: Cell) -> bool:
 
 
 def _look_pose(cell: Cell, planner: RoutePlanner) -> str:
+    if why := why_implausible(cell, cell.camera.pose.matrix):
+        raise Fault(f"camera.pose cannot be right: {why}; measure it, and calibrate")
     joints = look_pose(cell)
     beyond = np.abs(joints) > USABLE_RANGE
     if beyond.any():

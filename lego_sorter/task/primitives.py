@@ -7,7 +7,8 @@ import numpy as np
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array, Box, pointing_down, transform
 from lego_sorter.cell.height_map import TALLEST
-from lego_sorter.execution.supervisor import JAWS_ARRIVED, Supervisor
+from lego_sorter.execution.faults import JawsUnmoved
+from lego_sorter.execution.supervisor import JAW_JITTER, JAWS_ARRIVED, Supervisor
 from lego_sorter.motion.body import Hand
 from lego_sorter.motion.collision import MARGIN
 from lego_sorter.motion.failures import NoRoute
@@ -116,7 +117,9 @@ class Primitives:
     def close_on(self, target: Track, grasp: Grasp) -> bool:
         """Whether the jaws then hold the target and nothing else. If not, they open again."""
         self._ledger.closing(target, grasp)
-        width = self._supervisor.close_jaws()
+        before, width = self._supervisor.jaw_width(), self._supervisor.close_jaws()
+        if abs(width - before) < JAW_JITTER and abs(before - grasp.opening) < JAWS_ARRIVED:
+            raise JawsUnmoved  # a Robotiq's driver goes on reporting when its link is lost
         least = max(self._cell.gripper.min_width + EMPTY, TOO_NARROW * grasp.width)
         if least < width < grasp.width + TOO_WIDE:
             self._ledger.gripped(width)

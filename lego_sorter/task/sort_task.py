@@ -20,6 +20,7 @@ from lego_sorter.task.primitives import Primitives
 from lego_sorter.task.run import Goal, Journal, Run, RunRecorder
 from lego_sorter.task.sorter import Sorter
 from lego_sorter.task.table_model import TableModel, why_unfit
+from lego_sorter.vision.camera.lens_checks import ALIKE, confirm_lens
 
 MAX_FRUITLESS_LOOKS = 40  # in a row with nothing placed; each object has its own, lower limit
 THINNEST_BRICK = 0.007  # metres
@@ -122,7 +123,7 @@ class SortTask:
     def _look(self, move: bool = True) -> TableModel | None:
         """Measure the table, update the tracks and group them. None if the arm must keep away."""
         journal, supervisor = self._recorder.journal, self.supervisor
-        side = self._side_view() if move else None
+        side = self._side_view() if move and self._sorter.cell.camera.needs_side_view else None
         if move:
             self._primitives.move_to_look_pose(self._terrain())
         request = self._sorter.ports.look(side)
@@ -143,13 +144,25 @@ class SortTask:
         self._hidden = view.hidden
         journal.looked(request.answer, tracks, supervisor.joints(), supervisor.jaw_width())
         self._recorder.record(events.Looked(len(tracks), view.hidden))
+        has_pieces = not all(each.measured.obstacle for each in tracks)
+        if has_pieces and (side or (move and self._table)):
+            self._confirm_lens(request.answer.frame, side)
         self._group()
         return self._table
 
+    def _confirm_lens(self, frame: Frame | None, side: Frame | None) -> None:
+        """Before the first pick, if the second view is there or the lens gives cause for one."""
+        sorter, known = self._sorter, self._sorter.confirmed_lens
+        if frame is None or (known and known.apart_from(frame.lens) < ALIKE):
+            return
+        distorts = frame.lens.apart_from(frame.lens.pinhole) > ALIKE
+        if side is None and distorts and sorter.cell.camera.mount == "wrist":
+            side = self._side_view()
+        if side and confirm_lens(sorter.cell, frame, side):
+            sorter.confirmed_lens = frame.lens
+
     def _side_view(self) -> Frame | None:
-        """A plain wrist camera's second view, from which vision measures heights."""
-        if not self._sorter.cell.camera.needs_side_view:
-            return None
+        """A wrist camera's second view. None if there is no way to one."""
         if not self._primitives.move_to_side_pose(self._terrain()):
             return None
         return self.supervisor.ask(self._sorter.ports.snapshot(), "the camera", "looking")

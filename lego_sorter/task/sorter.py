@@ -2,6 +2,7 @@
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.height_map import HeightMap
+from lego_sorter.cell.lens import Lens
 from lego_sorter.execution.ports import Ports
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.state.ledger import Ledger
@@ -15,3 +16,4 @@ class Sorter:
         self.reach = check_reach(cell)
         self.checks = self.reach  # with the drivers', once a sort has made them
         self.height_map: HeightMap | None = None  # of the last look, unless that was blocked
+        self.confirmed_lens: Lens | None = None  # which two views have borne out

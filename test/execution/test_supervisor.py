@@ -47,6 +47,9 @@ class ScriptedDrivers:
 
     steady = now
 
+    def rival_publisher(self):
+        return ""
+
     def idle(self):
         self.time += TICK
         self.on_tick()

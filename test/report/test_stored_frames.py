@@ -22,9 +22,9 @@ def test_depth_and_the_second_view_come_back_as_they_were(tmp_path):
     (step,) = run.steps
     for entry, stored in ((step, frame), (step["side"], side)):
         for field in ("image", "depth", "base_from_camera"):
-            np.testing.assert_array_equal(
-                getattr(read_frame(run, entry), field), getattr(stored, field), strict=True
-            )
+            read, kept = getattr(read_frame(run, entry), field), getattr(stored, field)
+            np.testing.assert_array_equal(read, kept)
+            assert np.asarray(read).dtype == np.asarray(kept).dtype
     (folder.path / step["depth"]).unlink()
     with pytest.raises(BadInput, match=r"000-depth\.png"):
         read_frame(run, step)

@@ -31,4 +31,5 @@ def test_a_view_crosses_the_detect_service_whole(height_map):
     assert (got.height_map is None) == (height_map is None)
     if height_map:
         for arrived, left in zip(astuple(got.height_map), astuple(height_map), strict=True):
-            np.testing.assert_array_equal(arrived, left, strict=True)
+            np.testing.assert_array_equal(arrived, left)
+            assert np.asarray(arrived).dtype == np.asarray(left).dtype

@@ -9,7 +9,7 @@ from lego_sorter.vision.detection import Detection
 def brick(colour, length=0.0318, light=1.0, table=(153, 153, 153)):
     rgb, beside = (
         tuple(np.minimum(np.multiply(each, light), 255).astype(int).tolist())
-        for each in (list(COLOURS[colour].to_bytes(3)), table)
+        for each in (list(COLOURS[colour].to_bytes(3, "big")), table)
     )
     return Detection(rgb, beside, length, 0.0158)
 

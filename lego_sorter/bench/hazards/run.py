@@ -102,8 +102,7 @@ def _trial(part: str, camera: str, seed: int) -> Any:
             run_height_trial(camera, seed) if part == "heights" else run_trial(part, camera, seed)
         )
     except Exception as error:
-        error.add_note(f"in part {part}, with camera {camera} and seed {seed}")
-        raise
+        raise RuntimeError(f"in part {part}, with camera {camera} and seed {seed}") from error
 
 
 def _totals(trials: Sequence[AuditedTrial]) -> Figures:

@@ -110,7 +110,7 @@ class CellClient(ServiceClient):
                 raise Fault("the planner has gone; a motion that it had begun runs to its end")
 
         asked = Sort.Goal(look_only=goal.look_only, hover=goal.hover, picks=goal.picks)
-        sent = self.soon(self._sort.send_goal_async, asked, heard.append).result()
+        sent = self.send("the goal", self._sort.send_goal_async, asked, heard.append)
         with self._or_else_stop():
             if not wait_until(lambda: sent.done() or cancel(), REPLY_TIME, watch):
                 raise Fault(f"the planner did not answer within {REPLY_TIME:.0f} s")

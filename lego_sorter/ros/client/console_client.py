@@ -11,7 +11,7 @@ from lego_sorter.action import Sort
 from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.ros.client.owner_client import OwnerClient, accepted
 from lego_sorter.ros.heartbeats import Census
-from lego_sorter.ros.process import wait_until
+from lego_sorter.ros.process import not_sent, wait_until
 from lego_sorter.srv import GetPicture, GetRunPage, Recluster
 
 NODES = ("planner", "clusterer", "feature_extractor")
@@ -40,6 +40,8 @@ class ConsoleClient(OwnerClient):
 
     def confirm_stop(self, sent: Any) -> str:
         """The planner's answer to what `stop_now` returned."""
+        if error := sent.exception():
+            raise Fault(f"{not_sent('the stop', error)}; use the arm's emergency stop")
         reply = sent.result()
         if not wait_until(reply.done, self.reply_time):
             raise Fault("the planner did not confirm the stop; use the arm's emergency stop")
@@ -50,7 +52,7 @@ class ConsoleClient(OwnerClient):
             raise Fault(trouble)
         if not self._sort.server_is_ready():
             raise self._absent("planner")
-        sent = self.soon(self._sort.send_goal_async, Sort.Goal(look_only=look_only)).result()
+        sent = self.send("the goal", self._sort.send_goal_async, Sort.Goal(look_only=look_only))
         if not wait_until(sent.done, self.reply_time):
             # It must not start when the planner comes back, and nobody expects it.
             self.stop_now()

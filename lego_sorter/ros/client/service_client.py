@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from std_srvs.srv import Trigger
+from typing_extensions import Self
 
 from lego_sorter.cell.errors import Fault
 from lego_sorter.ros.names import checked_namespace
@@ -45,7 +46,7 @@ class ServiceClient(CellNode):
         owner = service.split("/")[0].replace("sim", "simulator")
         if not wait_until(client.service_is_ready, self.patience):
             raise self._absent(owner)
-        future = self.soon(client.call_async, request).result()
+        future = self.send(f"the request to {service}", client.call_async, request)
         if not wait_until(future.done, self.reply_time):
             self.soon(client.remove_pending_request, future)
             raise Fault(f"the {owner} did not answer within {self.reply_time:.0f} s")

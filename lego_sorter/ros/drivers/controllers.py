@@ -17,10 +17,11 @@ from lego_sorter.execution.ports import Request
 from lego_sorter.motion.trajectory import Trajectory
 from lego_sorter.ros.conversions import duration_msg
 from lego_sorter.ros.drivers.checks import check_arm_and_gripper
+from lego_sorter.ros.drivers.description import Descriptions
 from lego_sorter.ros.drivers.gripper_actions import gripper_action, gripper_goal
-from lego_sorter.ros.drivers.joint_states import listen_to_joints
+from lego_sorter.ros.drivers.joint_states import JointListener
 from lego_sorter.ros.drivers.torques import TorqueListener
-from lego_sorter.ros.process import POLL, CellNode
+from lego_sorter.ros.process import POLL, CellNode, not_sent
 
 
 class DriverClients:
@@ -28,7 +29,9 @@ class DriverClients:
 
     def __init__(self, node: CellNode, cell: Cell) -> None:
         self._node, self._cell = node, cell
-        self.joint_states = listen_to_joints(node, cell)
+        self._joint_listener = JointListener(node, cell)
+        self.joint_states = self._joint_listener.states
+        self._descriptions = Descriptions(node, cell)
         self._torque_listener = TorqueListener(node, cell)
         self.torques = self._torque_listener.torques
         self._arm = ActionClient(node, FollowJointTrajectory, cell.arm.action)
@@ -40,15 +43,19 @@ class DriverClients:
     def steady(self) -> float:
         return time.monotonic()
 
+    def rival_publisher(self) -> str:
+        return self._joint_listener.rivalry()
+
     def idle(self) -> None:
         time.sleep(POLL)
 
     def check_drivers(self, interrupt: Callable[[], None]) -> list[Check]:
         clients = {"arm": self._arm, "gripper": self._gripper}
         checks = check_arm_and_gripper(
-            self._node, self._cell, self.joint_states, clients, interrupt
+            self._node, self._cell, self._joint_listener, clients, interrupt
         )
         if self.joint_states.has(self._cell.arm.joints):  # else its torques cannot be told either
+            checks += self._descriptions.check(interrupt)
             checks.append(self._torque_listener.check(interrupt))
         return checks
 
@@ -116,8 +123,11 @@ class _Goal:
     def _send(self, client: ActionClient, goal: Any) -> None:
         if self._cancelled:
             self.request.fail("it was cancelled before it was sent")
-        else:
+            return
+        try:
             client.send_goal_async(goal).add_done_callback(self._answered)
+        except Exception as error:
+            self.request.fail(not_sent(f"a goal for the {self._part}", error))
 
     def _answered(self, future: Any) -> None:
         if not future.result().accepted:

@@ -6,13 +6,17 @@ import control_msgs.action
 from control_msgs.msg import GripperCommand
 from sensor_msgs.msg import JointState
 
+from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.hardware import Gripper
+from lego_sorter.ros.names import distribution
 
 
 def gripper_action(gripper: Gripper) -> Any:
     """The action type that `gripper.interface` names."""
     if gripper.interface == "gripper_command":
         return control_msgs.action.GripperCommand
+    if distribution() == "humble":
+        raise BadInput("gripper.interface: Humble has only gripper_command; use that preset")
     return control_msgs.action.ParallelGripperCommand
 
 

@@ -18,6 +18,8 @@ from lego_sorter.sim.scenes.scene import Scene, load_scene
 SORTING_NODES = ("feature_extractor", "clusterer", "planner")
 # The simulator prints this once it has found no planner. Only then may the others start.
 SIMULATOR_READY = "the simulator is ready"
+# Wall seconds for which the simulator may report nothing, with its clock stopped, as it draws.
+DRAWING_TIME = 5.0
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,9 @@ def _write_cell(cell: Cell, scene: Scene, seed: int, out: Path) -> Path:
         )
         if empty:
             save_empty_table(empty, picture, cell.camera.pose.matrix)
-        file.write_text(yaml_text(cell.with_empty_table(picture.name)), encoding="utf-8")
+        arm = cell.arm.model_copy(update={"silence": max(cell.arm.silence, DRAWING_TIME)})
+        rehearsed = cell.with_empty_table(picture.name).model_copy(update={"arm": arm})
+        file.write_text(yaml_text(rehearsed), encoding="utf-8")
     except OSError as error:
         raise BadInput(f"cannot write in {out}: {error.strerror}") from None
     return file

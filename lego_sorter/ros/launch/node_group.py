@@ -1,4 +1,4 @@
-"""Nodes as child processes that live and die together."""
+"""A simulation's nodes, as child processes that live and die together."""
 
 import ctypes
 import json
@@ -10,11 +10,12 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+
+from typing_extensions import Self
 
 from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.ros.launch.graph import SIMULATOR_READY, NodeSpec, Simulation
-from lego_sorter.ros.names import REMAPPINGS
+from lego_sorter.ros.names import OWN_CLOCK
 from lego_sorter.ros.signals import Interrupted
 
 PR_SET_PDEATHSIG = 1
@@ -46,8 +47,7 @@ class NodeGroup:
         command = [*prefix, sys.executable, "-m", "lego_sorter.ros.launch.start"]
         command += [f"{node.package}.{node.name}"]
         command += ["--ros-args", "-r", f"__ns:={self._namespace}"]
-        for source, target in REMAPPINGS:
-            command += ["-r", f"{source}:={target}"]
+        command += ["-r", ":=".join(OWN_CLOCK)]
         for key, value in node.parameters.items():
             command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
         if not node.essential:

@@ -71,6 +71,8 @@ class Clusterer(CellNode):
             response.message, response.success = work(), True
         except BadInput as error:
             response.message = str(error)
+        except Exception as error:
+            response.message = self.unexpected(error)
         response.clusters = clusters_msg(self._assigner.answer, self._names)
         if self._assigner.answer is not before:
             self._clusters.publish(response.clusters)

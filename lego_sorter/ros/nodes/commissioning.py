@@ -24,7 +24,8 @@ from lego_sorter.ros.names import (
     BARE_SERVICE,
     BOARD_SERVICE,
     GAUGE_SERVICE,
-    REMAPPINGS,
+    OWN_CLOCK,
+    Place,
     checked_namespace,
     simulation_environment,
 )
@@ -43,16 +44,16 @@ Value = TypeVar("Value")
 
 def with_drivers(
     cell: Cell,
-    namespace: str,
+    place: Place,
     interrupted: Interrupted,
     work: Callable[["CommissioningNode"], Value],
 ) -> Value:
+    arguments = ["--ros-args", "-p", f"use_sim_time:={str(place.use_sim_time).lower()}"]
     if cell.is_simulated:
         os.environ.update(simulation_environment())
-    arguments = ["--ros-args", *(word for pair in REMAPPINGS for word in ("-r", ":=".join(pair)))]
-    with running(
-        lambda: CommissioningNode(cell, checked_namespace(namespace), interrupted), arguments
-    ) as node:
+        arguments += ["-r", ":=".join(OWN_CLOCK)]
+    namespace = checked_namespace(place.namespace)
+    with running(lambda: CommissioningNode(cell, namespace, interrupted), arguments) as node:
         return run_beside(node, lambda: work(node))
 
 
@@ -82,7 +83,7 @@ class CommissioningNode(CellNode):
     def ask_simulator(self, kind: Any, service: str, request: Any) -> Any:
         client = self.soon(self.create_client, kind, service).result()
         if wait_until(client.service_is_ready, DISCOVERY_TIME, self._interrupt):
-            answer = self.soon(client.call_async, request).result()
+            answer = self.send(service, client.call_async, request)
             if wait_until(answer.done, DISCOVERY_TIME, self._interrupt):
                 return answer.result()
         raise Fault(f"the simulator does not answer on {service}; restart it")

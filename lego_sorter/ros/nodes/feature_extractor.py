@@ -8,10 +8,11 @@ from sensor_msgs.msg import Image
 from lego_sorter.calibration.survey import load_empty_table, require_same_lens
 from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.lens import Frame, Lens
+from lego_sorter.execution.checks import Check
 from lego_sorter.msg import Objects
 from lego_sorter.ros import conversions
 from lego_sorter.ros.drivers.camera import CameraClient, Shot
-from lego_sorter.ros.drivers.joint_states import listen_to_joints
+from lego_sorter.ros.drivers.joint_states import JointListener
 from lego_sorter.ros.heartbeats import beat
 from lego_sorter.ros.nodes.cell_parameter import read_cell
 from lego_sorter.ros.process import LATCHED, CellNode
@@ -26,7 +27,7 @@ class FeatureExtractor(CellNode):
         super().__init__("feature_extractor")
         self._cell = read_cell(self)
         self._empty = load_empty_table(self._cell)
-        self._camera = CameraClient(self, self._cell, listen_to_joints(self, self._cell))
+        self._camera = CameraClient(self, self._cell, JointListener(self, self._cell).states)
         self._objects = self.create_publisher(Objects, "objects", LATCHED)
         self._annotated = self.create_publisher(Image, "annotated_image", LATCHED)
         self._ending = ""
@@ -43,7 +44,11 @@ class FeatureExtractor(CellNode):
             raise Fault(self._ending)
 
     async def _check(self, _: Any, response: Any) -> Any:
-        checks = await self.in_worker(lambda: self._camera.check(self._interrupt))
+        try:
+            checks = await self.in_worker(lambda: self._camera.check(self._interrupt))
+        except Exception as error:
+            why = str(error) if isinstance(error, Fault) else self.unexpected(error)
+            checks = [Check("camera delivery", False, why)]
         response.names = [check.name for check in checks]
         response.passed = [check.passed for check in checks]
         response.details = [check.detail for check in checks]
@@ -60,6 +65,8 @@ class FeatureExtractor(CellNode):
             response.success = True
         except Fault as fault:
             response.message = str(fault)
+        except Exception as error:  # the next frame may do
+            response.message = self.unexpected(error)
         return response
 
     def _add_frame(self, shot: Shot, response: Any) -> None:

@@ -1,7 +1,6 @@
 """The planner node: takes goals, runs the task in a worker, and writes each run's folder."""
 
 import time
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -188,8 +187,7 @@ class Planner(CellNode):
         except (BadInput, Fault) as error:
             result.message = str(error)
         except Exception as error:
-            self.get_logger().error(traceback.format_exc())
-            result.message = f"an error in the planner: {error!r}"
+            result.message = self.unexpected(error)
         with suppress(Fault):  # the run's folder has it all the same
             self._file.end_run(run_id, result.outcome, result.message)
         self._task, self._sorting = None, False

@@ -12,7 +12,7 @@ from lego_sorter.ros import conversions
 from lego_sorter.ros.drivers.camera import FRAME_TIME
 from lego_sorter.ros.drivers.controllers import DriverClients
 from lego_sorter.ros.heartbeats import SILENCE, Census
-from lego_sorter.ros.process import DISCOVERY_TIME, CellNode, wait_until
+from lego_sorter.ros.process import DISCOVERY_TIME, CellNode, not_sent, wait_until
 from lego_sorter.sorting.groups import Grouping, GroupingRequest
 from lego_sorter.srv import CheckCamera, Detect, GroupObjects
 
@@ -40,6 +40,8 @@ class PlannerPorts(DriverClients):
         request: Request[Any] = self._call(self._check, CheckCamera.Request(), Request.finish)
         if not wait_until(lambda: request.done, 2 * DISCOVERY_TIME + FRAME_TIME, interrupt):
             return [*checks, Check("feature_extractor", False, "it does not answer; restart it")]
+        if request.error:
+            return [*checks, Check("feature_extractor", False, request.error)]
         reply = request.answer
         same = reply.cell_digest == self._cell.digest()
         differs = "the feature extractor's copy differs from the planner's; make them the same"
@@ -86,8 +88,17 @@ class PlannerPorts(DriverClients):
     ) -> Request[Answer]:
         request: Request[Answer] = Request()
 
+        def answered(done: Any) -> None:
+            try:
+                read(request, done.result())
+            except Exception as error:
+                request.fail(self._node.unexpected(error))
+
         def send() -> None:
-            client.call_async(question).add_done_callback(lambda done: read(request, done.result()))
+            try:
+                client.call_async(question).add_done_callback(answered)
+            except Exception as error:
+                request.fail(not_sent(f"the request to {client.srv_name}", error))
 
         self._node.soon(send)
         return request

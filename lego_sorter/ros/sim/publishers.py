@@ -2,10 +2,10 @@
 
 import time
 from collections import deque
+from xml.etree import ElementTree as xml
 
 import cv2
 import numpy as np
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, JointState
 from std_msgs.msg import String
@@ -14,6 +14,7 @@ from tf2_msgs.msg import TFMessage
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.lens import Frame
 from lego_sorter.ros import conversions
+from lego_sorter.ros.names import description_topic
 from lego_sorter.ros.process import LATCHED, CellNode
 from lego_sorter.sim.drivers.driver_set import Drivers
 from lego_sorter.sim.physics.urdf import display_urdf, link_frame
@@ -28,22 +29,19 @@ class SensorPublishers:
 
     def __init__(self, node: CellNode, drivers: Drivers) -> None:
         self._drivers, self._cell = drivers, drivers.world.cell
-        cell, reliable = self._cell, drivers.quirks.reliable_camera
+        cell = self._cell
         self._clock = node.create_publisher(Clock, "clock", 1)
         topics = {cell.arm.joint_states, cell.gripper.joint_states}
         self._joints = {topic: node.create_publisher(JointState, topic, 5) for topic in topics}
-        reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-        profile = QoSProfile(depth=2, reliability=reliability)
-        self._info = node.create_publisher(CameraInfo, cell.camera.info, profile)
-        if drivers.quirks.latched_images:
-            kept = DurabilityPolicy.TRANSIENT_LOCAL
-            profile = QoSProfile(depth=1, reliability=reliability, durability=kept)
+        self._info = node.create_publisher(CameraInfo, cell.camera.info, 2)
+        profile = LATCHED if drivers.quirks.latched_images else 2
         self._image = node.create_publisher(Image, cell.camera.image, profile)
         depth = cell.camera.depth
         self._depth = node.create_publisher(Image, depth, profile) if depth else None
         self._transforms = node.create_publisher(TFMessage, "/tf", 10)
-        self._description = node.create_publisher(String, "sim/robot_description", LATCHED)
-        self._description.publish(String(data=display_urdf(cell)))
+        description = String(data=_with_hardware(display_urdf(cell), drivers))
+        for topic in {"sim/robot_description", description_topic(cell.arm.action)}:
+            node.create_publisher(String, topic, LATCHED).publish(description)
         self._exposed: deque[tuple[float, Frame]] = deque()  # each is due at its stamp
         self._next_frame = self._next_transforms = 0.0
 
@@ -95,6 +93,18 @@ class SensorPublishers:
                 for link, pose in self._drivers.world.robot.link_poses().items()
             ]
             self._transforms.publish(TFMessage(transforms=placed))
+
+
+def _with_hardware(urdf: str, drivers: Drivers) -> str:
+    """The URDF with a <ros2_control> tag, which tells the checks what they face."""
+    robot, cell = xml.fromstring(urdf), drivers.world.cell
+    system = xml.SubElement(robot, "ros2_control", name="simulator", type="system")
+    hardware = xml.SubElement(system, "hardware")
+    xml.SubElement(hardware, "plugin").text = "lego_sorter's simulator"
+    xml.SubElement(hardware, "param", name="open_loop").text = str(drivers.quirks.open_loop)
+    for joint in (*cell.arm.joints, cell.gripper.joint):
+        xml.SubElement(system, "joint", name=joint)
+    return xml.tostring(robot, encoding="unicode")
 
 
 def _encoded(image: Array, encoding: str) -> Array:

@@ -50,6 +50,11 @@ class ArmController:
     def moving(self) -> bool:
         return self.goal is not None or self._settling
 
+    @property
+    def commanded(self) -> Array:
+        """The joint positions that the motors were last given."""
+        return self._smoothed
+
     def rejection(self, goal: ArmGoal) -> str | None:
         """Why the controller would reject a goal; None if it would accept it."""
         if sorted(goal.names) != sorted(self._names):

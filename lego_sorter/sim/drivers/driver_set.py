@@ -79,6 +79,8 @@ class Drivers:
         """The messages that are due now: the arm's joints in the driver's order, then the jaws'."""
         cell = self.world.cell
         positions, velocities = self.world.robot.joint_state()[:, self.order]
+        if self.quirks.open_loop:
+            positions = self.arm.commanded[self.order]
         if self.quirks.nan_velocities:
             velocities[:] = np.nan
         names = [*(cell.arm.joints[index] for index in self.order), cell.gripper.joint]

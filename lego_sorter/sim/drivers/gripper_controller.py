@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from lego_sorter.execution.joint_states import Stillness
+from lego_sorter.execution.supervisor import JAW_COUNT
 from lego_sorter.sim.drivers.quirks import Quirks
 from lego_sorter.sim.physics.world import World
 
@@ -35,7 +36,10 @@ class GripperController:
         return self._reading(self._world.robot.jaw_width() + jitter)
 
     def _reading(self, width: float) -> float:
-        return self._in_counts(self._world.cell.gripper.position_at(width), round)
+        gripper, quirks = self._world.cell.gripper, self._quirks
+        if quirks.shuts_short:
+            width = max(width, quirks.shuts_short * JAW_COUNT)
+        return self._in_counts(gripper.position_at(width), round)
 
     def _in_counts(self, position: float, whole: Callable[[float], int]) -> float:
         """A position as the gripper's register holds it, if it has one; `whole` rounds a count."""

@@ -1,12 +1,13 @@
 """The physics: a cell, a scene's pieces, and a watch on what a real arm would not survive."""
 
 from itertools import chain, compress, repeat
-from typing import Any, Self
+from typing import Any
 
 import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 from shapely import MultiPoint, Polygon
+from typing_extensions import Self
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.errors import BadInput, Fault

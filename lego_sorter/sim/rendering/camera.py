@@ -69,14 +69,15 @@ class SimulatedCamera:
         self._table_from_tile = transform((*offset, 0), about_z(grain.uniform(0, np.pi)) * TEXEL)
         self._marks = Marks(area, world.seed) if world.scene.table == "marked" else None
         device = np.random.default_rng([world.seed, DEVICE_STREAM])
-        self._rng = np.random.default_rng([world.seed, NOISE_STREAM, light_seed])
+        noise = np.random.SeedSequence([world.seed, NOISE_STREAM, light_seed])
+        self._rng = np.random.default_rng(noise)
         meter = AutoExposure.draw(device)
         self._meter = meter if auto_exposure and self.light.kind.auto_exposure else None
         self.exposure = ManualExposure(np.random.default_rng([world.seed, DIAL_STREAM]))
         self._depth_sensor = None
         if world.cell.camera.depth:
             pinhole = ideal_camera(self._true_lens, np.eye(4))
-            self._depth_sensor = DepthSensor(pinhole, device, self._rng.spawn(1)[0])
+            self._depth_sensor = DepthSensor(pinhole, device, np.random.default_rng(noise.spawn(1)[0]))
         self._pictures: dict[int, Array] = {}
         self._last: _Exposure | None = None
 

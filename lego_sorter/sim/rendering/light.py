@@ -5,9 +5,9 @@ a fifth of the light.
 """
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
+from typing_extensions import Self
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.layout import Area

@@ -1,9 +1,9 @@
 """The ideal camera in which a frame is rendered before a lens distorts it."""
 
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
+from typing_extensions import Self
 
 from lego_sorter.cell.geometry import Array, apply
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Self
 
 import cv2
 import numpy as np
+from typing_extensions import Self
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.lens import Lens

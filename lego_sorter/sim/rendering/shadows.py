@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import cv2
 import numpy as np
 from scipy.spatial import ConvexHull
+from typing_extensions import Self
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.sim.rendering.light import Lamp
@@ -57,7 +57,7 @@ class ShadowMap:
 
     def hides(self, points: Array) -> Array:
         """Whether a caster stands between the lamp and each of the points (3, n)."""
-        forms = np.vstack([self._pixel_from_point, self._along], dtype=np.float32)
+        forms = np.vstack([self._pixel_from_point, self._along]).astype(np.float32)
         x, y, z, along = forms[:, :3] @ points + forms[:, 3:]
         z = np.maximum(z, 1e-3)
         columns = np.clip(x / z + 0.5, 0, self._camera.width - 1).astype(np.int32)

@@ -2,9 +2,10 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
+from typing_extensions import Self
 
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.fields import (
@@ -87,7 +88,7 @@ class Piece(Section):
 
     @property
     def rgb(self) -> tuple[int, ...]:
-        return tuple(COLOURS[self.colour].to_bytes(3))
+        return tuple(COLOURS[self.colour].to_bytes(3, "big"))
 
     @property
     def is_bulky(self) -> bool:

@@ -16,7 +16,7 @@ def own_colour(image: Array, mask: Array) -> Rgb:
     pixels = image[depth >= min(0.25 * depth.max() + 1, depth.max())]
     pixels = pixels[:: len(pixels) // MOST_SAMPLES + 1].astype(np.float32)
     level = pixels.sum(axis=1)
-    low, high = np.percentile(level, LIT, method="nearest")
+    low, high = np.sort(level)[np.rint(np.divide(LIT, 100) * (len(level) - 1)).astype(int)]
     return as_rgb(pixels[(level >= low) & (level <= high)].mean(axis=0))
 
 

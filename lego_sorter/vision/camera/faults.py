@@ -39,6 +39,18 @@ class FeaturelessImage(Fault):
 
 
 @dataclass(eq=False)
+class LensDisagrees(Fault):
+    how: str
+
+    def __str__(self) -> str:
+        return (
+            f"the camera's model disagrees with what it sees from two places: {self.how}; "
+            "unless something moved meanwhile, see that camera.info is this camera's own, and "
+            "that camera.rectified and camera.pose are right"
+        )
+
+
+@dataclass(eq=False)
 class TooManyObjects(Fault):
     count: int
     limit: int

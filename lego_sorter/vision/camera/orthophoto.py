@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import cv2
 import numpy as np
+from typing_extensions import Self
 
 from lego_sorter.cell.geometry import Array, about_z
 from lego_sorter.cell.layout import Area

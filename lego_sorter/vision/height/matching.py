@@ -1,11 +1,11 @@
 """Match a silhouette's edges between two views, along the baseline. Lengths are in pixels."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from typing_extensions import Self
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks

@@ -1,10 +1,10 @@
 """Two views in one orthophoto's pixels, brought to agree on the bare table."""
 
 from dataclasses import dataclass, replace
-from typing import Self
 
 import cv2
 import numpy as np
+from typing_extensions import Self
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks

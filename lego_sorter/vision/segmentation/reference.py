@@ -5,10 +5,10 @@ evidence for bare table where it shows, and against it where it should show and 
 """
 
 from dataclasses import dataclass
-from typing import Self
 
 import cv2
 import numpy as np
+from typing_extensions import Self
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks

@@ -88,6 +88,7 @@ def test_colour_waits_for_the_depth_of_the_nearest_stamp():
 )
 def test_both_encodings_give_metres_and_nan_for_no_reading(encoding, values):
     depth = conversions.depth_from(conversions.image_msg(values, Header(), encoding))
-    np.testing.assert_array_equal(depth, np.float32([[0.42, np.nan, np.nan, np.nan]]), strict=True)
+    np.testing.assert_array_equal(depth, np.float32([[0.42, np.nan, np.nan, np.nan]]))
+    assert depth.dtype == np.float32
     sent = conversions.depth_msg(depth, Header(), encoding)
     np.testing.assert_array_equal(conversions.depth_from(sent), depth)

@@ -1,8 +1,10 @@
-"""Fourteen ways in which this job has gone wrong for others, each named by its report."""
+"""Ways in which this job has gone wrong for others, each named by its report."""
 
 import os
 import signal
 import time
+from collections import defaultdict
+from dataclasses import replace
 
 import cv_bridge
 import numpy as np
@@ -15,8 +17,11 @@ from std_msgs.msg import Header
 from lego_sorter.bench.faults.over_ros import driver_notes
 from lego_sorter.bench.trials import simulation_over_ros
 from lego_sorter.cell.iiwa import MAX_ACCELERATION
+from lego_sorter.clustering import WeightedKMeans
+from lego_sorter.execution.faults import Stopped
 from lego_sorter.execution.frame_gate import FrameGate
 from lego_sorter.execution.joint_states import JointStates
+from lego_sorter.execution.supervisor import Supervisor
 from lego_sorter.motion.timing import Limits
 from lego_sorter.motion.trajectory import Trajectory
 from lego_sorter.ros import conversions
@@ -182,6 +187,63 @@ def test_vision_opencv_535_cv_bridge_works_beside_this_numpy():
     bridge = cv_bridge.CvBridge()
     decoded = bridge.imgmsg_to_cv2(bridge.cv2_to_imgmsg(picture, "bgr8"), "rgb8")
     assert np.array_equal(decoded, picture[..., ::-1])
+
+
+@pytest.mark.parametrize("driver", ["robotiq_2f_85", "robotiq_2f_85_parallel"])
+def test_a_stop_stops_jaws_whose_goal_has_already_ended(driver):
+    with local_cell(TWO, 0, cell_with(gripper={"driver": driver})) as local:
+        supervisor = Supervisor(local.cell, local, defaultdict(float))
+        supervisor.open_jaws(0.085)
+        request = supervisor.start_jaws(0.0)
+        supervisor.pause(0.1)
+        assert request.done == driver.endswith("parallel")
+        width = local.world.robot.jaw_width()
+        supervisor.give_up(Stopped())
+        for _ in range(100):
+            local.idle()
+        assert local.world.robot.jaw_width() == pytest.approx(width, abs=0.004)
+
+
+def test_jaws_whose_link_is_lost_end_the_sort_although_their_stamps_are_fresh(monkeypatch):
+    with local_cell(TWO) as local:
+        move_jaws = local.move_jaws
+
+        def unplugged_at_the_grip(width, gripping):
+            if gripping and local.sorter.ledger.grip.target:
+                monkeypatch.setattr(local.world.robot, "drive_jaws", lambda _: None)
+            return move_jaws(width, gripping)
+
+        local.move_jaws = unplugged_at_the_grip
+        assert "the jaws did not move at all" in str(local.sort().ending)
+
+
+def test_rosmaster_4_nothing_moves_once_a_second_publisher_is_there():
+    with local_cell(TWO) as local:
+        before = local.world.robot.joint_state()[0]
+        local.rival_publisher = lambda: "/a and /b publish /joint_states"
+        assert "/a and /b" in str(local.sort().ending)
+        assert local.world.robot.joint_state()[0] == pytest.approx(before, abs=1e-4)
+
+
+def test_an_lbr_of_before_2_1_3_lags_by_a_tenth_of_a_second_and_still_sorts(monkeypatch):
+    monkeypatch.setitem(DRIVER_QUIRKS["lbr_fri_ros2_stack"], "arm_lag", 0.1)
+    assert sorts_rightly(cell_with(arm={"driver": "lbr_fri_ros2_stack", "speed": 0.3}))
+
+
+@pytest.mark.parametrize("camera", [{}, {"depth": None}])
+def test_image_pipeline_1035_a_lens_that_two_views_refute_stops_the_sort_before_a_pick(camera):
+    with local_cell(bricks("2x4 green 4", "2x2 red 4"), 0, cell_with(camera=camera)) as local:
+        local.empty = None
+        local.drivers.camera.lens = replace(DEFAULT_LENS, distortion=np.array([-0.3, 0, 0, 0, 0]))
+        run = local.sort()
+    assert "the camera's model disagrees with what it sees" in str(run.ending)
+    assert not run.placed
+
+
+def test_scikit_learn_25628_n_init_may_be_auto():
+    table = np.array([[0.0, 0], [0, 1], [9, 9], [9, 8]])
+    labels = WeightedKMeans(2, n_init="auto", random_state=0).fit_predict(table)
+    assert labels[0] == labels[1] != labels[2] == labels[3]
 
 
 # ros2 1609, a second goal that hangs, is in test_graph.py, whose planner takes five.

@@ -15,6 +15,8 @@ from cells import (
     read_json,
 )
 
+from lego_sorter.cell.cell import cell_from
+from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.files import shipped, yaml_text
 from lego_sorter.execution.joint_states import JointStates
 from lego_sorter.ros.client.cell_client import CellClient
@@ -23,26 +25,26 @@ from lego_sorter.ros.launch import graph
 from lego_sorter.ros.launch.node_group import NodeGroup
 from lego_sorter.ros.process import CellNode, run_beside, running
 from lego_sorter.ros.sim.publishers import SensorPublishers
+from lego_sorter.sim.scenes.cell import SIM_CELL
 from lego_sorter.task.run import Goal
 
-ROBOTIQ = {"length": 0.163, "body": [0.075, 0.15], "finger": [0.022, 0.008, 0.038]}
 WRIST = {"mount": "wrist", "pose": {"xyz": [-0.11, 0, 0.06], "rpy_deg": [0, 0, -90]}}
 SCHUNK = {"stroke": [{"position": 0, "width": 0}, {"position": 83, "width": 0.083}], "effort": 75}
 CELLS = {
     "lbr": {
         "arm": {"driver": "lbr_fri_ros2_stack", "model": "iiwa14", "flange": 0.126},
-        "tool": ROBOTIQ,
+        "tool": {"yaw_deg": 0},
         "gripper": {"driver": "robotiq_2f_85"},
         "camera": {"driver": "realsense_rgbd", **WRIST},
     },
     "iiwa_ros2": {
         "arm": {"driver": "iiwa_ros2", "model": "iiwa7", "flange": 0.154},
-        "tool": ROBOTIQ,
         "gripper": {"driver": "robotiq_2f_85_parallel"},
         "camera": {"driver": "usb_cam", **FIXED_CAMERA},
     },
     "kuka": {
         "arm": {"driver": "kuka_drivers", "model": "iiwa14", "flange": 0.152},
+        "tool": {"length": 0.163, "body": [0.075, 0.15], "finger": [0.022, 0.008, 0.038]},
         "gripper": {"driver": "schunk_egk", **SCHUNK},
         "camera": {"driver": "realsense", **WRIST},
     },
@@ -52,7 +54,24 @@ OTHER_CAMERAS = {"orbbec": ("rgb8", "16UC1"), "zed": ("bgra8", "32FC1")}
 
 def test_every_preset_is_worn():
     worn = {part["driver"] for cell in CELLS.values() for part in cell.values() if "driver" in part}
-    assert worn | set(OTHER_CAMERAS) == {file.stem for file in shipped("config").glob("*/*.yaml")}
+    presets = {file.stem for file in shipped("config").glob("*s/*.yaml")}
+    assert worn | {*OTHER_CAMERAS, "robotiq_hande"} == presets
+
+
+def test_a_hand_e_sorts_with_the_geometry_of_its_preset():
+    worn = cell_from(cell_content(gripper={"driver": "robotiq_hande"}, tool=None), SIM_CELL)
+    assert (worn.tool.length, worn.gripper.max_width) == (0.157, 0.05)
+    with local_cell(bricks("2x4 green", "2x2 red", bins=2), cell=worn) as local:
+        assert local.sort().outcome == "done"
+        assert each_class_has_its_own_bin(local.world.truth())
+
+
+def test_other_fingers_take_neither_the_presets_length_nor_its_root():
+    fingers = {"finger": [0.01, 0.004, 0.015]}
+    with pytest.raises(BadInput, match=r"state tool\.length"):
+        cell_from(cell_content() | {"tool": fingers}, SIM_CELL)
+    longer = cell_from(cell_content() | {"tool": fingers | {"length": 0.2}}, SIM_CELL)
+    assert longer.tool.finger_root is None
 
 
 @pytest.mark.parametrize("driver", OTHER_CAMERAS)
@@ -72,7 +91,6 @@ def test_a_depth_camera_is_read_as_its_driver_sends(driver):
 @pytest.mark.parametrize("name", CELLS)
 def test_a_whole_sort_at_the_default_speed(tmp_path, name):
     content = cell_content() | CELLS[name]
-    content["arm"] = content["arm"] | {"silence": 3.0}
     (tmp_path / "real.yaml").write_text(json.dumps(content))
     (tmp_path / "scene.yaml").write_text(yaml_text(bricks("2x4 green", "2x2 red", bins=2)))
     simulation = graph.simulation(str(tmp_path / "scene.yaml"), 0, tmp_path, tmp_path / "real.yaml")

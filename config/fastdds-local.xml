@@ -1,0 +1,20 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- fastdds.xml for ROS_LOCALHOST_ONLY=1, which adds a loopback transport of its own. -->
+<profiles xmlns="http://www.eprosima.com">
+  <transport_descriptors>
+    <transport_descriptor>
+      <transport_id>roomy_shm</transport_id>
+      <type>SHM</type>
+      <maxMessageSize>4194304</maxMessageSize>
+      <segment_size>12582912</segment_size>
+    </transport_descriptor>
+  </transport_descriptors>
+  <participant profile_name="lego_sorter" is_default_profile="true">
+    <rtps>
+      <userTransports>
+        <transport_id>roomy_shm</transport_id>
+      </userTransports>
+      <useBuiltinTransports>false</useBuiltinTransports>
+    </rtps>
+  </participant>
+</profiles>
