@@ -18,15 +18,15 @@ from typing_extensions import Self
 
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.fields import Count, Extent, Number, Section, canonical
-from lego_sorter.cell.files import read_yaml, shipped, validated
+from lego_sorter.cell.files import read_yaml, validated
 from lego_sorter.cell.geometry import Array, Box, Pose
-from lego_sorter.cell.grouping import GroupingSettings
+from lego_sorter.cell.grouping import MAX_BINS, GroupingSettings
 from lego_sorter.cell.hardware import Arm, Camera, Gripper, Tool
 from lego_sorter.cell.layout import Area, Bin, KeepOut, Table, bin_label
+from lego_sorter.cell.shipped import shipped
 from lego_sorter.cell.survey import BY_RULER, SURVEYED, Accuracy, Survey
 
 FORMAT = 1
-MAX_BINS = 24
 MAX_OBJECTS = 200  # in one look
 GRIPPER_PRESET_KEYS = ("interface", "action", "joint", "joint_states", "stroke", "effort")
 DRIVER_NAMES = {

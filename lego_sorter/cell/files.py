@@ -17,17 +17,6 @@ MAX_FILE_BYTES = 200_000  # the fullest scene is a twentieth of this
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def shipped(relative: str) -> Path:
-    """A file or folder that comes with the package, in a checkout or under an install prefix."""
-    return next(root / relative for root in _package_roots() if (root / "package.xml").is_file())
-
-
-def _package_roots() -> Iterator[Path]:
-    for parent in Path(__file__).resolve().parents:
-        yield parent
-        yield parent / "share" / "lego_sorter"
-
-
 def read_yaml(path: Path, kind: str = "safe") -> dict[str, Any]:
     """The mapping in a YAML file, or BadInput. With `kind` "rt" it keeps its comments."""
     return parsed_yaml(read_bytes(path), path, kind)

@@ -9,7 +9,7 @@ from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.fields import AnySpelling, Count, Number, Section, canonical
 from lego_sorter.cell.files import validated
 
-MAX_EXPONENT = 1000
+MAX_BINS, MAX_EXPONENT = 24, 1000
 
 
 class GroupingSettings(Section):

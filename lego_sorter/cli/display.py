@@ -68,7 +68,7 @@ def print_checks(checks: Sequence["Check"]) -> None:
 
 
 def print_grouping(grouping: "Grouping", bin_names: Sequence[str]) -> None:
-    from lego_sorter.sorting.descriptions import explanation
+    from lego_sorter.sorting.explanation import explanation
 
     if grouping.groups:
         rows = [(named(index, bin_names), words) for index, words in grouping.groups.items()]
@@ -86,7 +86,7 @@ def named(index: int, bin_names: Sequence[str]) -> str:
 
 
 def print_doubt() -> None:
-    from lego_sorter.report.record import DOUBTFUL
+    from lego_sorter.sorting.explanation import DOUBTFUL
 
     say(Text(DOUBTFUL, "bold"))
 

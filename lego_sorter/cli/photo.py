@@ -93,7 +93,8 @@ def _sort(
 
 
 def _show(result: "SortedPhoto", annotated: Path | None) -> None:
-    from lego_sorter.sorting.descriptions import counted, explanation
+    from lego_sorter.sorting.descriptions import counted
+    from lego_sorter.sorting.explanation import explanation
     from lego_sorter.vision.annotate import bin_colour
 
     found = counted(len(result.objects), "object") if result.objects else "no objects found"

@@ -16,9 +16,9 @@ def recluster(
     namespace: Namespace = "/",
 ) -> None:
     """Regroup every object seen so far. What is not given stays as it is. Never moves the arm."""
-    from lego_sorter.cell.cell import MAX_BINS
-    from lego_sorter.cell.grouping import GroupingSettings, revised
-    from lego_sorter.ros.client.cell_client import CellClient
+    from lego_sorter.cell.grouping import MAX_BINS, GroupingSettings, revised
+    from lego_sorter.ros.client.owner_client import OwnerClient
+    from lego_sorter.ros.grouping_messages import grouping_from
 
     if n_clusters and not 1 <= n_clusters <= MAX_BINS:
         raise BadInput(f"n_clusters: {n_clusters} should be 1 up to the number of bins")
@@ -26,9 +26,7 @@ def recluster(
     changes |= {"weighting": weighting, "exponent": exponent}
     revised(GroupingSettings(), changes, MAX_BINS)  # a misspelling needs no cell to be refused
 
-    def ask(remote: CellClient) -> None:
-        message, grouping = remote.recluster(**changes)
-        print_grouping(grouping, [remote.bin_names.get(index, "") for index in range(MAX_BINS)])
-        say(message)
-
-    CellClient.do(namespace, ask)
+    message, clusters = OwnerClient.do(namespace, lambda remote: remote.recluster(**changes))
+    names = {group.bin: group.name for group in clusters.groups}
+    print_grouping(grouping_from(clusters), [names.get(index, "") for index in range(MAX_BINS)])
+    say(message)

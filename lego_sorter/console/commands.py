@@ -4,9 +4,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from lego_sorter.cell.cell import MAX_BINS, MAX_OBJECTS
+from lego_sorter.cell.cell import MAX_OBJECTS
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.fields import Count, Number, Section
+from lego_sorter.cell.grouping import MAX_BINS
 from lego_sorter.ros.client.console_client import ConsoleClient
 from lego_sorter.sim.scenes.scene import named_scenes
 
@@ -55,7 +56,7 @@ class Recluster(Command):
     exponent: Annotated[Number, Field(gt=0)] | None = None
 
     def run(self, cell: ConsoleClient) -> str:
-        return cell.recluster(**self.model_dump(exclude={"tick"}, exclude_none=True))
+        return cell.recluster(**self.model_dump(exclude={"tick"}, exclude_none=True))[0]
 
 
 class Speed(Command):

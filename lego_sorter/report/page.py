@@ -12,8 +12,7 @@ from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.cell.layout import bin_label
 from lego_sorter.report.feature_plot import feature_strips
 from lego_sorter.report.pictures import PICTURE_PIXELS, THUMBNAIL_PIXELS, jpeg, squares_around
-from lego_sorter.sorting.descriptions import explanation
-from lego_sorter.sorting.groups import Decider
+from lego_sorter.sorting.explanation import Decider, explanation
 from lego_sorter.vision.annotate import bin_colour
 from lego_sorter.vision.detection import Detection
 

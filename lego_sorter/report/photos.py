@@ -12,8 +12,8 @@ from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.report.folders import make_folder, new_folder, unused
 from lego_sorter.report.page import Section, Shown, data_uri, render_page, thumbnails
-from lego_sorter.report.record import DOUBTFUL
 from lego_sorter.sorting.descriptions import counted, describe
+from lego_sorter.sorting.explanation import DOUBTFUL
 from lego_sorter.sorting.partition import Partition
 from lego_sorter.vision.annotate import annotate
 from lego_sorter.vision.detection import Detection

@@ -8,7 +8,6 @@ from lego_sorter.vision.detection import Detection
 
 FORMAT = 1
 ADDED_KEYS: dict[str, Any] = {"bin_names": [], "decided_by": ""}  # a run of 0.1.0 has none
-DOUBTFUL = "This grouping is doubtful: another would fit nearly as well."
 
 
 def report_of(run: Run) -> dict[str, Any]:

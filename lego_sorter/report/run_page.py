@@ -5,8 +5,9 @@ import numpy as np
 from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.report.folders import write_whole
 from lego_sorter.report.page import Section, Shown, data_uri, render_page, thumbnails
-from lego_sorter.report.record import DOUBTFUL, measured_from
+from lego_sorter.report.record import measured_from
 from lego_sorter.report.stored_run import StoredRun
+from lego_sorter.sorting.explanation import DOUBTFUL
 
 
 def write_run_page(run: StoredRun) -> None:

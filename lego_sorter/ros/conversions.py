@@ -1,7 +1,6 @@
 """Convert the library's values to ROS messages and back."""
 
 import array
-from collections.abc import Sequence
 from typing import Any
 
 import cv2
@@ -15,12 +14,9 @@ from std_msgs.msg import Header
 
 from lego_sorter import msg
 from lego_sorter.cell.errors import Fault
-from lego_sorter.cell.files import validated
 from lego_sorter.cell.geometry import Array, transform
-from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.cell.height_map import HeightMap
 from lego_sorter.cell.lens import Lens
-from lego_sorter.sorting.groups import Grouping
 from lego_sorter.vision.detection import Detection, View
 
 DEPTH_UNITS = {"16UC1": 1000, "32FC1": 1}  # to the metre, by REP 118
@@ -149,7 +145,7 @@ def lens_from(info: CameraInfo, image: Image, rectified: bool = False) -> Lens:
     lens = calibrated.cropped((region.x_offset, region.y_offset), size, binning)
     if (lens.width, lens.height) != (image.width, image.height):
         raise Fault(
-            f"the camera was calibrated for {lens.width} × {lens.height} but delivers "
+            f"the camera was calibrated at {lens.width} × {lens.height} but delivers "
             f"{image.width} × {image.height}; calibrate it at the size that it runs at"
         )
     return lens
@@ -230,47 +226,3 @@ def view_from(objects: msg.Objects, grid: msg.HeightMap) -> View:
         blocked=objects.blocked,
         height_map=height_map,
     )
-
-
-def clusters_msg(grouping: Grouping, bin_names: Sequence[str]) -> msg.Clusters:
-    return msg.Clusters(
-        ids=list(grouping.bins),
-        bins=list(grouping.bins.values()),
-        groups=[
-            msg.Group(bin=index, name=bin_names[index], description=text)
-            for index, text in grouping.groups.items()
-        ],
-        features=list(grouping.weights),
-        weights=[float(weight) for weight in grouping.weights.values()],
-        doubtful=bool(grouping.doubtful),
-        outliers=list(grouping.outliers),
-        notes=list(grouping.notes),
-        settings=msg.Settings(**grouping.settings.model_dump()),
-        decided_by=grouping.decided_by,
-        revision=grouping.revision,
-    )
-
-
-def grouping_from(message: msg.Clusters) -> Grouping:
-    keys = GroupingSettings.model_fields
-    return Grouping(
-        validated(
-            GroupingSettings, {key: getattr(message.settings, key) for key in keys}, "settings"
-        ),
-        dict(zip(message.ids, message.bins, strict=True)),
-        {group.bin: group.description for group in message.groups},
-        dict(zip(message.features, message.weights, strict=True)),
-        message.doubtful,
-        tuple(message.outliers),
-        tuple(message.notes),
-        message.decided_by,
-        message.revision,
-    )
-
-
-def optional_bins(indices: Sequence[int]) -> list[int | None]:
-    return [None if index < 0 else index for index in indices]
-
-
-def bin_or_none(index: int | None) -> int:
-    return -1 if index is None else index

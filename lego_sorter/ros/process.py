@@ -27,7 +27,7 @@ from rclpy.task import Future
 from threadpoolctl import threadpool_limits
 
 from lego_sorter.cell.errors import BadInput, Fault
-from lego_sorter.cell.files import shipped
+from lego_sorter.cell.shipped import shipped
 from lego_sorter.ros.names import distribution
 from lego_sorter.ros.signals import Interrupted
 

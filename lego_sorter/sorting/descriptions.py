@@ -1,6 +1,6 @@
-"""Text for people: the names of colours, and descriptions of objects, groups and weights."""
+"""Text for people: the names of colours, and descriptions of objects and groups."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from colorsys import rgb_to_hsv
 from itertools import compress
 from typing import Literal
@@ -9,19 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lego_sorter.sorting.features import MID_GREY, By
-from lego_sorter.sorting.groups import Decider
 from lego_sorter.sorting.linkage import kinds_of
 from lego_sorter.vision.detection import Detection
 
 Unit = Literal["m", "px"]  # of the objects' lengths; metres are told as millimetres
 
 MOST_COLOURS, MOST_SIZES = 3, 2  # that are listed for one group, to keep it to a line
-SLIGHT = 0.02  # a feature with less than this share of the weight is not said to have decided
-DECIDERS = {
-    "linkage": "linkage, since the kinds fit the bins; they differ in ",
-    "nearest": "linkage, and by the nearest group once no bin was free; the kinds differ in ",
-    "k-means": "K-means, which weighed ",
-}
 
 GAINS = (0.85, 1.9)  # the most that is put down to exposure; the rest is the table's own shade
 DARK_TABLE = 60  # levels: below this the table is dark itself, and says little about the light
@@ -58,19 +51,6 @@ def describe(objects: Sequence[Detection], unit: Unit = "m") -> str:
     if not objects:
         return "no objects"
     return f"{_colours(objects)}, {_sizes(objects, unit)}, {counted(len(objects), 'object')}"
-
-
-def deciding_features(features: Sequence[str], weights: Sequence[float]) -> str:
-    """Such as "length 55%, green-red 41%", the heaviest first."""
-    ranked = sorted(zip(features, weights, strict=True), key=lambda pair: -pair[1])
-    return ", ".join(f"{name} {weight:.0%}" for name, weight in ranked if weight >= SLIGHT)
-
-
-def explanation(decided_by: Decider, weights: Mapping[str, float]) -> str:
-    """What decided a grouping, to follow "by". Empty if there was nothing to decide."""
-    if not decided_by:
-        return ""
-    return DECIDERS[decided_by] + deciding_features(list(weights), list(weights.values()))
 
 
 def describe_likes(obj: Detection, by: By) -> str:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING
 
 from lego_sorter.cell.grouping import GroupingSettings
-from lego_sorter.vision.detection import Detection
+from lego_sorter.sorting.explanation import Decider
 
-# linkage: each kind has a bin. nearest: so had each until a later one found none free.
-Decider = Literal["", "linkage", "nearest", "k-means"]
+if TYPE_CHECKING:  # `lego-sorter recluster` needs a Grouping, and none of vision's libraries
+    from lego_sorter.vision.detection import Detection
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Item:
     """A tracked object, with the bin that it lies in if it has been placed."""
 
     id: int
-    measured: Detection
+    measured: "Detection"
     placed_bin: int | None = None
     assigned_bin: int | None = None  # by the owner
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lego_sorter.cell.layout import bin_label
 from lego_sorter.sorting.descriptions import name_object
-from lego_sorter.sorting.features import feature_names, robust_features, unlikeness
+from lego_sorter.sorting.features import ALIKE, feature_names, robust_features, unlikeness
 from lego_sorter.sorting.groups import Grouping, Item
 from lego_sorter.sorting.linkage import kinds_of
 from lego_sorter.sorting.partition import shares
@@ -54,6 +54,10 @@ def _extended(
     distances = unlikeness([measured[index] for index in new], measured, by)
     kinds = kinds_of(measured, by) if len(new) else np.zeros(len(items), int)
     members, other_kind = np.bincount(kinds)[kinds[new]], kinds[new, None] != kinds
+    if by == "both":
+        # A shadow or a flush neighbour spoils a size and leaves the colour, so that counts first.
+        other_colour = unlikeness([measured[index] for index in new], measured, "colour") > ALIKE
+        distances[other_colour & other_kind] += distances.max(initial=0)
     # The penalty puts any object of the same kind nearer than all others.
     penalty = distances.max(initial=0)
     distances[other_kind] += penalty

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -10,8 +11,8 @@ from scipy.spatial.distance import pdist
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.grouping import GroupingSettings
-from lego_sorter.clustering import DImpact, WeightedKMeans
 from lego_sorter.sorting.confidence import is_doubtful
+from lego_sorter.sorting.explanation import Decider
 from lego_sorter.sorting.features import (
     ALIKE,
     feature_names,
@@ -19,9 +20,12 @@ from lego_sorter.sorting.features import (
     raw_noise,
     robust_features,
 )
-from lego_sorter.sorting.groups import Decider
 from lego_sorter.sorting.linkage import centres, in_order, kinds_for, kinds_of
 from lego_sorter.vision.detection import Detection
+
+# Imported where it is used: scikit-learn takes a second, and linkage often decides without it.
+if TYPE_CHECKING:
+    from lego_sorter.clustering import WeightedKMeans
 
 # Of the heaviest feature's scale. No exponent makes a robust feature lighter than this, so that
 # kinds which differ only in a light feature can still be told apart in floating point.
@@ -91,7 +95,7 @@ def _robust(
     scale = np.maximum(weigher.fit(rows).scale_, LIGHTEST)
     variances = (rows * scale).var(axis=0)
     at_centres = centres(rows * scale, kinds)[kinds]
-    plain = WeightedKMeans(n_groups, weighting="uniform", standardize=False, random_state=0)
+    plain = _model(GroupingSettings(weighting="uniform"), n_groups).set_params(standardize=False)
     plain.fit(_training_rows(at_centres, outliers, n_groups))
     return plain.predict(at_centres), variances
 
@@ -117,7 +121,9 @@ def _published(
     return model.predict(rows), model.weigh(training).var(axis=0)
 
 
-def _model(settings: GroupingSettings, count: int) -> WeightedKMeans:
+def _model(settings: GroupingSettings, count: int) -> "WeightedKMeans":
+    from lego_sorter.clustering import WeightedKMeans
+
     return WeightedKMeans(
         count, weighting=settings.weighting, exponent=settings.exponent, random_state=0
     )
@@ -125,6 +131,8 @@ def _model(settings: GroupingSettings, count: int) -> WeightedKMeans:
 
 def _d_impact(rows: Array, noise: Array | float) -> tuple[Array, Array]:
     """The rows after D-IMPACT, and which are outliers: those with no other row alike."""
+    from lego_sorter.clustering import DImpact
+
     points = rows / noise
     diameter = pdist(points).max()
     if diameter <= ALIKE:

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import ClassVar, Literal
 
 from lego_sorter.cell.geometry import Array
-from lego_sorter.sorting.descriptions import counted, explanation
+from lego_sorter.sorting.descriptions import counted
+from lego_sorter.sorting.explanation import explanation
 from lego_sorter.sorting.groups import Grouping
 from lego_sorter.state.tracker import Track
 

@@ -4,8 +4,9 @@ from cells import cell_content, cell_with
 
 from lego_sorter.cell.cell import load_cell, with_camera_pose
 from lego_sorter.cell.errors import BadInput
-from lego_sorter.cell.files import shipped, yaml_text
+from lego_sorter.cell.files import yaml_text
 from lego_sorter.cell.geometry import Pose
+from lego_sorter.cell.shipped import shipped
 from lego_sorter.sim.scenes.cell import SIM_CELL
 
 TEXT = SIM_CELL.read_text()

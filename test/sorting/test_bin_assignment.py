@@ -99,3 +99,10 @@ def test_d_impact_reports_an_outlier_and_still_gives_it_a_bin():
     answer = group(BinAssigner(GroupingSettings(d_impact=True), [""] * 3), "a", objects)
     assert answer.outliers == (9,)
     assert answer.bins[9] in range(3)
+
+
+def test_with_no_free_bin_a_newcomer_joins_its_own_colour_before_its_own_size(assigner):
+    objects = [brick("red", (1, 1)), brick("green", (8, 2)), brick("blue", (2, 2))]
+    first = group(assigner, "a", items(objects, {0: 0, 1: 1, 2: 2}))
+    later = group(assigner, "a", items([*objects, brick("red", (8, 2))], first.bins))
+    assert later.bins[3] == first.bins[0]

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from lego_sorter.sim.scenes.scene import COLOURS
-from lego_sorter.sorting.descriptions import deciding_features, describe, name_object
+from lego_sorter.sorting.descriptions import describe, name_object
+from lego_sorter.sorting.explanation import deciding_features
 from lego_sorter.vision.detection import Detection
 
 

@@ -202,3 +202,14 @@ def test_unlikeness_tells_classes_apart_and_ignores_the_company():
     assert unlikeness(first[:1], first[8:], "both")[0, 0] == pytest.approx(apart[0, 8])
     assert unlikeness(first, [], "size").shape == (9, 0)
     assert unlikeness([], [], "colour").shape == (0, 0)
+
+
+def test_a_piece_in_shadow_takes_no_bin_that_a_class_needs():
+    seen = [
+        Detection((164, 99, 97), (111, 66, 66), 0.048, 0.016),
+        Detection((255, 223, 219), (231, 139, 137), 0.047, 0.0136),
+        Detection((254, 142, 97), (227, 137, 134), 0.048, 0.016),
+        Detection((17, 16, 19), (89, 54, 53), 0.031, 0.007),
+    ]
+    assert partition(seen, GroupingSettings(), 4).labels == (0, 1, 2, 3)
+    assert partition(seen, GroupingSettings(), 3).labels == (0, 0, 1, 2)

@@ -12,14 +12,13 @@ from rclpy.action import ActionClient
 from std_srvs.srv import Trigger
 
 from lego_sorter.action import Sort
-from lego_sorter.cell.errors import BadInput, Fault
-from lego_sorter.ros.client.service_client import REPLY_TIME, ServiceClient
-from lego_sorter.ros.conversions import grouping_from
+from lego_sorter.cell.errors import Fault
+from lego_sorter.ros.client.owner_client import OwnerClient
+from lego_sorter.ros.client.service_client import REPLY_TIME
 from lego_sorter.ros.drivers.checks import server_count
 from lego_sorter.ros.heartbeats import SILENCE, Census
 from lego_sorter.ros.launch.node_group import START_TIME
 from lego_sorter.ros.process import CENSUS_TIME, DISCOVERY_TIME, LINGER, wait_until
-from lego_sorter.sorting.groups import Grouping
 from lego_sorter.srv import Recluster
 from lego_sorter.task.events import Kind
 from lego_sorter.task.run import Goal
@@ -44,7 +43,7 @@ class SortResult:
     report: dict[str, Any]
 
 
-class CellClient(ServiceClient):
+class CellClient(OwnerClient):
     """A client of the planner's sort action, and of the cell's services."""
 
     def __init__(self, namespace: str) -> None:
@@ -52,7 +51,6 @@ class CellClient(ServiceClient):
         self._action, self._census_ends = "planner/sort", time.monotonic() + CENSUS_TIME
         self._sort = ActionClient(self, Sort, self._action)
         self._census = Census(self)
-        self.bin_names: dict[int, str] = {}  # of the groups that a recluster has named
         self._callers["clusterer/recluster"] = self.create_client(Recluster, "clusterer/recluster")
 
     def await_simulation(
@@ -72,13 +70,6 @@ class CellClient(ServiceClient):
 
         if not wait_until(lambda: give_up() or is_up(), START_TIME, interrupt):
             raise Fault(f"the nodes did not find each other within {START_TIME:.0f} s")
-
-    def recluster(self, **changes: Any) -> tuple[str, Grouping]:
-        reply = self.call(Recluster, "clusterer/recluster", **changes)
-        if not reply.success:
-            raise BadInput(reply.message)
-        self.bin_names |= {group.bin: group.name for group in reply.clusters.groups}
-        return reply.message, grouping_from(reply.clusters)
 
     def sort(
         self,

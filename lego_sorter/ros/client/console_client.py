@@ -9,10 +9,10 @@ from std_srvs.srv import Trigger
 
 from lego_sorter.action import Sort
 from lego_sorter.cell.errors import BadInput, Fault
-from lego_sorter.ros.client.owner_client import OwnerClient, accepted
+from lego_sorter.ros.client.owner_client import OwnerClient
 from lego_sorter.ros.heartbeats import Census
 from lego_sorter.ros.process import not_sent, wait_until
-from lego_sorter.srv import GetPicture, GetRunPage, Recluster
+from lego_sorter.srv import GetPicture, GetRunPage
 
 NODES = ("planner", "clusterer", "feature_extractor")
 
@@ -61,9 +61,6 @@ class ConsoleClient(OwnerClient):
         if not sent.result().accepted:
             raise Fault("a sort is already running")
         return "looking" if look_only else "sorting"
-
-    def recluster(self, **changes: Any) -> str:
-        return accepted(self.call(Recluster, "clusterer/recluster", **changes))
 
     def set_speed(self, **speeds: float) -> str:
         parameters = [Parameter(name, value=v).to_parameter_msg() for name, v in speeds.items()]

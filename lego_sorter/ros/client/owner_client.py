@@ -6,7 +6,7 @@ from typing import Any
 from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.ros.client.service_client import ServiceClient
 from lego_sorter.ros.names import ADD_SERVICE
-from lego_sorter.srv import AddBatch, Assign, GetStatus
+from lego_sorter.srv import AddBatch, Assign, GetStatus, Recluster
 
 MAX_INDEX = 2**31 - 1  # of an id or a bin, in a message
 
@@ -15,6 +15,11 @@ class OwnerClient(ServiceClient):
     def status(self) -> dict[str, Any]:
         """The fields of srv/GetStatus.srv, as JSON values."""
         return as_json(self.call(GetStatus, "planner/status"))
+
+    def recluster(self, **changes: Any) -> tuple[str, Any]:
+        """The reply's words, and its msg/Clusters."""
+        reply = self.call(Recluster, "clusterer/recluster", **changes)
+        return accepted(reply), reply.clusters
 
     def assign(self, ids: Sequence[int], bin: int | None) -> str:
         """A `bin` of None leaves them on the table."""

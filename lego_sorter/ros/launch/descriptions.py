@@ -20,7 +20,8 @@ from launch_ros.actions import Node
 from launch import LaunchDescription
 from lego_sorter.cell.cell import Cell, load_cell
 from lego_sorter.cell.errors import BadInput
-from lego_sorter.cell.files import read_yaml, shipped
+from lego_sorter.cell.files import read_yaml
+from lego_sorter.cell.shipped import shipped
 from lego_sorter.ros import names
 from lego_sorter.ros.launch import graph
 

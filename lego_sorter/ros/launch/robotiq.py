@@ -10,7 +10,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchDescription
-from lego_sorter.cell.files import shipped
+from lego_sorter.cell.shipped import shipped
 
 NAMESPACE = "/gripper"
 INTERFACES = ["gripper_command", "parallel_gripper_command"]

@@ -1,13 +1,15 @@
 """The clusterer node: objects in, a bin for each out."""
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.files import validated
 from lego_sorter.cell.grouping import MAX_EXPONENT, GroupingSettings, revised
 from lego_sorter.msg import Clusters
-from lego_sorter.ros.conversions import clusters_msg, grouping_from, object_from, optional_bins
+from lego_sorter.ros.conversions import object_from
+from lego_sorter.ros.grouping_messages import clusters_msg, grouping_from, optional_bins
 from lego_sorter.ros.heartbeats import beat
 from lego_sorter.ros.nodes.cell_parameter import read_cell
 from lego_sorter.ros.parameters import Tunable, Tunables, Values
@@ -20,6 +22,7 @@ from lego_sorter.srv import GroupObjects, Recluster
 class Clusterer(CellNode):
     def __init__(self) -> None:
         super().__init__("clusterer")
+        import_module("lego_sorter.clustering")  # now, and not in the middle of a sort
         cell = read_cell(self)
         self._names, self._started = cell.bin_names, False
         self._assigner = BinAssigner(cell.grouping, self._names)

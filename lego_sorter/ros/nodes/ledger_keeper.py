@@ -9,7 +9,7 @@ from std_srvs.srv import Trigger
 from lego_sorter.cell.errors import BadInput, Fault
 from lego_sorter.execution.ports import Request
 from lego_sorter.msg import Clusters
-from lego_sorter.ros.conversions import grouping_from
+from lego_sorter.ros.grouping_messages import grouping_from
 from lego_sorter.ros.nodes.planner_ports import PlannerPorts
 from lego_sorter.ros.process import LATCHED, STEADY, CellNode
 from lego_sorter.sorting.groups import Grouping

@@ -11,6 +11,7 @@ from lego_sorter.execution.ports import Answer, Observation, Request
 from lego_sorter.ros import conversions
 from lego_sorter.ros.drivers.camera import FRAME_TIME
 from lego_sorter.ros.drivers.controllers import DriverClients
+from lego_sorter.ros.grouping_messages import bin_or_none, clusters_msg, grouping_from
 from lego_sorter.ros.heartbeats import SILENCE, Census
 from lego_sorter.ros.process import DISCOVERY_TIME, CellNode, not_sent, wait_until
 from lego_sorter.sorting.groups import Grouping, GroupingRequest
@@ -68,12 +69,12 @@ class PlannerPorts(DriverClients):
             epoch=question.epoch,
             ids=[item.id for item in items],
             objects=[conversions.object_msg(item.measured, with_shape=False) for item in items],
-            placed_bins=[conversions.bin_or_none(item.placed_bin) for item in items],
-            assigned_bins=[conversions.bin_or_none(item.assigned_bin) for item in items],
+            placed_bins=[bin_or_none(item.placed_bin) for item in items],
+            assigned_bins=[bin_or_none(item.assigned_bin) for item in items],
             reserved_bins=sorted(question.reserved),
         )
         if question.remembered:
-            asked.remembered = conversions.clusters_msg(question.remembered, self._cell.bin_names)
+            asked.remembered = clusters_msg(question.remembered, self._cell.bin_names)
         return self._call(self._group, asked, _read_grouping)
 
     def _one_node(self, name: str, interrupt: Callable[[], None]) -> Check:
@@ -132,6 +133,6 @@ def _read_observation(side: Frame | None, request: Request[Observation], reply: 
 
 def _read_grouping(request: Request[Grouping], reply: Any) -> None:
     if reply.success:
-        request.finish(conversions.grouping_from(reply.clusters))
+        request.finish(grouping_from(reply.clusters))
     else:
         request.fail(f"the clusterer: {reply.message}")

@@ -19,11 +19,11 @@ from lego_sorter.cell.lens import Frame
 from lego_sorter.execution.ports import Observation
 from lego_sorter.motion.drops import BinContents
 from lego_sorter.report.pictures import THUMBNAIL_PIXELS, jpeg, squares_around
-from lego_sorter.report.record import DOUBTFUL
-from lego_sorter.ros.conversions import bin_or_none
+from lego_sorter.ros.grouping_messages import bin_or_none
 from lego_sorter.ros.nodes.live_picture import LivePicture
 from lego_sorter.ros.process import CellNode
-from lego_sorter.sorting.descriptions import describe, explanation, name_object
+from lego_sorter.sorting.descriptions import describe, name_object
+from lego_sorter.sorting.explanation import DOUBTFUL, explanation
 from lego_sorter.sorting.groups import Grouping
 from lego_sorter.srv import GetPicture, GetRunPage, GetStatus
 from lego_sorter.state.ledger_file import LedgerFile

@@ -77,7 +77,9 @@ class SimulatedCamera:
         self._depth_sensor = None
         if world.cell.camera.depth:
             pinhole = ideal_camera(self._true_lens, np.eye(4))
-            self._depth_sensor = DepthSensor(pinhole, device, np.random.default_rng(noise.spawn(1)[0]))
+            self._depth_sensor = DepthSensor(
+                pinhole, device, np.random.default_rng(noise.spawn(1)[0])
+            )
         self._pictures: dict[int, Array] = {}
         self._last: _Exposure | None = None
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from lego_sorter.cell.cell import Cell, load_cell
 from lego_sorter.cell.errors import BadInput
-from lego_sorter.cell.files import shipped
+from lego_sorter.cell.shipped import shipped
 from lego_sorter.sim.scenes.scene import Scene
 
 SIM_CELL = shipped("config/sim.yaml")

@@ -17,7 +17,8 @@ from lego_sorter.cell.fields import (
     Section,
     canonical,
 )
-from lego_sorter.cell.files import read_yaml, shipped, validated
+from lego_sorter.cell.files import read_yaml, validated
+from lego_sorter.cell.shipped import shipped
 
 MAX_PIECES = 100
 PITCH = 0.008  # metres from stud to stud

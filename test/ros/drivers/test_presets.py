@@ -17,7 +17,8 @@ from cells import (
 
 from lego_sorter.cell.cell import cell_from
 from lego_sorter.cell.errors import BadInput
-from lego_sorter.cell.files import shipped, yaml_text
+from lego_sorter.cell.files import yaml_text
+from lego_sorter.cell.shipped import shipped
 from lego_sorter.execution.joint_states import JointStates
 from lego_sorter.ros.client.cell_client import CellClient
 from lego_sorter.ros.drivers.camera import CameraClient

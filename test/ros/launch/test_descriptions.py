@@ -3,7 +3,7 @@ import runpy
 import pytest
 
 from lego_sorter.cell.errors import BadInput
-from lego_sorter.cell.files import shipped
+from lego_sorter.cell.shipped import shipped
 
 pytest.importorskip("launch_ros", reason="launch_ros comes with ROS 2, and has no wheel")
 from launch import LaunchContext

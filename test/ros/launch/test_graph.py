@@ -68,8 +68,8 @@ def test_ros2_1609_goal_after_goal_with_reclusters_before_during_and_after():
         assert sort(remote, Goal(hover=True, picks=1)).outcome == "looked"
         assert sort(remote).outcome == "done"
 
-        message, grouping = remote.recluster(n_clusters=2)
-        assert (len(grouping.bins), len(grouping.groups)) == (9, 2)
+        message, clusters = remote.recluster(n_clusters=2)
+        assert (len(clusters.bins), len(clusters.groups)) == (9, 2)
         assert "placed objects now in another group's bin" in message
         remote.trigger("planner/bins_emptied")
         assert heard(remote, Clusters, "clusters", enough=lambda all: all and not all[-1].bins)
