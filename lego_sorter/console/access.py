@@ -4,6 +4,7 @@ import secrets
 import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from urllib.parse import urlsplit
 
 from aiohttp import web
 
@@ -70,10 +71,8 @@ class Access:
         """Any other name may be a stranger's, made to point at this host."""
         reached = request.transport and request.transport.get_extra_info("sockname")
         with suppress(ValueError):
-            return "Host" in request.headers and request.url.host in {
-                *self._names,
-                reached and reached[0],
-            }
+            name = urlsplit(f"//{request.headers.get('Host', '')}").hostname
+            return name is not None and name in {*self._names, reached and reached[0]}
         return False
 
 

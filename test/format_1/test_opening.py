@@ -1,6 +1,7 @@
-"""The files beside this one were written for, or by, release 0.1.0. They must never be edited."""
+"""The files beside this one are of format 1, as first released. They must never be edited."""
 
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 from cells import each_class_has_its_own_bin, local_cell
@@ -10,6 +11,8 @@ from lego_sorter.report.replay import replay
 from lego_sorter.report.run_page import write_run_page
 from lego_sorter.report.stored_run import open_run
 from lego_sorter.sim.scenes.scene import load_scene
+from lego_sorter.state.ledger import Ledger
+from lego_sorter.state.ledger_file import LedgerFile
 
 HERE = Path(__file__).parent
 
@@ -47,3 +50,14 @@ def test_the_run_gets_its_page_again(tmp_path):
     page = (folder / "report.html").read_text()
     assert "3 objects placed" in page
     assert "too big for the gripper" in page
+
+
+def test_the_ledger_opens_whole(tmp_path):
+    shutil.copy(HERE / "ledger.sqlite3", tmp_path)
+    with closing(LedgerFile(tmp_path)) as file:
+        ledger = Ledger(load_cell(HERE / "cell.yaml").simulated(2), file)
+        assert [run.outcome for run in file.runs(9)] == ["stopped"]
+    assert ledger.summary().startswith(
+        "1 object in bin 0; 1 object in bin 1; #1 (green 32 × 16 mm) in the jaws; "
+        "all that is red goes to bin 0; the grouping settings n_clusters 2, by colour"
+    )

@@ -79,8 +79,8 @@ def inpainted(values: Array, known: Array) -> Array:
         layers.append(cv2.pyrDown(layers[-1]))
     guess = layers[-1][..., :-1] / np.maximum(layers[-1][..., -1:], 1e-9)
     for layer in layers[:0:-1]:
-        # A copy, since OpenCV 4.5 refuses the strides that NumPy may give a single row.
-        coarse = cv2.resize(guess.copy(), layer.shape[1::-1]).reshape(*layer.shape[:2], -1)
+        rows = guess if len(guess) > 1 else guess[[0, 0]]  # OpenCV 4.5 refuses a single pixel
+        coarse = cv2.resize(rows, layer.shape[1::-1]).reshape(*layer.shape[:2], -1)
         guess = (layer[..., :-1] + 0.05 * coarse) / (layer[..., -1:] + 0.05)
     return cv2.resize(guess, known.shape[::-1])
 
