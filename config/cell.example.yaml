@@ -40,10 +40,10 @@ table:
   work_area: {centre: [0.57, 0.0], size: [0.26, 0.44]}
   object_height: 0.0096       # bricks; plates are 0.0032, Duplo 0.0192
 
-bins:                         # outside sizes; they count from 0
-  - {centre: [0.55, 0.32], size: [0.12, 0.14], height: 0.05}
-  - {centre: [0.55, -0.32], size: [0.12, 0.14], height: 0.05}
-  - {centre: [0.425, 0.32], size: [0.12, 0.14], height: 0.05}
+bins:                         # outside sizes; they count from 0. Keep them 85 mm from the work area
+  - {centre: [0.55, 0.375], size: [0.12, 0.14], height: 0.05}
+  - {centre: [0.55, -0.375], size: [0.12, 0.14], height: 0.05}
+  - {centre: [0.425, 0.375], size: [0.12, 0.14], height: 0.05}
 
 # Whatever else the arm could hit: walls, a camera's stand, where people sit.
 keep_out: []

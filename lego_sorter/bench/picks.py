@@ -10,6 +10,7 @@ from lego_sorter.bench.scenes import random_scene
 from lego_sorter.bench.trials import OnTrial, Trial, in_parallel, sort_in, sort_over_ros
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
+from lego_sorter.cell.iiwa import MAX_ACCELERATION
 from lego_sorter.execution.ports import Request
 from lego_sorter.motion.look_pose import look_pose
 from lego_sorter.motion.routes import RoutePlanner
@@ -61,7 +62,7 @@ def _timed_sort(scene: Scene, seed: int) -> tuple[Trial, dict[str, float]]:
     with World(simulated_cell(scene), scene, seed) as world:
         cell = _Recording(Drivers(world))
         trial = sort_in(cell)
-    planner, times = cell.sorter.planner, dict.fromkeys(("baseline", "bound", "direct_bound"), 0.0)
+    planner, times = cell.sorter.planner, dict.fromkeys(("baseline", "bound"), 0.0)
     fastest = cell.cell.arm.spec.max_velocity
     for leg in cell.legs:
         ends = leg.positions[0], leg.end
@@ -74,9 +75,14 @@ def _timed_sort(scene: Scene, seed: int) -> tuple[Trial, dict[str, float]]:
             if np.abs(end - start).max() > 1e-4:
                 path = Path(np.array([start, end]), fastest)
                 times["baseline"] += planner.limits.fastest(path).duration
-                times["bound"] += (np.abs(end - start) / fastest).max()
-        times["direct_bound"] += (np.abs(ends[1] - ends[0]) / fastest).max()
+        times["bound"] += least_time(np.abs(ends[1] - ends[0]), fastest, MAX_ACCELERATION)
     return trial, {"ours": trial.report["spent"]["arm"], **times}
+
+
+def least_time(angles: Array, velocity: Array, acceleration: Array) -> float:
+    """From rest to rest, if each joint turns by its angle within its own two limits alone."""
+    peak = np.minimum(velocity, np.sqrt(angles * acceleration))
+    return float((angles / np.maximum(peak, 1e-9) + peak / acceleration).max())
 
 
 def _above(planner: RoutePlanner, joints: Array, cell: Cell) -> Array:

@@ -199,8 +199,11 @@ class Supervisor:
         self.start_jaws(width)
         self.finish_jaws()
 
-    def close_jaws(self) -> float:
-        """Close as far as they go, and return the width at which they settle."""
+    def close_jaws(self, may_hold: bool = False) -> float:
+        """Close as far as they go, and return the width at which they settle.
+
+        Jaws that `may_hold` something already need not move, even if their goal never ends.
+        """
         gripper, before = self._cell.gripper, self.jaw_width()
         request = self.start_jaws(gripper.min_width, gripping=True)
         stillness = Stillness(JAW_JITTER)
@@ -211,7 +214,7 @@ class Supervisor:
             moved = before - width > 2 * JAW_JITTER
             if request.done and moved:
                 return still >= JAWS_STILL
-            return (request.done or moved) and still >= JAWS_STILL_UNCONFIRMED
+            return (request.done or moved or may_hold) and still >= JAWS_STILL_UNCONFIRMED
 
         self._wait(settled, "gripper", gripper.timeout, faults.JawsNotClosed(), self._ports.now)
         self._jaws = None  # cancelling a goal that is still open would loosen the grip

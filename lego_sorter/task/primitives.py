@@ -117,7 +117,8 @@ class Primitives:
     def close_on(self, target: Track, grasp: Grasp) -> bool:
         """Whether the jaws then hold the target and nothing else. If not, they open again."""
         self._ledger.closing(target, grasp)
-        before, width = self._supervisor.jaw_width(), self._supervisor.close_jaws()
+        before = self._supervisor.jaw_width()
+        width = self._supervisor.close_jaws(may_hold=before < grasp.width + TOO_WIDE)
         if abs(width - before) < JAW_JITTER and abs(before - grasp.opening) < JAWS_ARRIVED:
             raise JawsUnmoved  # a Robotiq's driver goes on reporting when its link is lost
         least = max(self._cell.gripper.min_width + EMPTY, TOO_NARROW * grasp.width)
@@ -154,7 +155,7 @@ class Primitives:
         gripper = self._cell.gripper
         narrowest, widest = gripper.min_width + EMPTY, gripper.max_width - EMPTY
         may_hold = narrowest < self._supervisor.jaw_width() < widest
-        if may_hold and (width := self._supervisor.close_jaws()) > narrowest:
+        if may_hold and (width := self._supervisor.close_jaws(may_hold)) > narrowest:
             return width
         self._ledger.jaws_emptied()
         return 0.0

@@ -1,4 +1,6 @@
-from lego_sorter.bench.picks import bench_picks
+import numpy as np
+
+from lego_sorter.bench.picks import bench_picks, least_time
 from lego_sorter.bench.scenes import random_scene
 from lego_sorter.bench.trials import Trial
 
@@ -22,9 +24,15 @@ def test_a_random_scene_has_as_many_classes_as_bins():
         assert len(scene.pieces) == 30
 
 
-def test_planned_motion_beats_the_baseline_and_is_near_the_bound():
+def test_planned_motion_beats_the_baseline_and_not_the_bound():
     """In simulated seconds, which no machine's speed changes."""
     figures = bench_picks(range(1), 0, lambda: None)
     assert figures["ours as a share of"]["baseline"] < 0.75
-    assert 1 < figures["ours as a share of"]["bound"] < 1.25
+    assert 1 < figures["ours as a share of"]["bound"] < 1.8
     assert figures["in-process"]["in_their_bin"] == 24
+
+
+def test_the_bound_is_a_triangle_or_a_trapezoid_of_velocity():
+    limits = np.array([1.0, 1.0]), np.array([2.0, 2.0])
+    assert least_time(np.array([0.125, 0]), *limits) == 0.5
+    assert least_time(np.array([0.125, 3]), *limits) == 3.5

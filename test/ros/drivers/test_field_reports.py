@@ -204,6 +204,20 @@ def test_a_stop_stops_jaws_whose_goal_has_already_ended(driver):
         assert local.world.robot.jaw_width() == pytest.approx(width, abs=0.004)
 
 
+def test_jaws_that_jitter_on_an_object_can_be_closed_again(monkeypatch):
+    monkeypatch.setitem(DRIVER_QUIRKS["robotiq_2f_85"], "finger_jitter", 0.0002)
+    with local_cell(TWO) as local:
+        ledger = local.sorter.ledger
+
+        def stopped_before_it_is_noted(_):
+            monkeypatch.delattr(ledger, "gripped")
+            raise Stopped
+
+        monkeypatch.setattr(ledger, "gripped", stopped_before_it_is_noted)
+        assert local.sort().outcome == "stopped"
+        assert local.sort().outcome == "done"
+
+
 def test_jaws_whose_link_is_lost_end_the_sort_although_their_stamps_are_fresh(monkeypatch):
     with local_cell(TWO) as local:
         move_jaws = local.move_jaws
