@@ -19,7 +19,7 @@ CELLS = 15  # along each side of a bin; odd, so that one is in the middle
 SPOTS_TRIED = 4
 # How dropped pieces lie. test_drops.py holds these against the physics.
 PACKING = 0.29  # the share of a heap that its pieces' bounding boxes fill
-# A piece this broad lands as it was held. Laid along the bin, such pieces lie flat and close.
+# A piece this broad or tall lands as it was held. Laid along the bin, such pieces lie close.
 BROAD, LAID_PACKING = 0.024, 0.55
 SCATTER = 0.005  # standard deviation of where a small piece ends up, around its spot
 SLUMP = 2 / 3  # the share of a mound that slides off it, to lower parts of the bin
@@ -131,7 +131,8 @@ class BinContents:
 
     def _is_laid(self, shape: Shape) -> bool:
         room = np.sort(self._inside) - 2 * WALL_ROOM
-        return bool(BROAD <= shape.width <= room[0] and shape.length <= room[1])
+        is_big = max(shape.width, shape.height) >= BROAD
+        return bool(is_big and shape.width <= room[0] and shape.length <= room[1])
 
     def _loose_volume(self, shape: Shape) -> float:
         packing = LAID_PACKING if self._is_laid(shape) else PACKING

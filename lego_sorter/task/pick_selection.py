@@ -10,6 +10,7 @@ import numpy as np
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.height_map import NOBODY
+from lego_sorter.motion.drops import fits_bin
 from lego_sorter.motion.failures import TooTall
 from lego_sorter.motion.grasps import WIDE_CLEARANCES, Grasp, grasp_options, skewed, spare_room
 from lego_sorter.motion.occupancy import Occupancy
@@ -151,6 +152,7 @@ class PickSelector:
         own = tracks.index(each)
         deep, wide = each.failed_picks > 0, own in others.owners
         options = grasp_options(shape_of(each), self._cell, self._planner.sides, deep, wide)
+        options = [grasp for grasp in options if self._can_be_dropped(grasp)] or options
         if (others.ceilings > self._cell.tool.finger[2] - NUDGE).any():
             options += self._skewed(each, options, others)
         picks = []
@@ -162,6 +164,11 @@ class PickSelector:
                 first, near = {tracks[k] for k in blockers}, {tracks[k] for k in nearby}
                 picks.append(Pick(each, grasp, first, near, self._planner))
         return picks
+
+    def _can_be_dropped(self, grasp: Grasp) -> bool:
+        """A long object that is held near an end needs a longer bin."""
+        size = grasp.carried.size[:2]
+        return any(fits_bin(container, *size) for container in self._cell.bins)
 
     def _skewed(self, each: Track, options: list[Grasp], others: Occupancy) -> list[Grasp]:
         """Grasps that turn the gripper's body from a tall thing, if the object has room to turn."""

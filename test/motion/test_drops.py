@@ -20,10 +20,16 @@ def held(piece):
 
 
 @pytest.mark.parametrize(
-    ("size", "kind", "least"), [("2x10", "brick", 12), ("2x2", "duplo", 9), ("2x4", "duplo", 4)]
+    ("size", "kind", "lying", "least"),
+    [
+        ("2x10", "brick", "upright", 12),
+        ("2x2", "duplo", "upright", 9),
+        ("2x4", "duplo", "upright", 4),
+        ("2x4", "duplo", "on_side", 4),
+    ],
 )
-def test_a_bin_filled_by_the_model_keeps_everything_and_stands_no_higher(size, kind, least):
-    piece, contents = Brick(size=size, kind=kind, colour="red"), BinContents(CELL, 0)
+def test_a_bin_filled_by_the_model_keeps_everything_and_stands_no_higher(size, kind, lying, least):
+    piece, contents = Brick(size=size, kind=kind, lying=lying, colour="red"), BinContents(CELL, 0)
     shape, grasp = held(piece)
     rng = np.random.default_rng(0)
     with World(CELL, bricks(bins=1), 0) as world:
