@@ -14,6 +14,8 @@ MOIRE = 0.1  # the share of a rectification's mark on the noise that gives it aw
 CHANCE = 6.0  # standard errors by which that share must stand out
 
 CORNERS, CORNER_QUALITY, CORNER_SPACING = 400, 0.015, 6
+WINDOW = 21  # pixels across what is followed
+TWO_WAYS = 0.1  # the least share of a window's contrast that lies across the rest
 ROUND_TRIP = 0.3  # pixels within which a corner must come back, when followed there and back
 PATCH = 0.05  # metres across the squares of table that each have one say
 ENOUGH = 5  # patches
@@ -52,9 +54,10 @@ def confirm_lens(cell: Cell, main: Frame, side: Frame) -> bool:
         return False
     baseline = np.linalg.norm(main.base_from_camera[:3, 3] - side.base_from_camera[:3, 3])
     allowed = OFF_LINE + 2 * baseline * cell.accuracy.camera_angle
-    missing = np.array([abs(np.median(misses[own])) > allowed for own in groups])
-    missing |= [abs(np.median(depth_errors[own])) > FLOATING for own in groups]
-    if missing.all() or (missing.sum() >= 2 and missing.mean() >= 1 / 4):
+    # A wrong lens spoils every corner of a patch. One where two outlines cross errs alone.
+    wrong = (np.abs(misses) > allowed) | (np.abs(depth_errors) > FLOATING)
+    spoilt = np.array([wrong[own].all() for own in groups])
+    if spoilt.sum() >= 2 and spoilt.mean() >= 1 / 5:
         raise faults.LensDisagrees("the two views do not fit together")
     heights = np.array([np.median(points[own, 2]) for own in groups]) - cell.table.height
     low, high = np.percentile(heights, (25, 75))
@@ -94,9 +97,13 @@ def _followed(cell: Cell, main: Frame, side: Frame) -> tuple[Array, Array]:
     corners = cv2.goodFeaturesToTrack(
         first, CORNERS, CORNER_QUALITY, CORNER_SPACING, mask=area, blockSize=5
     )
-    if corners is None:
-        return np.empty((0, 2)), np.empty((0, 2))
-    here = corners.reshape(-1, 2)
+    here = np.empty((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
+    # A step in the pixels of a straight edge is a corner too, and slides along that edge.
+    columns, rows = here.astype(int).T
+    spreads = cv2.cornerEigenValsAndVecs(first, WINDOW, 3)[rows, columns, :2]
+    here = here[spreads.min(axis=1) > TWO_WAYS * spreads.max(axis=1)]
+    if not len(here):
+        return here, here
     guess = TablePlane(side, cell.table.height).to_pixels(plane.to_table(here)).astype(np.float32)
 
     def follow(source: Array, target: Array, start: Array, near: Array) -> tuple[Array, Array]:
