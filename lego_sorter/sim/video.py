@@ -91,5 +91,5 @@ class VideoRenderer:
         # PyBullet's matrices are by columns, and so multiply rows from the right.
         seen = self._bins @ np.reshape(self._view, (4, 4)) @ np.reshape(projection, (4, 4))
         pixels = (seen[:, :2] / seen[:, 3:] * (1, -1) + 1) / 2 * (width, height)
-        label_bins(picture, np.add(pixels, (0, height / 7)), self._world.cell)
+        label_bins(picture, pixels, self._world.cell)
         return picture
