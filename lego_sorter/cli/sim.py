@@ -68,13 +68,9 @@ def sim(
             time_scale=time_scale or (1.0 if console else 0.0),
             film=film.name if video else "",
         )
-        if drivers_only:
-            simulation, wait = replace(simulation, sorting=[]), True
-        if console:
-            simulation, wait = (
-                replace(simulation, sorting=[*simulation.sorting, graph.CONSOLE]),
-                True,
-            )
+        sorting = [] if drivers_only else simulation.sorting
+        simulation = replace(simulation, sorting=[*sorting, graph.CONSOLE] if console else sorting)
+        wait = wait or drivers_only or console
         listed = ", ".join(node.name for node in (simulation.simulator, *simulation.sorting))
         say(f"Starting {listed} (scene {scene}, seed {seed})")
         with NodeGroup(namespace) as nodes:

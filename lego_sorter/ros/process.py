@@ -47,10 +47,6 @@ CENSUS_TIME, DISCOVERY_TIME = 3.5, 6.0
 PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 
 
-class SendFailed(Fault):
-    """rclpy could not send a request or a goal, so no answer is to be waited for."""
-
-
 class CellNode(Node):
     """A node with shutdown hooks, typed parameters, and hand-over to and from worker threads."""
 
@@ -113,7 +109,7 @@ class CellNode(Node):
         try:
             return self.soon(call, *arguments).result()
         except Exception as error:
-            raise SendFailed(not_sent(what, error)) from None
+            raise Fault(not_sent(what, error)) from None
 
     def unexpected(self, error: Exception) -> str:
         """Log the error that is being handled, and return the words for whoever asked."""

@@ -55,7 +55,7 @@ class ExposureClient:
         self._call(self._set, SetParameters.Request(parameters=parameters))
 
     def _call(self, client: Any, request: Any) -> Any:
-        answer = self._node.soon(client.call_async, request).result()
+        answer = self._node.send(f"the request to {client.srv_name}", client.call_async, request)
         if not wait_until(answer.done, DISCOVERY_TIME):
             raise Fault(f"{self._names.node} does not answer for its parameters; {REMEDY}")
         return answer.result()
