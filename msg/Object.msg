@@ -4,6 +4,7 @@ uint8[3] table_rgb       # the table beside it, in the same light
 float64 length
 float64 width
 float64 height           # less any studs
+bool height_assumed      # true if nothing measured it
 float64 max_height       # that no part of it passes, given how well the height is known
 float64[2] position
 float64 yaw              # radians, of the long side

@@ -59,7 +59,7 @@ def _score(timed: list[tuple[Trial, float]], seeds: range) -> dict[str, Any]:
         "percent_in_their_bin": round(100 * right / bricks, 2),
         "percent_in_a_wrong_bin": round(100 * (in_bins - right) / bricks, 2),
         "in_no_bin": bricks - in_bins,
-        "runs_with_those_unreported": sum(not _owns_up(trial) for trial in trials),
+        "runs_with_those_unreported": sum(not owns_up(trial) for trial in trials),
         "collisions": sum(bool(trial.crash) for trial in trials),
         "imperfect_seeds": [s for s, trial in zip(seeds, trials, strict=True) if not trial.perfect],
         **{
@@ -71,7 +71,7 @@ def _score(timed: list[tuple[Trial, float]], seeds: range) -> dict[str, Any]:
     }
 
 
-def _owns_up(trial: Trial) -> bool:
+def owns_up(trial: Trial) -> bool:
     """Whether a run that left bricks out of the bins says so, with a reason."""
     if trial.in_bins == len(trial.truth):
         return True

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from lego_sorter.sim.scenes.scene import Brick, Scene
+from lego_sorter.sim.scenes.pieces import Brick
+from lego_sorter.sim.scenes.scene import Scene
 
 CAMERAS = ("rgbd", "colour")
 # The plain colours of a box of bricks. Near shades are the business of `bench lighting`.

@@ -2,7 +2,7 @@
 
 import typer
 
-from lego_sorter.cli.bench_cell import clutter, faults, picks, sorts
+from lego_sorter.cli.bench_cell import clutter, faults, picks, piles, sorts
 from lego_sorter.cli.bench_clustering import clustering
 from lego_sorter.cli.bench_hazards import hazards
 from lego_sorter.cli.bench_lighting import lighting
@@ -14,5 +14,5 @@ bench.command()(papers)
 bench.command()(clustering)
 bench.command()(lighting)
 bench.command()(measurement)
-for command in (sorts, picks, clutter, faults, hazards):
+for command in (sorts, picks, clutter, piles, faults, hazards):
     bench.command()(command)

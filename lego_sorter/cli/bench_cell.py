@@ -1,10 +1,11 @@
-"""The benchmarks of whole sorts: `sorts`, `picks`, `clutter` and `faults`."""
+"""The benchmarks of whole sorts: `sorts`, `picks`, `clutter`, `piles` and `faults`."""
 
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
+from lego_sorter.cell.errors import BadInput
 from lego_sorter.cli.display import counting, print_figures
 from lego_sorter.cli.options import AsJson
 
@@ -60,3 +61,24 @@ def _run(bench: Callable[[Callable[[], None]], dict[str, Any]], total: int, as_j
     with counting("sorts", total) as step:
         figures = bench(step)
     print_figures(figures, as_json)
+
+
+def piles(
+    runs: Annotated[
+        int, typer.Option(min=1, max=10_000, help="Piles of the first part; the rest have fewer.")
+    ] = 30,
+    part: Annotated[
+        list[str] | None, typer.Option(help="Run only the parts whose titles hold this text.")
+    ] = None,
+    over_ros: OverRos = 1,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Tip boxes of pieces on the table, and sort them."""
+    from lego_sorter.bench.piles import PARTS, bench_piles, seeds_of
+
+    names = [name for name in PARTS if not part or any(text.lower() in name for text in part)]
+    if not names:
+        raise BadInput(f"--part should be in one of the titles: {'; '.join(PARTS)}")
+    total = over_ros + sum(len(seeds_of(PARTS[name], seed, runs)) for name in names)
+    _run(lambda step: bench_piles(names, seed, runs, over_ros, step), total, as_json)

@@ -25,6 +25,7 @@ class Occupancy:
     ceilings: Array  # (n,) above the table
     owners: Array  # (n,); NOBODY for whatever must not be touched
     unseen: Array  # (n,): whether a cell is unknown, and low
+    stirred: Array  # (n,): whether a stroke may have brought pieces there
 
     @classmethod
     def of(cls, height_map: HeightMap, movable: Collection[int]) -> Self:
@@ -43,10 +44,10 @@ class Occupancy:
         points = height_map.to_table(np.column_stack([columns, rows]))
         ceilings = height_map.ceiling[kept]
         unseen = (height_map.state[kept] == UNKNOWN) & (ceilings <= np.float32(UNSEEN_CEILING))
-        return cls(points, ceilings, owners, unseen)
+        return cls(points, ceilings, owners, unseen, np.zeros_like(unseen))
 
     def where(self, kept: Array) -> Self:
-        fields = self.points, self.ceilings, self.owners, self.unseen
+        fields = self.points, self.ceilings, self.owners, self.unseen, self.stirred
         return type(self)(*(values[kept] for values in fields))
 
     def claimed_by(self, owner: int, hidden: shapely.Geometry) -> Self:
@@ -60,7 +61,7 @@ class Occupancy:
         return replace(self, owners=owners)
 
     def with_unknown(self, region: shapely.Geometry, ceiling: float) -> Self:
-        """With a region in which something may now lie anywhere, and must not be touched."""
+        """With a region in which something may now lie anywhere, so that no finger lands there."""
         border = shapely.get_coordinates(region.boundary.segmentize(BORDER_STEP))
         left, bottom, right, top = region.bounds
         step = LATTICE * BORDER_STEP
@@ -72,7 +73,11 @@ class Occupancy:
             np.append(self.ceilings, np.full(count, ceiling)),
             np.append(self.owners, np.full(count, NOBODY)),
             np.append(self.unseen, np.zeros(count, bool)),
+            np.append(self.stirred, np.ones(count, bool)),
         )
+
+    def outside(self, region: shapely.Geometry) -> Self:
+        return self.where(~shapely.contains_xy(region, self.points) | (self.owners == NOBODY))
 
     def without(self, owners: Collection[int]) -> Self:
         return self.where(~np.isin(self.owners, list(owners)))

@@ -6,6 +6,7 @@ Metres and radians. Within a stroke, x runs along it and y across it.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array, about_z, pointing_down
@@ -14,14 +15,19 @@ from lego_sorter.motion.grasps import Shape
 from lego_sorter.motion.margins import TRACKING, SideMargins, least_tip_height
 from lego_sorter.motion.occupancy import Occupancy, upper_tiers
 
-PUSH_DEPTH = 0.035  # that the fingers go on after they meet the object: room for a finger
-PUSH_SPEED = 0.12  # m/s: a brick then slides no more than 2 mm after the fingers stop
+PUSH_DEPTH = 0.042  # that the fingers go on after they meet the object: room for a finger
+PUSH_SPEED = 0.25  # m/s: a brick slides no more than 6 mm, even if the fingers stop dead
+RAKE_SPEED = 0.5  # what is shed on the way slides on, and so spreads
 MAX_RUN_UP = 0.06
 EDGE_ROOM = 0.008  # left between whatever is pushed and the edge of the work area
 SWING = 0.015  # by which what is pushed off its middle may turn aside
 VEER = 0.5  # metres that a pushed piece may slide aside, for each metre that it goes ahead
 DIRECTIONS = np.radians(np.arange(0, 360, 22.5))
 AIMS = (-0.8, -0.5, 0.5, 0.8)  # across the stroke, as shares of the object's half extent
+FINGER_ROOM = 0.018  # between two objects, from which more is no gain
+NEAR = 0.15  # from an object: what is farther has no part in a push of it
+WHOLE_AIMS = (-0.9, 0.0, 0.9)
+SAME_START, SAME_WAY = 0.012, 0.9  # metres, and a cosine
 BITE = 0.005  # of an object's edge that the fingers take, where a seam may run down its middle
 
 
@@ -31,9 +37,17 @@ class Push:
     stroke: Array
     height: float  # the tool's z
     broadside: bool  # with the back of a finger, and not with the edges of both
-    swept: (
-        Array  # points (n, 2) around all that it shoves, from where that lies to where it may end
-    )
+    swept: Array  # points (n, 2) around all that it shoves, where that lies and may end
+    is_rake: bool = False
+
+    @property
+    def speed(self) -> float:
+        return RAKE_SPEED if self.is_rake else PUSH_SPEED
+
+    def is_like(self, other: "Push") -> bool:
+        """Whether it sets off from about the same place, the same way."""
+        cosine = self.stroke @ other.stroke / np.hypot(*self.stroke) / np.hypot(*other.stroke)
+        return bool(np.hypot(*(self.start - other.start)) < SAME_START and cosine > SAME_WAY)
 
     def tool_poses(self) -> Array:
         yaw = np.arctan2(self.stroke[1], self.stroke[0]) + self.broadside * np.pi / 2
@@ -50,22 +64,31 @@ def push_options(
     lengthwise: bool = False,
     broadside: bool = False,
     shearing: bool = False,
+    whole: bool = False,
 ) -> list[Push]:
     """Strokes that shear an end off an object or a heap, or else a side; the best first.
 
     The fingers' edges are stiffer, but `broadside` the gripper passes closer to a tall thing.
-    With `shearing` there are only strokes that run exactly that way, and take only an edge.
+    With `shearing` there are only strokes that run exactly that way, and take only an edge. An
+    object that is known to be `whole` is pushed any way that takes it from its neighbours.
     """
-    scored = []
+    scored, occupancy = [], occupancy.around(shape.position, NEAR + shape.length / 2)
     for direction in DIRECTIONS + shape.yaw:
         astray = abs(np.cos(direction - shape.yaw + lengthwise * np.pi / 2))
         if shearing and astray > 0.1:
             continue
         lanes = _Lanes(shape, owner, occupancy, cell, sides, direction, broadside)
-        for aim in lanes.edges() if shearing else AIMS:
+        for aim in lanes.edges() if shearing else WHOLE_AIMS if whole else AIMS:
             if found := lanes.stroke(aim):
-                scored.append((found[0] + astray - 0.3 * abs(aim), found[1]))
+                scored.append((found[0] + (0 if whole else astray - 0.3 * abs(aim)), found[1]))
     return [push for _, push in sorted(scored, key=lambda pair: pair[0])]
+
+
+def _room(points: Array, others: Array) -> float:
+    """The distance between two sets of points, as a share of FINGER_ROOM, up to 1."""
+    low, high = points.min(axis=0) - FINGER_ROOM, points.max(axis=0) + FINGER_ROOM
+    near = others[((others > low) & (others < high)).all(axis=1)]
+    return float(cdist(points, near).min(initial=FINGER_ROOM) / FINGER_ROOM)
 
 
 class _Lanes:
@@ -99,6 +122,9 @@ class _Lanes:
         # What could reach the gripper's body is no more to be touched than an obstacle.
         self._tall = occupancy.ceilings > self._tiers[0][0]
         self._fixed |= np.isin(occupancy.owners, np.unique(occupancy.owners[self._tall]))
+        # Of that, what a piece must not be pushed near. The edge of the view is not.
+        outside = cell.table.work_area.depth_of(occupancy.points) < 0
+        self._in_reach = self._fixed & ~(outside & occupancy.unseen)
 
     def edges(self) -> tuple[float, float]:
         """The aims at which the fingers take BITE of either edge."""
@@ -127,14 +153,21 @@ class _Lanes:
         points, owners = self._cells.points, self._cells.owners
         ends = [points[owners == k] + veer * way for k, way in shoved for veer in veers]
         spare = area.depth_of(np.vstack(ends)).min() - EDGE_ROOM
+        moved = np.isin(owners, [k for k, _ in shoved])
+        after = np.vstack([points[owners == k] + forward * way for k, way in shoved])
         crowding = self._crowding(PUSH_DEPTH)
-        if spare < 0 or crowding > self._crowding(0):
+        # What lies at the edge already may go further in.
+        before = area.depth_of(points[moved]).min()
+        inwards = before < EDGE_ROOM and area.depth_of(after).min() > before + EDGE_ROOM / 2
+        if (spare < 0 and not inwards) or crowding > self._crowding(0):
             return None
         start = self._origin + self._turn @ (landing, lane)
         stroke = forward * (end - landing)
         height = float(least_tip_height(self._cell, [start, start + stroke]).max())
-        swept = np.vstack([*ends, points[np.isin(owners, [k for k, _ in shoved])]])
-        cost = 0.3 * len(shoved) + 2 * max(1 - spare / SWING, 0) + 8 * crowding
+        swept = np.vstack([*ends, points[moved]])
+        others = points[~moved & ~self._cells.unseen][::2]
+        gain = _room(after[::3], others) - _room(points[moved][::3], others)
+        cost = 0.3 * len(shoved) + max(1 - spare / SWING, 0) + 8 * crowding - 2 * gain
         return cost, Push(start, stroke, height, self._broadside, swept)
 
     def _crowding(self, way: float) -> float:
@@ -168,7 +201,7 @@ class _Lanes:
         Empty if one of those could meet what must not be touched.
         """
         x, y, owners = self._x, self._y, self._cells.owners
-        fixed_x, fixed_y = x[self._fixed], y[self._fixed]
+        fixed_x, fixed_y = x[self._in_reach], y[self._in_reach]
         room = max(EDGE_ROOM, self._margins.max())
         ways: dict[int, float] = {}
         fronts = [(start, end + self._half[0], lane - self._half[1], lane + self._half[1])]

@@ -47,7 +47,7 @@ def feature_strips(
     else:
         rows, counted_gaps = raw_features(objects, settings.by) / raw_noise(objects, settings.by), 1
     strips = []
-    for name, values in zip(feature_names(settings), rows.T, strict=True):
+    for name, values in zip(feature_names(settings, objects), rows.T, strict=True):
         span = max(np.ptp(values), MIN_SPAN)
         places = 50 + 100 * (values - (values.min() + values.max()) / 2) / span
         ordered = np.sort(places)

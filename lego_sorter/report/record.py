@@ -45,13 +45,15 @@ def features_of(measured: Detection) -> dict[str, Any]:
         "length": float(measured.length),
         "width": float(measured.width),
         "height": float(measured.height),
+        "height_assumed": bool(measured.height_assumed),
     }
 
 
 def measured_from(record: dict[str, Any]) -> Detection:
     rgb, table_rgb = tuple(record["rgb"]), tuple(record["table_rgb"])
     height = record.get("height", 0.0)  # a run of release 0.1.0 has none
-    return Detection(rgb, table_rgb, record["length"], record["width"], height=height)
+    sides, assumed = (record["length"], record["width"]), record.get("height_assumed", False)
+    return Detection(rgb, table_rgb, *sides, height=height, height_assumed=assumed)
 
 
 def _object(each: Track) -> dict[str, Any]:

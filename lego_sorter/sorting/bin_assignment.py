@@ -11,7 +11,7 @@ from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.grouping import GroupingSettings, revised
 from lego_sorter.sorting.descriptions import counted, describe
-from lego_sorter.sorting.features import raw_features
+from lego_sorter.sorting.features import ALIKE, raw_features, unlikeness
 from lego_sorter.sorting.groups import Grouping, GroupingRequest, Item
 from lego_sorter.sorting.newcomers import Bins, with_newcomers
 from lego_sorter.sorting.partition import partition
@@ -43,6 +43,8 @@ class BinAssigner:
             self._resume(request.remembered)
         elif _fingerprint(before) == _fingerprint(request):
             return self.answer
+        else:
+            self._forget(_changed(before, request))
         self._assign(afresh=False)
         early, self._early = self._early, []
         for changes in early:
@@ -72,6 +74,11 @@ class BinAssigner:
             f"{counted(len(items), 'object')} in {counted(len(answer.groups), 'group')}"
             f"; {counted(misplaced, 'placed object')} now in another group's bin"
         )
+
+    def _forget(self, ids: set[int]) -> None:
+        if ids & self.answer.bins.keys():
+            kept = {id: index for id, index in self.answer.bins.items() if id not in ids}
+            self.answer = replace(self.answer, bins=kept)
 
     def _resume(self, remembered: Grouping | None) -> None:
         """Begin an epoch. It takes the planner's settings, if those are of a later recluster."""
@@ -139,6 +146,16 @@ def _match_bins(
         if last_bins.get(item.id, count) < count:
             score[label, last_bins[item.id]] += tie**2
     return np.array(bins.free)[linear_sum_assignment(score[:, bins.free], maximize=True)[1]]
+
+
+def _changed(before: GroupingRequest, now: GroupingRequest) -> set[int]:
+    """The ids of what is not placed, and has been measured quite otherwise since."""
+    then = {item.id: item.measured for item in before.items}
+    again = [item for item in now.items if item.placed_bin is None and item.id in then]
+    if not again:
+        return set()
+    apart = unlikeness([item.measured for item in again], [then[item.id] for item in again], "both")
+    return {item.id for item, far in zip(again, apart.diagonal() > ALIKE, strict=True) if far}
 
 
 def _fingerprint(request: GroupingRequest) -> tuple[Any, ...]:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from lego_sorter.sorting.features import MID_GREY, By
 from lego_sorter.sorting.linkage import kinds_of
+from lego_sorter.sorting.sides import upright_sides
 from lego_sorter.vision.detection import Detection
 
 Unit = Literal["m", "px"]  # of the objects' lengths; metres are told as millimetres
@@ -42,19 +43,19 @@ PALE = 0.44  # saturation
 
 
 def name_object(obj: Detection, unit: Unit = "m") -> str:
-    """Such as "green 32 × 16 mm"."""
+    """Such as "green 32 × 16 × 10 mm"."""
     return f"{_colours([obj])} {_sizes([obj], unit)}"
 
 
 def describe(objects: Sequence[Detection], unit: Unit = "m") -> str:
-    """Such as "green, 32 × 16 mm, 3 objects". The commonest colour comes first."""
+    """Such as "green, 32 × 16 × 10 mm, 3 objects". The commonest colour comes first."""
     if not objects:
         return "no objects"
     return f"{_colours(objects)}, {_sizes(objects, unit)}, {counted(len(objects), 'object')}"
 
 
 def describe_likes(obj: Detection, by: By) -> str:
-    """Such as "red", "32 × 16 mm" or both: all that is like an object."""
+    """Such as "red", "32 × 16 × 10 mm" or both: all that is like an object."""
     colour, size = _colours([obj]), _sizes([obj], "m")
     return {"colour": colour, "size": size, "both": f"{colour} {size}"}[by]
 
@@ -101,12 +102,10 @@ def _median_colour_name(objects: Sequence[Detection]) -> str:
 
 
 def _sizes(objects: Sequence[Detection], unit: Unit) -> str:
-    factor, symbol = (1000, "mm") if unit == "m" else (1, "px")
-    sides = [
-        factor * np.median([(item.length, item.width) for item in kind], axis=0)
-        for kind in _kinds(objects, "size")
-    ]
-    sizes = ["{:.0f} × {:.0f}".format(*size) for size in sorted(sides, key=np.prod)]
+    kinds, own = kinds_of(objects, "size"), upright_sides(objects)
+    sides = [np.median(own[kinds == kind], axis=0) for kind in range(kinds.max() + 1)]
+    sizes = [" × ".join(f"{side:.0f}" for side in size) for size in sorted(sides, key=np.prod)]
+    symbol = "mm" if unit == "m" else "px"
     if len(sizes) > MOST_SIZES:
         return f"{sizes[0]} to {sizes[-1]} {symbol}"
     return f"{' and '.join(sizes)} {symbol}"

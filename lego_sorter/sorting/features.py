@@ -11,19 +11,19 @@ from scipy.spatial.distance import cdist
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.grouping import GroupingSettings
+from lego_sorter.sorting.sides import ALIKE as ALIKE
+from lego_sorter.sorting.sides import has_heights, size_features
 from lego_sorter.vision.detection import Detection
 
 By = Literal["colour", "size", "both"]
 
 RAW_FEATURES = ("red", "green", "blue", "length", "width")
-ROBUST_FEATURES = ("lightness", "green-red", "blue-yellow", "length", "width")
-COLUMNS: dict[By, slice] = {"colour": slice(0, 3), "size": slice(3, 5), "both": slice(0, 5)}
+ROBUST_FEATURES = ("lightness", "green-red", "blue-yellow", "length", "width", "height")
+COLUMNS: dict[By, slice] = {"colour": slice(0, 3), "size": slice(3, 6), "both": slice(0, 6)}
 
-ALIKE = 3.0  # noise units: two objects nearer than this differ by no more than noise
-
-# The noise of each robust feature. A face's tilt to the lamp changes its lightness and not its
+# The noise of each colour feature. A face's tilt to the lamp changes its lightness and not its
 # hue, so lightness has the higher floor; cameras are noisiest in blue.
-FLOORS = np.array([0.058, 0.014, 0.02, 0.035, 0.035])
+FLOORS = np.array([0.058, 0.014, 0.02])
 
 MID_GREY = 150  # levels: colours are brought towards what they would be beside such a table
 TABLE_PEDESTAL = 10  # levels added to a table's, so that a black one can be divided by
@@ -35,14 +35,12 @@ LUMA = np.array([0.299, 0.587, 0.114])
 SHEEN = 100
 # Chroma beyond this counts by its logarithm: glare and clipping wash a vivid colour out.
 VIVID = 0.23
-# Added to a side before its logarithm is taken, since an edge is misplaced by as much on a 1x1
-# as on a 2x8. In millimetres, or in pixels where there is no scale.
-EDGE_ALLOWANCE = 8.0
 RAW_LEVEL_NOISE, RAW_SIZE_NOISE = 10, 0.05  # levels, and a share of the size, in ordinary light
 
 
-def feature_names(settings: GroupingSettings) -> tuple[str, ...]:
-    names: tuple[str, ...] = ROBUST_FEATURES if settings.method == "robust" else RAW_FEATURES
+def feature_names(settings: GroupingSettings, objects: Sequence[Detection]) -> tuple[str, ...]:
+    robust = ROBUST_FEATURES if has_heights(objects) else ROBUST_FEATURES[:-1]
+    names: tuple[str, ...] = robust if settings.method == "robust" else RAW_FEATURES
     return names[COLUMNS[settings.by]]
 
 
@@ -60,10 +58,11 @@ def raw_noise(objects: Sequence[Detection], by: By) -> Array:
 
 
 def robust_features(objects: Sequence[Detection], by: By) -> Array:
-    """Lightness, two chromas and log sizes, a row per object, each divided by its noise."""
+    """Lightness, two chromas and log sides, a row per object, each divided by its noise."""
     colours = colour_features(raw_features(objects, "colour"), table_levels(objects))
-    sizes = _log_sizes(objects) / FLOORS[COLUMNS["size"]]
-    return np.hstack([colours, sizes])[:, COLUMNS[by]]
+    if by == "colour":
+        return colours
+    return np.hstack([colours, size_features(objects, colours)])[:, COLUMNS[by]]
 
 
 def unlikeness(first: Sequence[Detection], second: Sequence[Detection], by: By) -> Array:
@@ -93,11 +92,4 @@ def colour_features(rgb: Array, table_rgb: Array) -> Array:
     chroma = np.column_stack([red - green, (red + green) / 2 - blue])
     vividness = np.maximum(np.linalg.norm(chroma, axis=1, keepdims=True) / VIVID, 1e-9)
     chroma *= np.arcsinh(vividness) / vividness
-    return np.column_stack([np.log(lightness), chroma]) / FLOORS[COLUMNS["colour"]]
-
-
-def _log_sizes(objects: Sequence[Detection]) -> Array:
-    sides = raw_features(objects, "size")
-    # Nothing that is sorted is a metre long, and nothing that is seen is under a pixel.
-    in_metres = len(sides) > 0 and np.median(sides[:, 0]) < 1
-    return np.log(sides * (1000 if in_metres else 1) + EDGE_ALLOWANCE)
+    return np.column_stack([np.log(lightness), chroma]) / FLOORS

@@ -1,7 +1,9 @@
 """Give bins to new objects once some bins have a meaning, without moving any group that has."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -29,6 +31,7 @@ def with_newcomers(last: Grouping, items: Sequence[Item], bins: Bins) -> Groupin
     """
     known = [last.bins.get(item.id) for item in items]
     known = [k if k in bins.free else item.placed_bin for k, item in zip(known, items, strict=True)]
+    known = _with_their_kinds(items, known, last)
     answer, sharing = _extended(last, items, known, bins)
     if not sharing:
         return answer
@@ -39,6 +42,20 @@ def with_newcomers(last: Grouping, items: Sequence[Item], bins: Bins) -> Groupin
     ]
     again, still_sharing = _extended(last, items, known, bins)
     return again if still_sharing < sharing else answer
+
+
+def _with_their_kinds(
+    items: Sequence[Item], known: list[int | None], last: Grouping
+) -> list[int | None]:
+    """What is yet to be placed follows most of its kind, which a later look may have changed."""
+    if last.settings.method != "robust":  # the paper's method may split a kind
+        return known
+    kinds = kinds_of([item.measured for item in items], last.settings.by).tolist()
+    placed = [item.placed_bin is not None for item in items]
+    votes = Counter(compress(zip(kinds, known, strict=True), placed))
+    homes = dict(pair for pair, _ in reversed(votes.most_common()))
+    rows = zip(kinds, known, placed, strict=True)
+    return [index if is_placed else homes.get(kind, index) for kind, index, is_placed in rows]
 
 
 def _extended(
@@ -83,7 +100,7 @@ def _extended(
     by_id = {item.id: int(index) for item, index in zip(items, given, strict=True)}
     answer = replace(last, bins=by_id, notes=tuple(dict.fromkeys(notes)))
     if len(notes) > len(last.notes) and last.decided_by != "k-means":
-        names = feature_names(last.settings.model_copy(update={"method": "robust"}))
+        names = feature_names(last.settings.model_copy(update={"method": "robust"}), measured)
         weights = dict(zip(names, shares(robust_features(measured, by).var(axis=0)), strict=True))
         shared = sharing or last.decided_by == "nearest"
         answer = replace(answer, weights=weights, decided_by="nearest" if shared else "linkage")

@@ -52,7 +52,7 @@ def partition(objects: Sequence[Detection], settings: GroupingSettings, n_groups
     if n_groups < 1:
         raise BadInput(f"the number of groups should be at least 1, not {n_groups}")
     robust = settings.method == "robust"
-    names = feature_names(settings)
+    names = feature_names(settings, objects)
     if len(objects) < 2:
         return Partition((0,) * len(objects), names, shares(np.zeros(len(names))))
 

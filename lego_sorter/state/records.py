@@ -48,6 +48,7 @@ class DetectionRecord(Section):
     clump: bool
     obstacle: bool
     footprint: list[Point]
+    height_assumed: bool = False
 
     @classmethod
     def of(cls, seen: Detection) -> Self:

@@ -15,7 +15,7 @@ from lego_sorter.sorting.descriptions import name_object
 from lego_sorter.sorting.features import ALIKE, unlikeness
 from lego_sorter.sorting.groups import Item
 from lego_sorter.sorting.illumination import WHITE, Cast, cast_of, recast
-from lego_sorter.sorting.linkage import kinds_of
+from lego_sorter.sorting.linkage import in_order, kinds_of
 from lego_sorter.state.ambiguity import (
     BOTH_WAYS,
     Shear,
@@ -26,6 +26,7 @@ from lego_sorter.state.ambiguity import (
     touching,
 )
 from lego_sorter.state.assignments import Assignment
+from lego_sorter.state.evidence import premature
 from lego_sorter.state.reasons import Plain, Reason
 from lego_sorter.vision.detection import Detection
 
@@ -39,6 +40,7 @@ NUDGE_REACH = 0.02  # what a pick shoves or turns over ends up no farther off
 PUSH_REACH = 0.06  # a pushed heap ends up no farther off
 # After so many misses an object is pushed: turned, it shows what its shadow had hidden.
 MISSES_BEFORE_PUSH = 2
+PILE_AREA = 0.002  # m²
 MARK_AFTER = 2  # pushes in a row that changed nothing of a lone object
 
 
@@ -57,8 +59,10 @@ class Track:
     assignment: Assignment | None = None  # the owner's, that it falls under
     released_over: Array | None = None  # x and y above its bin
     failed_picks: int = 0
+    failed_yaw: float | None = None  # of the last grasp that failed
     pushes: int = 0
     just_pushed: bool = False  # since the last look
+    raked: bool = False  # likewise, so that it may be anywhere, and any way up
     moves_as_one: int = 0  # pushes that have moved it, and left its shape
     stays: int = 0  # pushes in a row that changed nothing
     given_up: bool = False  # lost, and not in the look that followed
@@ -66,6 +70,7 @@ class Track:
     doubts: tuple[Shear, ...] = ()
     tests: tuple[Shear, ...] = ()
     unique: bool = False  # the only one of its kind, which may be a trick of the light
+    premature: bool = False  # too little of a pile is seen to give it a bin
     unhindered: bool = False  # nothing more can be learnt, so it is picked as it is
 
     @property
@@ -85,6 +90,10 @@ class Track:
     @property
     def why_it_stays(self) -> Reason | None:
         return self.unfit or (Plain.KEPT if self.is_kept else self.reason)
+
+    @property
+    def awaits_evidence(self) -> bool:
+        return self.premature and self.state == "seen" and not (self.unhindered or self.assignment)
 
     @property
     def is_heap(self) -> bool:
@@ -133,7 +142,8 @@ class Tracker:
                 each.assignment.bin if each.assignment else None,
             )
             for each in self.objects
-            if each.is_single and not (each.unfit or each.is_kept or each.state == "gone")
+            if each.is_single
+            and not (each.unfit or each.is_kept or each.state == "gone" or each.awaits_evidence)
         ]
 
     def in_todays_light(self, each: Track) -> Detection:
@@ -160,7 +170,7 @@ class Tracker:
 
         A bin is not spent on a single object while a whole class may yet need it.
         """
-        if each.unique and not each.unhindered and self._has_heaps:
+        if each.awaits_evidence or (each.unique and not each.unhindered and self._has_heaps):
             return True
         return each.next_test is not None
 
@@ -210,9 +220,8 @@ class Tracker:
                 self.objects.remove(each)
             elif each.state == "seen" and self._is_beyond(each, beyond):
                 each.state, each.reason = "gone", Plain.MOVED_OUT
-            elif (
-                each.reason is not Plain.MOVED_OUT
-                and (gaps([each.measured], seen) <= reaches).any()
+            elif each.reason is not Plain.MOVED_OUT and (
+                each.raked or (gaps([each.measured], seen) <= reaches).any()
             ):
                 self.objects.remove(each)  # measured anew, merged or parted: others stand for it
             elif (each.is_heap or each.measured.is_like_shadow) and (
@@ -233,7 +242,7 @@ class Tracker:
         records = [matches[index] for index in range(len(seen))]
         self._mark_suspects(records)
         for each in expected:
-            each.just_pushed = False
+            each.just_pushed = each.raked = False
         self.last_seen = records
         return records
 
@@ -253,11 +262,30 @@ class Tracker:
                 list(map(self.in_todays_light, self.in_state("placed"))),
             )
             kinds = kinds_of([*_measured(seen), *placed], "both")
+            if self._is_piled(records):
+                self._mark_premature(seen, touches[plain], placed, kinds)
             scarce = self._heaped or kinds.max() >= self._n_bins
             found = suspects(_measured(seen), touches[plain], placed, kinds, self._heaped)
             for each, doubts, members in zip(seen, found, np.bincount(kinds)[kinds], strict=False):
                 each.doubts, each.unique = doubts if scarce else (), members == 1
-        self._has_heaps = any(each.is_heap and each.measured.whole for each in records)
+        self._has_heaps = any(each.is_heap for each in records)
+
+    def _is_piled(self, records: list[Track]) -> bool:
+        """Whether so much is yet to be told apart that it may hold whole kinds."""
+        return sum(each.measured.area for each in records if each.is_heap) > PILE_AREA
+
+    def _mark_premature(
+        self, seen: list[Track], touches: Array, placed: list[Detection], kinds: Array
+    ) -> None:
+        """Only what lies alone or in a bin is evidence."""
+        counts = np.append(~touches, np.ones(len(placed), bool))
+        sample = list(compress([*_measured(seen), *placed], counts))
+        ready = set()
+        if sample:
+            waiting = premature(sample, in_order(kinds[counts]), len(placed), self._n_bins)
+            ready = set(kinds[counts][~waiting].tolist())
+        for each, kind in zip(seen, kinds, strict=False):
+            each.premature = kind not in ready
 
 
 def _refresh(each: Track, measured: Detection) -> None:
@@ -267,12 +295,14 @@ def _refresh(each: Track, measured: Detection) -> None:
     change = max(abs(measured.length - before.length), abs(measured.width - before.width))
     if change > SAME_SIZE:
         each.moves_as_one = each.stays = 0
+        if each.raked:  # a pile takes any number of strokes, while they change it
+            each.pushes = 0
     elif each.just_pushed:
         each.moves_as_one += int(moved)
         each.stays = 0 if moved else each.stays + 1
     if each.stays >= MARK_AFTER and not measured.clump:
         each.stuck = Plain.UNMOVED
-    each.measured, each.state, each.reason = measured, "seen", None
+    each.measured, each.state, each.reason, each.premature = measured, "seen", None, False
     each.doubts = BOTH_WAYS if measured.clump and not measured.obstacle else ()
 
 

@@ -7,6 +7,10 @@ from lego_sorter.execution.faults import Stopped
 from lego_sorter.sorting.descriptions import counted
 
 Outcome = Literal["looked", "done", "incomplete", "stopped", "fault"]
+NOTHING_SEEN = (
+    "nothing was seen, and with no picture of the empty table a cloth would look the same; "
+    "run `lego-sorter calibrate --survey-only`"
+)
 
 
 @dataclass(frozen=True)

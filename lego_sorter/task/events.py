@@ -123,9 +123,16 @@ class PushStarted(ObjectEvent):
     kind = "push"
 
     def __str__(self) -> str:
+        if not self.track.measured.whole:
+            return f"bringing {self.track.name} back from the edge"
         if self.track.next_test and not self.track.measured.clump:
             return f"pushing {self.track.name}, to see whether it is one piece"
         return f"pushing {self.track.name} apart"
+
+
+class RakeStarted(PushStarted):
+    def __str__(self) -> str:
+        return f"raking through #{self.track.id}"
 
 
 class Hovering(ObjectEvent):

@@ -1,6 +1,6 @@
 """Carry out the selected picks and pushes. Each motion is planned while the one before it runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ from lego_sorter.execution.supervisor import Supervisor
 from lego_sorter.motion.body import Hand
 from lego_sorter.motion.failures import NoRoute
 from lego_sorter.motion.grasps import Grasp
-from lego_sorter.motion.pushes import SWING
+from lego_sorter.motion.pushes import Push
 from lego_sorter.motion.trajectory import Trajectory
 from lego_sorter.state.reasons import NoApproach, NoCarry, Plain
 from lego_sorter.state.tracker import Track
@@ -19,6 +19,7 @@ from lego_sorter.task.faults import HeldObjectStuck
 from lego_sorter.task.pick_selection import Pick, PickSelector
 from lego_sorter.task.primitives import LOOSENING, Primitives
 from lego_sorter.task.sorter import Sorter
+from lego_sorter.task.stroke_selection import StrokeSelector
 from lego_sorter.task.table_model import NUDGE
 
 
@@ -56,26 +57,32 @@ class PickExecutor:
             self._mishap = not self._pick_and_place(self._next)
         return tried
 
-    def push_all(self, limit: float) -> int:
-        """Push wherever the last look still holds, the best stroke first. Returns how many."""
-        nudged = [each.measured.footprint for each in self._selector.nudged()]
-        holds = not self._mishap and all(self._table.disturb(each, NUDGE) for each in nudged)
-        count, terrain = 0, self._table.terrain()
-        for target, push in self._selector.pushes() if holds and limit > 0 else ():
-            if target in self._table.disturbed:
-                continue
-            try:
-                motions = self._primitives.plan_push(push, terrain)
-            except NoRoute:
-                continue
-            target.pushes, target.just_pushed, count = target.pushes + 1, True, count + 1
-            self._record(events.PushStarted(target, base_from_tool=self._end_pose(motions[0])))
-            self._primitives.push(motions, terrain)
-            # Pushed by an end, a long piece swings its other end back.
-            swing = max(SWING, target.measured.length / 3)
-            if not self._table.disturb(push.swept, swing) or count >= limit:
+    def push_all(self, limit: float, futile: Sequence[Push]) -> int:
+        """Push and rake wherever the last look still holds, but not as before. Returns how many."""
+        for each in self._selector.nudged():
+            self._table.disturb(each.measured.footprint, NUDGE)
+        targets = self._selector.in_need_of_a_stroke()
+        if self._mishap or limit <= 0:
+            return 0
+        selector = StrokeSelector(self._cell, self._planner.sides, self._table, targets, futile)
+        for candidates in selector.strokes():
+            any(self._try_stroke(*candidate) for candidate in candidates)
+            if len(self._table.strokes) >= limit:
                 break
-        return count
+        return len(self._table.strokes)
+
+    def _try_stroke(self, target: Track, push: Push) -> bool:
+        """False if it has no route."""
+        terrain = self._table.terrain()
+        try:
+            motions = self._primitives.plan_push(push, terrain)
+        except NoRoute:
+            return False
+        event = events.RakeStarted if push.is_rake else events.PushStarted
+        self._record(event(target, base_from_tool=self._end_pose(motions[0])))
+        self._table.expect_stroke(target, push)
+        self._primitives.push(motions, terrain)
+        return True
 
     def hover_over_all(self, limit: float) -> int:
         """Pause above each object that could be picked. Returns how many were visited."""
@@ -134,6 +141,7 @@ class PickExecutor:
         """False if the table may no longer be as it was seen."""
         target, grasp = approach.pick.target, approach.pick.grasp
         motion = self._planner.limits.retimed(approach.motion)  # the speed may have been changed
+        target.failed_yaw = grasp.yaw  # unless it is placed
         self._primitives.start_descent(motion, grasp.opening, self._table.terrain())
         self._record(events.PickStarted(target, base_from_tool=self._end_pose(approach.motion)))
         self._regroup()

@@ -1,9 +1,7 @@
-"""Pick selection: from one look, what to pick next, what to push, and why the rest must stay."""
+"""Pick selection: from one look, what to pick next, and why the rest must stay."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 
@@ -14,16 +12,13 @@ from lego_sorter.motion.drops import fits_bin
 from lego_sorter.motion.failures import TooTall
 from lego_sorter.motion.grasps import WIDE_CLEARANCES, Grasp, grasp_options, skewed, spare_room
 from lego_sorter.motion.occupancy import Occupancy
-from lego_sorter.motion.pushes import Push, push_options
 from lego_sorter.motion.routes import RoutePlanner
-from lego_sorter.state.ambiguity import Shear, gaps
+from lego_sorter.state.ambiguity import gaps
 from lego_sorter.state.reasons import BinFull, NoApproach, PicksFailed, Plain, Reason
 from lego_sorter.state.tracker import Track
 from lego_sorter.task.table_model import IN_CONTACT, NUDGE, TableModel, shape_of
 
 MAX_FAILED_PICKS = 3
-MAX_PUSHES = 10
-STROKES_TRIED = 8  # for a route, of each object's best
 NEARLY_SQUARE = 1.2  # up to this ratio of its sides, an object is gripped either way round
 
 
@@ -43,7 +38,7 @@ class Pick:
 
 
 class PickSelector:
-    """Ranks the grasps and pushes of one look.
+    """Ranks the grasps of one look.
 
     Valid for as long as nothing on the table moves but what is picked, and what touches that.
     """
@@ -96,35 +91,25 @@ class PickSelector:
         if not options:
             pick.target.reason = reason
 
-    def pushes(self) -> Iterator[tuple[Track, Push]]:
-        """Strokes for what no pick can free, the best first: heaps, and what is hemmed in."""
-        on_table = [each for each in self.table.tracks if each.state == "seen" and not each.unfit]
-        for each in sorted(on_table, key=lambda each: each.pushes):
-            if each in self.table.disturbed or (self.table.waits(each) and not each.next_test):
+    def in_need_of_a_stroke(self) -> list[Track]:
+        """What no pick can free: heaps, what is hemmed in, and what has strayed over the edge."""
+        targets = []
+        for each in self.table.tracks:
+            if each.state != "seen" or each.unfit:
                 continue
-            if not (each.is_heap or self._may_go(each) or _is_crowded(each.reason)):
+            if self.table.waits(each) and not each.next_test:
                 continue
-            if not each.measured.whole:
-                each.reason = Plain.OUTSIDE_WORK_AREA
+            strayed = not (each.measured.whole or each.is_kept)
+            if not (each.is_heap or strayed or self._may_go(each) or _is_crowded(each.reason)):
                 continue
             freeable = each.is_heap or self._options[each]
-            each.reason = each.reason or each.stuck
-            each.reason = each.reason or (Plain.HEMMED_IN if freeable else Plain.BESIDE_OBSTACLE)
-            if each.pushes < MAX_PUSHES and not each.stuck:
-                yield from ((each, push) for push in self._pushes_of(each))
-
-    def _pushes_of(self, each: Track) -> Iterator[Push]:
-        turn, lengthwise = divmod(each.pushes, 2)
-        if each.next_test:
-            lengthwise = each.next_test is Shear.ALONG
-        owner, occupancy = self.table.tracks.index(each), self.table.occupancy(each)
-        shape, sides = shape_of(each), self._planner.sides
-        testing = each.next_test and not each.is_heap
-        for shearing, broadside in product((True, False) if testing else (False,), (False, True)):
-            options = push_options(
-                shape, owner, occupancy, self._cell, sides, bool(lengthwise), broadside, shearing
+            each.reason = (
+                each.reason or each.stuck or (Plain.OUTSIDE_WORK_AREA if strayed else None)
             )
-            yield from (options[turn:] + options[:turn])[:STROKES_TRIED]
+            each.reason = each.reason or (Plain.HEMMED_IN if freeable else Plain.BESIDE_OBSTACLE)
+            if not each.stuck:
+                targets.append(each)
+        return targets
 
     def why_not(self, each: Track) -> Reason | None:
         """Why an object cannot go to its bin, however it is gripped."""
@@ -205,6 +190,10 @@ class PickSelector:
             return []
         twins = [pick for pick in free[1:2] if pick.grasp.yaw != first.grasp.yaw]
         square = each.measured.length < NEARLY_SQUARE * each.measured.width
+        if square and each.failed_yaw is not None:  # a slope slips one way, and holds the other
+            across = [pick for pick in free if abs(np.sin(pick.grasp.yaw - each.failed_yaw)) > 0.7]
+            if other := next((pick for pick in across if len(pick.postures)), None):
+                return [other]
         return [first, *(pick for pick in twins if square and len(pick.postures))]
 
     def _around(self, each: Track) -> set[Track]:

@@ -15,7 +15,7 @@ from lego_sorter.motion.failures import NoRoute
 from lego_sorter.motion.grasps import MAX_OVERHANG, Grasp
 from lego_sorter.motion.look_pose import look_pose, side_poses
 from lego_sorter.motion.margins import least_tip_height, table_error
-from lego_sorter.motion.pushes import PUSH_SPEED, Push
+from lego_sorter.motion.pushes import Push
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.motion.terrain import Terrain
 from lego_sorter.motion.trajectory import Trajectory
@@ -25,7 +25,7 @@ from lego_sorter.state.tracker import Track
 EMPTY = 0.0015  # metres: jaws this near to shut hold nothing
 TOO_WIDE = 0.004  # wider by more than a plate is mismeasured, the jaws have caught a second object
 TOO_NARROW = 0.6  # of the object's width: they have caught a corner, or something else
-SLIP = 0.002  # jaws that close by this much on the way have lost the object
+SLIP = 0.002  # jaws that close by this much on the way may have lost the object
 UNMOVED = 0.005  # radians
 JAW_DELAY = 0.15  # seconds that a gripper may take to get going
 JAWS_READY_ABOVE = 0.013  # metres over the objects' tops
@@ -121,17 +121,28 @@ class Primitives:
         width = self._supervisor.close_jaws(may_hold=before < grasp.width + TOO_WIDE)
         if abs(width - before) < JAW_JITTER and abs(before - grasp.opening) < JAWS_ARRIVED:
             raise JawsUnmoved  # a Robotiq's driver goes on reporting when its link is lost
-        least = max(self._cell.gripper.min_width + EMPTY, TOO_NARROW * grasp.width)
-        if least < width < grasp.width + TOO_WIDE:
+        if self._least_width(grasp.width) < width < grasp.width + TOO_WIDE:
             self._ledger.gripped(width)
             return True
         self._supervisor.open_jaws(grasp.opening)
         return False
 
     def still_holds(self) -> bool:
-        """Whether the jaws are still at the width at which they settled on the object."""
-        assert self._ledger.grip.width is not None
-        return abs(self._supervisor.jaw_width() - self._ledger.grip.width) < SLIP
+        """Whether the jaws are at the width at which they settled on the object.
+
+        If it has turned between them, they rest at a smaller one.
+        """
+        gripped, width = self._ledger.grip.width, self._supervisor.jaw_width()
+        assert gripped is not None
+        if not self._least_width(gripped) < width < gripped - SLIP:
+            return abs(width - gripped) < SLIP
+        self._supervisor.pause(JAW_DELAY)
+        if rests := abs(self._supervisor.jaw_width() - width) < JAW_JITTER:
+            self._ledger.gripped(width)
+        return rests
+
+    def _least_width(self, width: float) -> float:
+        return max(self._cell.gripper.min_width + EMPTY, TOO_NARROW * width)
 
     def is_at_release(self) -> bool:
         """Whether the jaws were told to open over the bin, and the arm has not left since."""
@@ -183,7 +194,7 @@ class Primitives:
         # The jaws shut on the way, and have done so before they are among the objects.
         approach = planner.route(start, goals, self.hand(), terrain=terrain, landing=True)
         stroke = np.append(push.stroke, 0)
-        forth = planner.straight(approach.end, stroke, shut, PUSH_SPEED, terrain=terrain)
+        forth = planner.straight(approach.end, stroke, shut, push.speed, terrain=terrain)
         back = planner.straight(forth.end, -BACK_OFF * stroke / np.linalg.norm(stroke), shut)
         return [approach, forth, back]
 

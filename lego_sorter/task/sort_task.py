@@ -9,6 +9,7 @@ from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.lens import Frame
 from lego_sorter.execution.faults import Stopped
 from lego_sorter.execution.supervisor import Supervisor
+from lego_sorter.motion.pushes import Push
 from lego_sorter.motion.terrain import Terrain
 from lego_sorter.state.ledger_file import LedgerNotWritten
 from lego_sorter.state.reasons import NoProgress, PickLimit, Plain, Reason
@@ -40,6 +41,7 @@ class SortTask:
         self.supervisor.limits = sorter.planner.limits
         self._primitives = Primitives(sorter.cell, sorter.planner, self.supervisor, self._ledger)
         self._hidden = ""
+        self._futile: list[Push] = []  # strokes that changed nothing
         self._table: TableModel | None = None  # None before the first look, and after a blocked one
 
     def stop(self, why: str) -> None:
@@ -86,7 +88,14 @@ class SortTask:
         self._ledger.sort_ended(self._sort_table(limit))
         left, lost = self._tracker.in_state("left"), self._tracker.in_state("lost")
         gone = tuple(f"{each.name}: {each.reason}" for each in self._tracker.in_state("gone"))
-        return endings.Finished(self._run.placed, len(left), len(lost), self._hidden, gone)
+        hidden = self._hidden or self._why_unproven()
+        return endings.Finished(self._run.placed, len(left), len(lost), hidden, gone)
+
+    def _why_unproven(self) -> str:
+        """A surface is the table if objects lay on it, or if its picture says so."""
+        cell = self._sorter.cell
+        has_picture = cell.survey and (cell.survey.empty_table or cell.is_simulated)
+        return "" if has_picture or self._run.objects else endings.NOTHING_SEEN
 
     def _hover(self, limit: float) -> endings.Ending:
         if self._ledger.grip.target or self._primitives.unknown_load():
@@ -95,6 +104,7 @@ class SortTask:
         if table is None:
             return endings.HoverRefused(self._hidden)
         self._tracker.stop_waiting()
+        self._group()
         count = self._executor(table).hover_over_all(limit)
         self._primitives.move_to_look_pose(table.terrain())
         return endings.OnlyHovered(count)
@@ -112,8 +122,9 @@ class SortTask:
             if fruitless >= MAX_FRUITLESS_LOOKS:
                 return NoProgress(fruitless)
             picks = executor.pick_all(limit - tried)
-            actions = picks + executor.push_all(limit - tried - picks)
+            actions = picks + executor.push_all(limit - tried - picks, self._futile)
             if not actions and self._tracker.stop_waiting():
+                self._group()
                 actions = self._executor(table).pick_all(limit - tried)
             if not actions:
                 return Plain.HEMMED_IN
@@ -140,6 +151,8 @@ class SortTask:
         for each in tracks:
             each.unfit = why_unfit(each, self._sorter.cell, self._sorter.planner.sides)
         self._sorter.height_map = None if view.blocked else view.height_map
+        if self._table and self._sorter.height_map:
+            self._futile += self._table.futile_strokes(self._sorter.height_map)
         self._table = self._model(tracks) if self._sorter.height_map else None
         self._hidden = view.hidden
         journal.looked(request.answer, tracks, supervisor.joints(), supervisor.jaw_width())

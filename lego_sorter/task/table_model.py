@@ -1,6 +1,7 @@
 """What one look knows of the table and the bins, kept up to date as objects are taken."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,12 +9,13 @@ import shapely
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
-from lego_sorter.cell.height_map import BARE, TALLEST, HeightMap
+from lego_sorter.cell.height_map import BARE, TALLEST, UNSEEN_CEILING, HeightMap
 from lego_sorter.motion import grasps
 from lego_sorter.motion.drops import BinContents, fits_bin
 from lego_sorter.motion.grasps import Grasp, Shape
 from lego_sorter.motion.margins import SideMargins
 from lego_sorter.motion.occupancy import Occupancy
+from lego_sorter.motion.pushes import SWING, Push
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.motion.terrain import Terrain
 from lego_sorter.state.reasons import BinFull, Plain, Reason, TooBigForBin
@@ -23,6 +25,7 @@ from lego_sorter.state.tracker import Track, Tracker
 DROP_LIFTS = (0.0, 0.025, 0.05)
 # A piece that is struck shoves or drags what lies against it: that near, and by up to this far.
 IN_CONTACT, NUDGE = 0.004, 0.012  # metres
+CHANGE = 0.005  # metres by which a ceiling differs between two looks only if something has moved
 
 
 def shape_of(each: Track) -> Shape:
@@ -71,6 +74,7 @@ class TableModel:
             if each.bin is not None and each.released_over is not None:
                 self._bins[each.bin].add(shape_of(each), each.released_over)
         self.disturbed: set[Track] = set()  # may no longer lie where they were seen
+        self.strokes: list[Push] = []  # since the look
         self._room: dict[tuple[Track, int], bool] = {}
         self._terrain = Terrain(TALLEST)
         if height_map:
@@ -85,21 +89,39 @@ class TableModel:
         heaps = np.vstack([contents.posts() for contents in self._bins])
         return self._terrain.without(self._lifted(taken)).with_posts(heaps)
 
-    def occupancy(self, target: Track) -> Occupancy:
-        """What the fingers must mind, as they go for one of the map's objects."""
-        lifted, seen = self._lifted(), target.measured
+    def occupancy(self, target: Track | None = None) -> Occupancy:
+        """What the fingers must mind; with a `target`, as they go for one of the map's objects."""
+        lifted = self._lifted()
         left = self._occupancy.without(lifted) if lifted else self._occupancy
-        hidden = self._planner.sides.hidden_by(seen.footprint, seen.max_height)
+        if target is None:
+            return left
+        hidden = self._planner.sides.hidden_by(
+            target.measured.footprint, target.measured.max_height
+        )
         return left.claimed_by(self.tracks.index(target), hidden)
 
-    def disturb(self, points: Array, reach: float) -> bool:
+    def expect_stroke(self, target: Track, push: Push) -> None:
+        """Count a stroke as made."""
+        self.strokes.append(push)
+        target.pushes += 1
+        if push.is_rake:
+            for each in self.disturb(push.swept, 1.5 * SWING):
+                each.raked = True
+            lane = shapely.multipoints(push.swept).convex_hull
+            self._occupancy = self._occupancy.outside(lane)
+        else:
+            target.just_pushed = True
+            # Pushed by an end, a long piece swings its other end back.
+            self.disturb(push.swept, max(SWING, target.measured.length / 3))
+
+    def disturb(self, points: Array, reach: float) -> list[Track]:
         """Take whatever lay within `reach` of these points (n, 2) to be anywhere there now.
 
-        Returns whether the model still holds elsewhere: routes know only where tall things were.
+        Returns that, with all that lay against it.
         """
         region = shapely.multipoints(points).convex_hull.buffer(reach, 4)
         lying = {
-            each: shapely.multipoints(each.measured.footprint).convex_hull
+            each: shapely.make_valid(shapely.Polygon(each.measured.footprint))
             for each in self.tracks
             if each.state == "seen" and not each.unfit
         }
@@ -111,8 +133,24 @@ class TableModel:
             region = region.union(outlines.buffer(NUDGE, 4))
         self.disturbed.update(met)
         ceiling = max((each.measured.max_height for each in met), default=0)
-        self._occupancy = self._occupancy.with_unknown(region, max(ceiling, self._terrain.level))
-        return ceiling <= self._terrain.level
+        self._terrain = replace(self._terrain, level=max(ceiling, self._terrain.level))
+        self._occupancy = self._occupancy.with_unknown(region, max(ceiling, UNSEEN_CEILING))
+        return met
+
+    def futile_strokes(self, later: HeightMap) -> list[Push]:
+        """Those after which a later look shows the table as it was."""
+        assert self._map is not None
+        if later.state.shape != self._map.state.shape:
+            return []
+        changed = np.abs(later.ceiling - self._map.ceiling) > CHANGE
+        changed = cv2.erode(changed.view(np.uint8), np.ones((3, 3), np.uint8))
+        futile = []
+        for push in self.strokes:
+            lane = np.zeros_like(changed)
+            cv2.fillConvexPoly(lane, cv2.convexHull(np.int32(self._map.to_cells(push.swept))), 1)
+            if not (changed & lane).any():
+                futile.append(push)
+        return futile
 
     def label_of(self, each: Track) -> str:
         """Of an object's bin."""

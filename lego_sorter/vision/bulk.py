@@ -35,10 +35,10 @@ def bulk_in(look: Look) -> Array:
     clusters = masks.filled(masks.closed(coarse(seeds.salient | look.vetoed), 3))
     clusters |= _burnt_out_tops(look)
     bulk |= fine(_limbs(clusters, coarse(look.orthophoto.search_mask), COARSE * pitch))
-    bulk |= fine(_sheets(look, clusters))
+    bulk |= fine(_sheets(look, clusters & ~coarse(look.piled)))
     if look.depth:
         return bulk | look.wide.narrowed(look.tall)
-    clusters = fine(clusters) & ~bulk
+    clusters = fine(clusters) & ~bulk & ~fine(masks.reached_from(coarse(look.piled), clusters))
     for window, cluster in masks.components(clusters, (BULKY / pitch) ** 2, margin=FRINGE):
         if look.heights and masks.thickness(cluster) * pitch > BULKY:
             height = look.heights.height_of(window, cluster)

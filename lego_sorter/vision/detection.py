@@ -16,6 +16,16 @@ BURNT_OUT = 253  # levels: a mean this high has most of its pixels at the sensor
 
 
 @dataclass(frozen=True, eq=False)
+class Appearance:
+    """An object's picture, and what a model has made of it."""
+
+    jpeg: bytes = b""  # a square crop, with the long side level
+    cover: bytes = b""  # how much of each of its patches the object fills, to 255
+    vector: Array = field(default_factory=lambda: np.empty(0, np.float32))  # of unit length
+    model: str = ""  # the version of what computed the vector; empty until then
+
+
+@dataclass(frozen=True, eq=False)
 class Detection:
     """On a cell, lengths are metres in the base frame; in a photograph they are pixels."""
 
@@ -32,6 +42,14 @@ class Detection:
     height: float = 0.0  # less any studs; 0 in a photograph
     max_height: float = 0.0  # that no part of it passes, given how well the height is known
     obstacle: bool = False  # True if it is too big to be a few pieces: never picked or pushed
+    height_assumed: bool = False  # True if nothing measured it
+    appearance: Appearance | None = None  # for grouping by kind
+
+    @property
+    def area(self) -> float:
+        """Of its footprint."""
+        x, y = self.footprint.T
+        return float(abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2)
 
     @property
     def is_faint(self) -> bool:

@@ -23,3 +23,6 @@ class HeightSensor(Protocol):
 
     def raised(self) -> Array:
         """A mask of where something surely stands. It may miss much, plates above all."""
+
+    def relief(self, where: Array) -> Array:
+        """The height that shows in each coarse pixel, at least within a mask; NaN if unknown."""

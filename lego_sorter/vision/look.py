@@ -37,6 +37,7 @@ class Look:
         self.perspective = Perspective(
             ortho.to_pixels(plane.nadir), plane.spread(assumed), assumed / ortho.pitch
         )
+        self.piled = np.zeros_like(self.work_area)  # a mask of the piles, once they are found
         self._empty, self._side, self._clear = empty, side, clear
 
     @cached_property
@@ -71,8 +72,8 @@ class Look:
 
     @cached_property
     def tall(self) -> Array:
-        """A mask, in the wide view, of what depth reads as higher than any piece."""
-        return tall_by_depth(self.wide)
+        """A mask, in the wide view, of what depth reads as higher than any piece, but for piles."""
+        return tall_by_depth(self.wide, self.wide.widened(self.piled))
 
     @cached_property
     def depth(self) -> DepthHeights | None:

@@ -12,6 +12,7 @@ from lego_sorter.vision.camera.orthophoto import Orthophoto
 from lego_sorter.vision.detection import Detection
 from lego_sorter.vision.masks import COARSE
 from lego_sorter.vision.obstacles import Obstacle
+from lego_sorter.vision.piles import Pile
 
 DEPTH_SPILL = 0.007  # metres beyond a piece at which depth may still show it
 
@@ -23,6 +24,7 @@ def height_map(
     objects: Sequence[Detection],
     beyond: Sequence[Detection],
     readings: Array | None = None,
+    piles: Sequence[Pile] = (),
 ) -> HeightMap:
     """Bare wherever nothing stands and the mask `unknown` is clear.
 
@@ -43,6 +45,10 @@ def height_map(
             state[cells] = OCCUPIED
             ceiling[cells] = item.max_height
             owner[cells] = index
+    for pile in piles:  # which is as high as its peak only there
+        own = (pile.ceiling > 0) & (ceiling == pile.ceiling.max())
+        rim = ~own & (ceiling == pile.ceiling.max())
+        ceiling[own], ceiling[rim] = pile.ceiling[own], cv2.dilate(pile.ceiling, masks.disc(3))[rim]
     for obstacle in obstacles:
         room = obstacle.ceiling[obstacle.window]
         state[(room > 0) & (state == BARE)] = UNKNOWN

@@ -1,6 +1,7 @@
 """Turn a look's evidence into detections: first the obstacles, then the pieces around them."""
 
 from dataclasses import dataclass
+from itertools import compress
 from math import dist
 
 import cv2
@@ -19,17 +20,22 @@ from lego_sorter.vision.fitting.footprints import Footprint
 from lego_sorter.vision.height.outline import worst_height
 from lego_sorter.vision.heights import Height
 from lego_sorter.vision.look import Look
-from lego_sorter.vision.masks import COARSE
+from lego_sorter.vision.masks import COARSE, coarse, fine
 from lego_sorter.vision.obstacle_shapes import obstacle_detection, obstacles_in, reaches_in
 from lego_sorter.vision.obstacles import (
     Obstacle,
     is_tall,
 )
+from lego_sorter.vision.piles import RELIEF_ERROR, Pile, grown, piles_in
 from lego_sorter.vision.segmentation.patch import Patch
 
 # A box this many times as high as it is wide may be a brick on its side. Its studs stick out by
 # this share of its width, on a flank that need not show them.
 ON_ITS_SIDE, SIDE_STUDS = 1.4, 0.18
+OVERHANG = 0.01  # metres past the work area's edge, up to which a piece counts as whole
+RIM = 2  # coarse pixels from a pile's core, within which a piece may go on inside it
+
+Fitted = tuple[Detection, Patch, Footprint]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,25 +43,30 @@ class Objects:
     inside: list[Detection]  # in the work area, at least in part
     beyond: list[Detection]
     obstacles: list[Obstacle]
+    piles: list[Pile]
     explained: Array  # masks: what shows any of these
     behind: Array  # table that a piece hides, and on which another could lie
     intrusion: bool  # something big reaches in from outside the view
 
 
 def find_objects(look: Look) -> Objects:
+    ortho, seeds = look.orthophoto, look.seeds
+    piles = piles_in(look, coarse(seeds.salient | seeds.studded | look.vetoed))
+    for pile in piles:
+        look.piled |= fine(pile.silhouette)
     bulk = bulk_in(look)
-    ortho = look.orthophoto
     free = ortho.search_mask & ~masks.dilated(bulk, FRINGE) if bulk.any() else ortho.search_mask
     fitted = footprints_of(
         look.comparison.unmarked,
         look.seeds,
         look.vetoed,
-        free,
+        free & ~look.piled,
         look.perspective,
         ortho.pitch,
         look.heights,
     )
     pieces = [(_detection(look, *each), *each) for each in fitted]
+    piles, pieces = _with_rims(look, piles, pieces)
     for item, patch, footprint in pieces:
         if is_tall(Height(item.height, item.max_height)) or is_too_big(
             item, patch, footprint, look
@@ -71,15 +82,55 @@ def find_objects(look: Look) -> Objects:
         else:
             standing[patch.window] |= masks.rasterised(patch.salient.shape, footprint.polygon)
             items.append(item)
+    for pile in piles:
+        explained |= fine(pile.silhouette)
+        standing |= fine(pile.ceiling > 0)
     behind = could_hold_a_piece(explained & ~bulk & ~standing)
     obstacles = obstacles_in(look, bulk)
-    items = _outside_clumps(_without_duplicates(items))
+    items = _outside_clumps(_without_duplicates(items) + [_of_pile(look, p) for p in piles])
     items += [obstacle_detection(look, each) for each in obstacles]
     area = look.cell.table.work_area.corners
     inside = [item for item in items if _shared_area(item.footprint, area) > 0]
     beyond = [item for item in items if item not in inside]
     intrusion = any(reaches_in(look, each) for each in obstacles)
-    return Objects(inside, beyond, obstacles, explained | bulk, behind, intrusion)
+    return Objects(inside, beyond, obstacles, piles, explained | bulk, behind, intrusion)
+
+
+def _with_rims(
+    look: Look, piles: list[Pile], pieces: list[Fitted]
+) -> tuple[list[Pile], list[Fitted]]:
+    """The piles with all that they cut off or touch, and the pieces that are left."""
+    whole = []
+    for pile in piles:
+        near, rim = fine(masks.dilated(pile.silhouette, RIM)), np.zeros_like(look.piled)
+        joined = [near[patch.window][each.silhouette].any() for _, patch, each in pieces]
+        for _, patch, footprint in compress(pieces, joined):
+            rim[patch.window] |= footprint.silhouette
+        pieces = [piece for piece, is_joined in zip(pieces, joined, strict=True) if not is_joined]
+        whole.append(grown(look, pile, masks.closed(coarse(rim) | pile.silhouette, RIM)))
+    return whole, pieces
+
+
+def _of_pile(look: Look, pile: Pile) -> Detection:
+    ortho, silhouette = look.orthophoto, fine(pile.silhouette)
+    base = cv2.approxPolyDP(masks.contours(fine(pile.ceiling > 0))[0], 1, True)[:, 0]
+    box, polygon = rectangles.around(base), ortho.to_table(base)
+    outline = cv2.approxPolyDP(masks.contours(silhouette)[0], 1, True)[:, 0]
+    x, y = ortho.to_table(box.centre).tolist()
+    return Detection(
+        rgb=own_colour(ortho.image, silhouette),
+        table_rgb=as_rgb(np.median(look.seeds.background.colour[pile.silhouette], axis=0)),
+        length=float(box.size.max() * ortho.pitch),
+        width=float(box.size.min() * ortho.pitch),
+        position=(x, y),
+        yaw=rectangles.yaw_of(ortho.table_from_pixels[:, :2] @ box.long_axis),
+        whole=look.cell.table.work_area.depth_of(polygon).min().item() >= 0,
+        clump=True,
+        outline=look.plane.to_pixels(ortho.to_table(outline)),
+        footprint=polygon,
+        height=float(pile.ceiling.max() - RELIEF_ERROR),
+        max_height=float(pile.ceiling.max()),
+    )
 
 
 def _detection(look: Look, patch: Patch, footprint: Footprint) -> Detection:
@@ -99,7 +150,7 @@ def _detection(look: Look, patch: Patch, footprint: Footprint) -> Detection:
         ).corners
     polygon = ortho.to_table(polygon + corner)
     outline = cv2.approxPolyDP(masks.contours(silhouette)[0], 0.8, True)[:, 0]
-    inside = look.cell.table.work_area.depth_of(polygon).min().item() >= 0
+    inside = look.cell.table.work_area.depth_of(polygon).min().item() >= -OVERHANG
     return Detection(
         rgb=own_colour(patch.image, silhouette),
         table_rgb=as_rgb(np.median(patch.table[silhouette], axis=0)),
@@ -113,6 +164,7 @@ def _detection(look: Look, patch: Patch, footprint: Footprint) -> Detection:
         footprint=polygon,
         height=height.value,
         max_height=height.upper,
+        height_assumed=footprint.height is None,
     )
 
 

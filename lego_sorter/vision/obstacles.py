@@ -40,11 +40,11 @@ def is_tall(height: Height) -> bool:
     return height.value > TALLEST_PIECE or height.upper > TALLEST_PIECE + DOUBT
 
 
-def tall_by_depth(view: WideView) -> Array:
+def tall_by_depth(view: WideView, piled: Array) -> Array:
     """The silhouettes of whatever reads higher than a piece, down to where it meets the table."""
     if (depth := view.depth) is None:
         return np.zeros_like(view.mapped)
-    tall = masks.opened(depth.heights > TALLEST_PIECE, round(0.002 / view.pitch))
+    tall = masks.opened((depth.heights > TALLEST_PIECE) & ~piled, round(0.002 / view.pitch))
     if not tall.any():
         return tall
     below, pixels, heights = tall.copy(), pixels_of(tall)[::3], depth.heights[tall][::3]

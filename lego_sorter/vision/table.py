@@ -49,7 +49,7 @@ def measure_table(
     unknown = np.any([~look.orthophoto.search_mask, found.behind, *gaps.values()], axis=0)
     readings = readings_above(look.wide) if look.depth else None
     grid = height_map(
-        look.orthophoto, unknown, found.obstacles, found.inside, found.beyond, readings
+        look.orthophoto, unknown, found.obstacles, found.inside, found.beyond, readings, found.piles
     )
     mark_uncertain(grid, look, found.inside)
 

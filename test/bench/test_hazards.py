@@ -18,8 +18,9 @@ from lego_sorter.cell.lens import Frame
 from lego_sorter.cli.main import app
 from lego_sorter.sim.rendering.camera import DEFAULT_LENS
 from lego_sorter.sim.scenes.cell import simulated_cell
+from lego_sorter.sim.scenes.pieces import COLOURS, Brick, Other
 from lego_sorter.sim.scenes.scatter import Placed, scatter
-from lego_sorter.sim.scenes.scene import COLOURS, Brick, Other, Scene
+from lego_sorter.sim.scenes.scene import Scene
 
 CELL = simulated_cell(Scene())
 RED, BLUE = (Brick(size="2x4", colour=colour) for colour in ("red", "blue"))

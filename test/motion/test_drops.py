@@ -7,8 +7,8 @@ from lego_sorter.motion.drops import BinContents
 from lego_sorter.motion.grasps import Shape, grasp_options
 from lego_sorter.motion.margins import SideMargins
 from lego_sorter.sim.physics.world import World
+from lego_sorter.sim.scenes.pieces import Brick
 from lego_sorter.sim.scenes.scatter import Placed
-from lego_sorter.sim.scenes.scene import Brick
 
 CELL = cell_with().simulated(1)
 

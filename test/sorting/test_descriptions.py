@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lego_sorter.sim.scenes.scene import COLOURS
+from lego_sorter.sim.scenes.pieces import COLOURS
 from lego_sorter.sorting.descriptions import describe, name_object
 from lego_sorter.sorting.explanation import deciding_features
 from lego_sorter.vision.detection import Detection

@@ -23,8 +23,9 @@ from lego_sorter.execution.ports import Observation, Request
 from lego_sorter.motion.body import Hand
 from lego_sorter.motion.timing import Limits
 from lego_sorter.sim.local_cell import LocalCell, NoJournal
+from lego_sorter.sim.scenes.pieces import Brick
 from lego_sorter.sim.scenes.scatter import Placed
-from lego_sorter.sim.scenes.scene import Brick, load_scene
+from lego_sorter.sim.scenes.scene import load_scene
 from lego_sorter.state.reasons import BinFull, PicksFailed, Plain
 from lego_sorter.task.faults import CheckFailed
 from lego_sorter.task.primitives import Primitives

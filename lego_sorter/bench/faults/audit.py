@@ -8,7 +8,8 @@ import numpy as np
 
 from lego_sorter.bench.faults.failing_drivers import DRIVER_FAILURES
 from lego_sorter.bench.trials import Trial
-from lego_sorter.sim.scenes.scene import Brick, Scene
+from lego_sorter.sim.scenes.pieces import Brick
+from lego_sorter.sim.scenes.scene import Scene
 
 NODES = ("simulator", "feature_extractor", "clusterer", "planner")
 FAILURES = ("stop", *(f"killed {node}" for node in NODES), *DRIVER_FAILURES)

@@ -14,7 +14,8 @@ from lego_sorter.sim.drivers.driver_set import Drivers
 from lego_sorter.sim.local_cell import LocalCell
 from lego_sorter.sim.physics.world import World
 from lego_sorter.sim.scenes.cell import simulated_cell
-from lego_sorter.sim.scenes.scene import Brick, Other, Scene
+from lego_sorter.sim.scenes.pieces import Brick, Other
+from lego_sorter.sim.scenes.scene import Scene
 
 
 @dataclass(frozen=True, kw_only=True)

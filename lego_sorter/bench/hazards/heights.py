@@ -9,7 +9,7 @@ from lego_sorter.bench.hazards.scenes import draw_scene
 from lego_sorter.bench.looks import MeasuredLook, measured_look
 from lego_sorter.bench.measurement import height_error, paired
 from lego_sorter.sim.scenes.cell import simulated_cell
-from lego_sorter.sim.scenes.scene import Brick, Other
+from lego_sorter.sim.scenes.pieces import Brick, Other
 
 MAX_HEIGHT_ERROR_MM = 2.5  # at the 95th percentile
 

@@ -17,8 +17,9 @@ from lego_sorter.motion.look_pose import look_pose
 from lego_sorter.sim.physics.world import World
 from lego_sorter.sim.rendering.camera import SimulatedCamera
 from lego_sorter.sim.rendering.shooting import shoot
+from lego_sorter.sim.scenes.pieces import Brick, Other
 from lego_sorter.sim.scenes.scatter import Placed
-from lego_sorter.sim.scenes.scene import Brick, Other, Scene
+from lego_sorter.sim.scenes.scene import Scene
 from lego_sorter.vision.camera.plane import TablePlane
 
 JAW_ROOM = 0.002  # metres on each side of a piece, between it and the open jaws

@@ -11,8 +11,9 @@ from lego_sorter.bench.scenes import HEAP_SIZES, SIZES
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.layout import Area
 from lego_sorter.sim.scenes.cell import simulated_cell
+from lego_sorter.sim.scenes.pieces import COLOURS
 from lego_sorter.sim.scenes.scatter import check_clear_of_furniture, scatter
-from lego_sorter.sim.scenes.scene import COLOURS, Scene
+from lego_sorter.sim.scenes.scene import Scene
 
 Rng = np.random.Generator
 Keys = dict[str, Any]  # of a scene, or of one of its pieces

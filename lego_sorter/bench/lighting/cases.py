@@ -8,8 +8,9 @@ import numpy as np
 
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.sim.scenes.cell import simulated_cell
+from lego_sorter.sim.scenes.pieces import Brick
 from lego_sorter.sim.scenes.scatter import scatter
-from lego_sorter.sim.scenes.scene import Brick, Scene, load_scene
+from lego_sorter.sim.scenes.scene import Scene, load_scene
 
 COLOURS = ("red", "green", "blue", "yellow", "white", "black")
 SIZES = ("1x1", "1x2", "1x4", "2x2", "2x3", "2x4", "2x6", "2x8")

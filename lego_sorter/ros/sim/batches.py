@@ -13,6 +13,7 @@ from lego_sorter.sorting.descriptions import counted
 from lego_sorter.srv import AddBatch
 
 HAND_CLEAR = 0.01  # metres between the fingertips and the tallest new piece
+PILE_ROOM = 0.2  # metres above the table from which a box is tipped
 
 
 def serve_batches(node: CellNode, drivers: Drivers) -> None:
@@ -26,7 +27,8 @@ def serve_batches(node: CellNode, drivers: Drivers) -> None:
         if not scene.pieces:
             raise BadInput("the scene has no pieces; name one that has")
         tips = (world.robot.base_from_flange() @ world.cell.tool.flange_from_tool)[:3, 3]
-        tallest = max(piece.extent[2] for piece in scene.pieces) + world.cell.table.height
+        tallest = max(PILE_ROOM * scene.pile, *(piece.extent[2] for piece in scene.pieces))
+        tallest += world.cell.table.height
         if drivers.moving or tips[2] < tallest + HAND_CLEAR:
             raise BadInput("the arm is moving, or its hand is low; add the batch after a look")
         seed = next(seeds) if request.seed < 0 else request.seed

@@ -1,5 +1,6 @@
 """Put the furniture and the pieces into a PyBullet world."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,15 +9,16 @@ from pybullet_utils.bullet_client import BulletClient
 from scipy.spatial.transform import Rotation
 
 from lego_sorter.cell.geometry import Array, Box, about_z, transform
-from lego_sorter.sim.physics.meshes import brick_triangles, cylinder_triangles
+from lego_sorter.sim.physics.brick_forms import brick_form
+from lego_sorter.sim.physics.forms import Form
+from lego_sorter.sim.physics.other_forms import other_form
+from lego_sorter.sim.scenes.pieces import Brick, Other
 from lego_sorter.sim.scenes.scatter import Placed
-from lego_sorter.sim.scenes.scene import Brick
 
-DENSITY = 477.0  # kg/m³ of the box around a hollow brick: a 2x4 weighs 2.3 g
-# kg/m³ of anything else, between a hollow thing's and a solid one's: a mug weighs 330 g.
-OTHER_DENSITY = 700.0
 LIGHTEST = 0.0003  # kg: the solver lets the fingers pass through anything much lighter
 PIECE_FRICTION = 0.5
+ROLLING_FRICTION = 0.0003  # metres: notches and threads stop a roll within some centimetres
+HULL_MARGIN = 0.001  # metres by which PyBullet widens a convex hull
 
 
 def add_box(bullet: BulletClient, box: Box, rgba: tuple[float, ...]) -> int:
@@ -33,38 +35,61 @@ def add_box(bullet: BulletClient, box: Box, rgba: tuple[float, ...]) -> int:
     return body
 
 
+@lru_cache(maxsize=256)
+def form_of(piece: Brick | Other) -> Form:
+    """About the centre of the piece's extent."""
+    return brick_form(piece) if isinstance(piece, Brick) else other_form(piece)
+
+
 def add_piece(bullet: BulletClient, placed: Placed, base_from_table: Array) -> int:
-    """Add a piece that rests on the table, and return its body id. Studs do not collide."""
-    piece = placed.piece
-    extent = np.array(placed.piece.extent)
-    collision = visual = {"shapeType": pybullet.GEOM_BOX, "halfExtents": extent / 2}
-    mass = OTHER_DENSITY * extent.prod()
-    if isinstance(piece, Brick):
-        mass = DENSITY * extent.prod()
-        visual = _mesh(brick_triangles(piece))
-    elif piece.shape == "cylinder":
-        mass *= np.pi / 4
-        radius, height = extent[0] / 2, extent[2]
-        collision = {"shapeType": pybullet.GEOM_CYLINDER, "radius": radius, "height": height}
-        visual = _mesh(cylinder_triangles(extent[0], height))
-    pose = base_from_table @ transform((*placed.position, extent[2] / 2), about_z(placed.yaw))
+    """Add a piece that rests on the table, and return its body id."""
+    piece, form = placed.piece, form_of(placed.piece)
+    pose = base_from_table @ transform((*placed.position, piece.extent[2] / 2), about_z(placed.yaw))
     body = bullet.createMultiBody(
-        baseMass=max(mass, LIGHTEST),
-        baseCollisionShapeIndex=bullet.createCollisionShape(**collision),
+        baseMass=max(form.mass, LIGHTEST),
+        baseCollisionShapeIndex=_collision_shape(bullet, form),
         baseVisualShapeIndex=bullet.createVisualShape(
-            **visual, rgbaColor=[*np.divide(piece.rgb, 255), 1]
+            **_mesh(form.triangles), rgbaColor=[*np.divide(piece.rgb, 255), 1]
         ),
         basePosition=pose[:3, 3],
         baseOrientation=Rotation.from_matrix(pose[:3, :3]).as_quat(),
+        baseInertialFramePosition=form.centre_of_mass,
         useMaximalCoordinates=True,
     )
+    rolls = not piece.is_bulky and any(part.is_round for part in form.parts)
     bullet.changeDynamics(
         body,
         -1,
         lateralFriction=PIECE_FRICTION,
+        rollingFriction=ROLLING_FRICTION if rolls else 0,
         activationState=pybullet.ACTIVATION_STATE_ENABLE_SLEEPING,
     )
     return body
+
+
+def pose_of(bullet: BulletClient, body: int, piece: Brick | Other) -> Array:
+    """Of the centre of a piece's extent, in the base frame. PyBullet's is its centre of mass's."""
+    position, turn = bullet.getBasePositionAndOrientation(body)
+    rotation = np.reshape(bullet.getMatrixFromQuaternion(turn), (3, 3))
+    return transform(position - rotation @ form_of(piece).centre_of_mass, rotation)
+
+
+def _collision_shape(bullet: BulletClient, form: Form) -> int:
+    parts = form.parts
+    if not parts:
+        (hull,) = form.shadows
+        shrunk = hull * (1 - HULL_MARGIN / np.abs(hull).max(axis=0)).clip(0.1)
+        return bullet.createCollisionShape(pybullet.GEOM_MESH, vertices=shrunk.tolist())
+    return bullet.createCollisionShapeArray(
+        shapeTypes=[pybullet.GEOM_CYLINDER if p.is_round else pybullet.GEOM_BOX for p in parts],
+        radii=[part.size[0] / 2 for part in parts],
+        halfExtents=[(part.size / 2).tolist() for part in parts],
+        lengths=[part.size[2] for part in parts],
+        collisionFramePositions=[part.pose[:3, 3].tolist() for part in parts],
+        collisionFrameOrientations=[
+            Rotation.from_matrix(part.pose[:3, :3]).as_quat().tolist() for part in parts
+        ],
+    )
 
 
 def _mesh(triangles: Array) -> dict[str, Any]:

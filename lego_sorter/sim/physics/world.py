@@ -5,7 +5,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 from shapely import MultiPoint, Polygon
 from typing_extensions import Self
 
@@ -16,21 +15,24 @@ from lego_sorter.cell.iiwa import JOINT_RANGE
 from lego_sorter.cell.layout import BIN_WALL
 from lego_sorter.sim.physics.quiet import quiet
 from lego_sorter.sim.physics.true_cell import draw_true_cell
+from lego_sorter.sim.scenes.pieces import Brick, Other
 from lego_sorter.sim.scenes.scatter import Placed, check_clear_of_furniture, scatter
-from lego_sorter.sim.scenes.scene import Brick, Other, Scene
+from lego_sorter.sim.scenes.scene import Scene
 
 with quiet():  # PyBullet announces its build time on import
     import pybullet
     from pybullet_utils.bullet_client import BulletClient
 
-    from lego_sorter.sim.physics.bodies import add_box, add_piece
+    from lego_sorter.sim.physics.bodies import add_box, add_piece, form_of, pose_of
     from lego_sorter.sim.physics.collisions import CollisionWatch
+    from lego_sorter.sim.physics.pouring import pour, spot_for_pile
+    from lego_sorter.sim.physics.resting import Resting
     from lego_sorter.sim.physics.robot import Robot
 
 # At 240 Hz and 50 iterations friction holds no brick.
 STEP = 0.002  # seconds
 SOLVER_ITERATIONS = 100
-STEPS_PER_WATCH = 5
+STEPS_PER_WATCH, STEPS_PER_REST = 5, 20
 VELOCITY_SLACK = 1.02  # the motors overshoot their targets by about a percent
 BELOW_RIM = 0.001  # metres by which a piece reaches into a bin, unlike one that lies on its rim
 
@@ -75,10 +77,10 @@ class World:
         self._watch = CollisionWatch(
             self.bullet, self.robot, self.pieces, self.furniture, self._surfaces
         )
+        self._resting = Resting(self.bullet, self.robot.body, self.pieces)
         self.touches = self._watch.touches
-        for placed in layout:
-            self.add(placed)
-        self._first_count = len(layout)
+        self._lay_out(scene, layout, [], seed)
+        self._first_count = len(self.pieces)
 
     def __enter__(self) -> Self:
         return self
@@ -104,12 +106,13 @@ class World:
         """
         return self.robot.external_torques()
 
-    def add(self, placed: Placed) -> None:
+    def add(self, placed: Placed) -> int:
         body = add_piece(self.bullet, placed, self.base_from_table)
         self.pieces[body] = placed
         if placed.piece.is_sheet:  # the bins stand on it
             for fixed in self.furniture.keys() - self._surfaces:
                 self.bullet.setCollisionFilterPair(body, fixed, -1, -1, False)
+        return body
 
     def add_batch(self, scene: Scene, seed: int) -> int:
         """Scatter a scene's pieces around what lies on the table, and return how many.
@@ -121,17 +124,33 @@ class World:
         lying = [self._as_it_lies(body) for body in compress(self.pieces, self.on_work_area())]
         layout = scatter(scene, self.cell.table.work_area, seed, lying)
         check_clear_of_furniture(layout, self.cell.bins)
+        self._lay_out(scene, layout, lying, seed)
+        return len(scene.pieces)
+
+    def _lay_out(self, scene: Scene, layout: list[Placed], lying: list[Placed], seed: int) -> None:
+        """Add the pieces that have a place, and tip the rest among them."""
+        area, tipped = self.cell.table.work_area, list(filter(scene.is_tipped, scene.pieces))
+        spot = spot_for_pile(len(tipped), area, layout + lying, seed) if tipped else None
         for placed in layout:
             self.add(placed)
-        return len(layout)
+        if spot is not None:
+            pour(self.bullet, tipped, self.add, spot, area, self.cell.table.height, seed)
+
+    def shadows_of(self, body: int) -> list[Array]:
+        """Sets of points in the base frame, whose convex hulls together are about the piece."""
+        pose = self.pose_of(body)
+        return [apply(pose, points) for points in form_of(self.pieces[body].piece).shadows]
+
+    def pose_of(self, body: int) -> Array:
+        """Of the centre of a piece's extent, in the base frame."""
+        return pose_of(self.bullet, body, self.pieces[body].piece)
 
     def _as_it_lies(self, body: int) -> Placed:
         """A box that stands where a piece does, however that has come to lie."""
         (x, y), size, angle = cv2.minAreaRect(np.float32(self._corners(body)[:, :2]))
         length, width = np.clip(size, 0.001, 1).tolist()
-        box = Other(
-            shape="box", extent=(length, width, 0.001), colour=self.pieces[body].piece.colour
-        )
+        piece = self.pieces[body].piece
+        box = Other(shape="box", extent=(length, width, piece.extent[2]), colour=piece.colour)
         return Placed(box, (x, y), np.radians(angle))
 
     def tape_down(self, body: int, name: str) -> None:
@@ -147,6 +166,8 @@ class World:
         if self.steps % STEPS_PER_WATCH == 0:
             self._watch_limits()
             self._watch.check_robot(self.time)
+        if self.steps % STEPS_PER_REST == 0:
+            self._resting.check()
         self._watch.check_carried()
 
     def snapshot(self) -> dict[str, Any]:
@@ -186,9 +207,7 @@ class World:
 
     def _corners(self, body: int) -> Array:
         """The corners (8, 3) of the box around a piece, in the table's frame."""
-        position, turn = self.bullet.getBasePositionAndOrientation(body)
-        pose = transform(position, Rotation.from_quat(turn).as_matrix())
-        box = Box("", pose, np.array(self.pieces[body].piece.extent))
+        box = Box("", self.pose_of(body), np.array(self.pieces[body].piece.extent))
         return apply(np.linalg.inv(self.base_from_table), box.corners)
 
     def _bin_of(self, body: int) -> int | None:

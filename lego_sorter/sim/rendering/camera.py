@@ -1,11 +1,12 @@
 """The simulated camera. docs/lighting.md describes the rendering."""
 
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import cv2
 import numpy as np
 
-from lego_sorter.cell.geometry import Array, about_z, apply, transform
+from lego_sorter.cell.geometry import Array, about_z, transform
 from lego_sorter.cell.lens import Frame, Lens
 from lego_sorter.sim.physics.world import World
 from lego_sorter.sim.rendering.depth import DepthSensor
@@ -22,16 +23,14 @@ from lego_sorter.sim.rendering.sensor import (
 )
 from lego_sorter.sim.rendering.shading import Shader
 from lego_sorter.sim.rendering.shadows import Caster
-from lego_sorter.sim.rendering.solids import body_box, draw_solids
+from lego_sorter.sim.rendering.solids import draw_solids
 from lego_sorter.sim.rendering.textures import FLOOR_COLOUR, TEXEL, TILE_PIXELS, tile
-from lego_sorter.sim.scenes.scene import Other
 
 # A RealSense D435's colour stream: 69° across.
 DEFAULT_LENS = Lens(1280, 720, np.array([[925.0, 0, 640], [0, 925, 359], [0, 0, 1]]))
 # These keep the draws apart from each other, and from the layout's and the light's.
 GRAIN_STREAM, DEVICE_STREAM, NOISE_STREAM, DIAL_STREAM = 2, 12, 13, 14
 COARSE = 4  # the light varies slowly, so it is computed for one pixel in this many each way
-RIM = np.linspace(0, 2 * np.pi, 24, endpoint=False)  # angles around a cylinder's shadow
 UNMOVED = 1e-5  # metres or radians: under a fiftieth of a pixel
 
 
@@ -164,16 +163,8 @@ class SimulatedCamera:
     def _casters(self) -> list[Caster]:
         """The pieces and the bins' walls. A keep-out box need not be a thing."""
         walls = [box.corners for box in self._world.cell.obstacles() if box.name.startswith("bin")]
-        return [Caster.around(points) for points in (*map(self._hull, self._world.pieces), *walls)]
-
-    def _hull(self, body: int) -> Array:
-        """Points whose convex hull is the piece."""
-        piece = self._world.pieces[body].piece
-        box = body_box(self._world, body, np.array(piece.extent))
-        if not (isinstance(piece, Other) and piece.shape == "cylinder"):
-            return box.corners
-        rims = [(np.cos(angle), np.sin(angle), end) for angle in RIM for end in (-1, 1)]
-        return apply(box.pose, np.multiply(rims, box.size / 2))
+        hulls = chain.from_iterable(map(self._world.shadows_of, self._world.pieces))
+        return [Caster.around(points) for points in (*hulls, *walls)]
 
     def _illuminate(self, levels: Array, points: Array) -> None:
         """Apply glare and the light's gains to float32 levels, in place."""

@@ -95,7 +95,7 @@ def _bounds(world: World, pictures: Mapping[int, Array]) -> Iterator[tuple[int, 
     for body in map(bullet.getBodyUniqueId, range(bullet.getNumBodies())):
         if body in world.pieces:
             size = np.add(world.pieces[body].piece.extent, (0, 0, 2 * OVERHANG))
-            yield body, body_box(world, body, size).corners
+            yield body, Box("", world.pose_of(body), size).corners
         elif body in pictures:
             yield body, _picture_box(world, body).corners
         elif body != world.table:

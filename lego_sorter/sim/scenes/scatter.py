@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 
 import numpy as np
 from shapely import Point, Polygon
@@ -9,7 +10,8 @@ from shapely import Point, Polygon
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.geometry import Array, about_z, rectangle
 from lego_sorter.cell.layout import Area
-from lego_sorter.sim.scenes.scene import Brick, Other, Scene
+from lego_sorter.sim.scenes.pieces import Brick, Other
+from lego_sorter.sim.scenes.scene import Scene
 
 EDGE_MARGIN = 0.01  # metres between a scattered piece and the edge of the work area
 TOUCHING = 0.0001  # the room left between pieces that touch, so that none starts inside another
@@ -39,12 +41,15 @@ class Placed:
 def scatter(scene: Scene, area: Area, seed: int, lying: Sequence[Placed] = ()) -> list[Placed]:
     """Place each piece where the scene says, or at random; BadInput if one does not fit.
 
-    `lying` is what is on the table already.
+    `lying` is what is on the table already. What is tipped from a box is left to the physics.
     """
     rng = np.random.default_rng(seed)
     placed = list(lying)
     # Big pieces first: small ones still find room between them.
-    pieces = sorted(scene.pieces, key=lambda p: (p.at is None, -p.extent[0] * p.extent[1]))
+    pieces = sorted(
+        filterfalse(scene.is_tipped, scene.pieces),
+        key=lambda p: (p.at is None, -p.extent[0] * p.extent[1]),
+    )
     for piece in pieces:
         if piece.at is not None:
             placed.append(_as_stated(piece, piece.at, placed, area))

@@ -61,6 +61,10 @@ class DepthHeights:
         peak = float(np.percentile(heights[known], 99)) + self.noise
         return Height(value, max(value + DOUBT * float(error), peak) + STUDS)
 
+    def relief(self, where: Array) -> Array:
+        """The height that shows in each coarse pixel; NaN in holes."""
+        return masks.coarse(self.heights)
+
     def raised(self) -> Array:
         """A mask of where something stands, judged over squares the size of the smallest piece."""
         side = round(SMALLEST_PIECE / self._pitch / 2)

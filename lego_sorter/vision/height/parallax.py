@@ -13,6 +13,7 @@ from lego_sorter.cell.survey import BY_RULER, Accuracy
 from lego_sorter.vision import masks
 from lego_sorter.vision.camera.orthophoto import Orthophoto
 from lego_sorter.vision.camera.plane import TablePlane
+from lego_sorter.vision.height.dense import dense_disparities
 from lego_sorter.vision.height.disparity import top_disparity
 from lego_sorter.vision.height.matching import Matches
 from lego_sorter.vision.height.stereo_pair import StereoPair
@@ -22,6 +23,7 @@ LOWEST = 0.002  # metres: what is lower cannot be told from a mark
 MOST_HIDDEN, LOW = 0.3, 0.035  # of a silhouette, if the rest reads under this many metres
 STUDS = (0.002, 0.0046)  # metres, on a brick and on Duplo
 SCALE_ERROR = 0.08  # of a height: errors of baseline and altitude, and a top's faint last edge
+HIGHEST_RELIEF = 0.1  # metres
 GLARE = 20  # levels by which a broad patch may differ, since glare moves with the camera
 DISAGREEING = 4.0  # deviations of the bare table's difference between the views
 
@@ -88,6 +90,12 @@ class Parallax:
         studs = float(np.clip(value / 4, *STUDS))
         highest = self._height(disparity.highest + self._slack)
         return Height(value, highest * (1 + SCALE_ERROR) + studs)
+
+    def relief(self, where: Array) -> Array:
+        """The height that shows in each coarse pixel of a mask, by dense matching; else NaN."""
+        reach = self._disparity(HIGHEST_RELIEF)
+        disparities = masks.coarse(dense_disparities(self._pair, masks.fine(where), reach))
+        return self._altitude * disparities / (self._baseline + disparities)
 
     def raised(self) -> Array:
         """A mask of the main view's edges that stand at least LOWEST high, and what they enclose.

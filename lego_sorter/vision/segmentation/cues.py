@@ -65,13 +65,13 @@ def _roughness(edges: Array, search_mask: Array, apart: Array) -> float:
     return max(1.0, float(np.percentile(samples, ROUGHEST)) / 1.2) if len(samples) else 1.0
 
 
-def solid(mask: Array, strength: Array) -> Array:
+def solid(mask: Array, strength: Array, thinnest: float = 0.7 * NARROWEST) -> Array:
     """The mask less specks and lines, and less the blur where it has under half its strength."""
     strong = strength > 0.45 * cv2.dilate(strength, masks.disc(HALO))
     mask = masks.opened(mask & (strong | masks.eroded(mask, HALO)), 1)
     solid = np.zeros_like(mask)
     for window, part in masks.components(mask, MIN_AREA, margin=1):
-        if masks.thickness(masks.filled(part)) >= 0.7 * NARROWEST:
+        if masks.thickness(masks.filled(part)) >= thinnest:
             solid[window] |= part
     return solid
 

@@ -29,6 +29,7 @@ LIT_REACH = 49  # coarse pixels across which that is sought: wider than a gap be
 DIFFERS = 0.08  # of the level: the faintest shadow that a plate casts
 RELIEF = 0.025  # of the level: a stud's rim is darker by this, at least
 OVER_NOISE, OVER_LINES = 2.6, 1.35  # and by these multiples of the table's usual and boldest lines
+ON_EDGE = 3.5  # coarse pixels across a plate that stands on its edge
 STUD_GAP = 7  # pixels: marks up to twice this apart lie on one top
 
 
@@ -68,8 +69,8 @@ def seeds_in(image: Array, search_mask: Array, bare: Array, max_area: float) -> 
     chromatic = inside & (tint > np.maximum(angle * (level + BLACK_OFFSET / 3), noise))
     lit = cv2.dilate(highest, nearby) + BLACK_OFFSET
     brighter = (level + BLACK_OFFSET) / lit - 1
-    salient = solid(chromatic, tint) | _without_glare(
-        solid(enclosed & (brighter > BRIGHTER), brighter), brighter
+    salient = solid(chromatic, tint, ON_EDGE) | _without_glare(
+        solid(enclosed & (brighter > BRIGHTER), brighter, ON_EDGE), brighter
     )
     smooth_table = inside & ~masks.opened(enclosed, 4)
     contrast = np.abs(level - table) / (table + BLACK_OFFSET)

@@ -1,0 +1,88 @@
+"""An object's three sides, whichever of them it lies on.
+
+An outline is measured ten times better than a height, so sorting each object's sides by length
+would blur the sizes. Objects are clustered into poses instead, and a pose that is another one
+turned over takes that one's sides.
+"""
+
+from collections.abc import Sequence
+from itertools import permutations
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial import KDTree
+
+from lego_sorter.cell.geometry import Array
+from lego_sorter.vision.detection import Detection
+
+ALIKE = 3.0  # noise units: two objects nearer than this differ by no more than noise
+# Added to a side before its logarithm is taken, since an edge is misplaced by as much on a 1x1
+# as on a 2x8. In millimetres, or in pixels where there is no scale.
+EDGE_ALLOWANCE = 8.0
+# The noise of those logarithms. Of one object's length, width and height, studs and all:
+POSE_NOISE = np.array([0.035, 0.035, 0.095])
+SIDE_NOISE = np.array([0.035, 0.035, 0.06])  # when the height is its pose's median
+# And of a side in two poses: if it is seen from above in both, and if it is the height in one.
+LEVEL_NOISE, TURNED_NOISE = 0.045, 0.065
+LOWEST = 3.0  # millimetres: no sensor tells lower things apart
+STANDING = 0.2  # the logarithm by which the height of what stands on its side passes its width
+TURNS = np.array([order for order in permutations(range(3)) if order[2] != 2])
+
+
+def has_heights(objects: Sequence[Detection]) -> bool:
+    return any(item.height > 0 and not item.height_assumed for item in objects)
+
+
+def size_features(objects: Sequence[Detection], colours: Array) -> Array:
+    """The logarithms of length, width and any height, in noise units.
+
+    `colours` (n, 3), in noise units too, find the like of an object whose height is not known.
+    """
+    sides = _logarithms(objects)
+    if not has_heights(objects):
+        return sides[:, :2] / SIDE_NOISE[:2]
+    return _upright(sides, objects, colours) / SIDE_NOISE
+
+
+def upright_sides(objects: Sequence[Detection]) -> Array:
+    """Length, width and any height (n, 2 or 3), in millimetres or else pixels."""
+    rows = size_features(objects, np.zeros((len(objects), 3)))
+    return np.exp(rows * SIDE_NOISE[: rows.shape[1]]) - EDGE_ALLOWANCE
+
+
+def _logarithms(objects: Sequence[Detection]) -> Array:
+    sides = np.reshape([(item.length, item.width, item.height) for item in objects], (-1, 3))
+    # Nothing that is sorted is a metre long, and nothing that is seen is under a pixel.
+    in_metres = len(sides) > 0 and np.median(sides[:, 0]) < 1
+    return np.log((sides * (1000 if in_metres else 1)).clip((0, 0, LOWEST)) + EDGE_ALLOWANCE)
+
+
+def _upright(sides: Array, objects: Sequence[Detection], colours: Array) -> Array:
+    if len(sides) < 2:
+        return sides
+    assumed = np.array([item.height_assumed or not item.height for item in objects])
+    if assumed.any():
+        seen = np.hstack([colours, sides[:, :2] / POSE_NOISE[:2]])
+        sides[assumed, 2] = sides[~assumed, 2][KDTree(seen[~assumed]).query(seen[assumed])[1]]
+    poses = fcluster(linkage(sides / POSE_NOISE, "average"), ALIKE, "distance") - 1
+    counts = np.bincount(poses)
+    medians = np.array([np.median(sides[poses == pose], axis=0) for pose in range(len(counts))])
+    sides[:, 2] = medians[poses, 2]
+    # The pose that the others are turned to lies flat, and is the commonest of those that do.
+    models: list[int] = []
+    for pose in np.lexsort((-counts, medians[:, 2] > medians[:, 1] + STANDING)):
+        misfits = _misfits(medians[pose], medians[models])
+        if misfits.min(initial=np.inf) < ALIKE:
+            sides[poses == pose] = medians[models[misfits.argmin()]]
+        else:
+            models.append(pose)
+    return sides
+
+
+def _misfits(pose: Array, others: Array) -> Array:
+    """How far, in noise units, each of `others` (n, 3) is from being `pose` turned over."""
+    noise = np.where((TURNS == 2) | (np.arange(3) == 2), TURNED_NOISE, LEVEL_NOISE)
+    misfits = np.linalg.norm((pose[TURNS] - others[:, None]) / noise, axis=2).min(axis=1)
+    # One outline at two heights is two things.
+    same_outline = np.linalg.norm((others - pose)[:, :2] / POSE_NOISE[:2], axis=1) < 2 * ALIKE / 3
+    return np.where(same_outline, np.inf, misfits)

@@ -1,0 +1,102 @@
+"""Stroke selection: from one look, what to rake, what to push apart, and what to bring back."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+import numpy as np
+import shapely
+from scipy.sparse.csgraph import connected_components
+
+from lego_sorter.cell.cell import Cell
+from lego_sorter.motion.margins import SideMargins
+from lego_sorter.motion.pushes import Push, push_options
+from lego_sorter.motion.rakes import rake_options
+from lego_sorter.state.ambiguity import Shear, gaps
+from lego_sorter.state.tracker import Track
+from lego_sorter.task.table_model import IN_CONTACT, TableModel, shape_of
+
+MAX_PUSHES = 10  # of one object
+STROKES_TRIED = 8  # for a route, of each object's best
+RAKED_FROM = 0.0022  # m² that touching objects cover: about five bricks
+AREA_PER_RAKE = 0.003  # m² of pile for each stroke of one look
+
+
+class StrokeSelector:
+    """Offers strokes at the `targets`, which no pick can free. The caller makes one, or none."""
+
+    def __init__(
+        self,
+        cell: Cell,
+        sides: SideMargins,
+        table: TableModel,
+        targets: Sequence[Track],
+        futile: Sequence[Push],
+    ) -> None:
+        self._cell, self._sides, self._table, self._futile = cell, sides, table, futile
+        self._targets = targets
+        self._piled = _in_piles(table.tracks, targets)
+
+    def strokes(self) -> Iterator[Iterator[tuple[Track, Push]]]:
+        """For each stroke to be made, its candidates, the best first. They heed earlier ones."""
+        piles = self._piled
+        for _ in range(int(np.ceil(sum(each.measured.area for each in piles) / AREA_PER_RAKE))):
+            made = len(self._table.strokes)
+            yield self._rakes_of(piles)
+            if len(self._table.strokes) == made:
+                break
+        small = [each for each in self._targets if each not in piles]
+        if self._table.strokes:  # what the piles hold may settle a lone object's doubt
+            small = [each for each in small if not (each.is_heap and self._lies_alone(each))]
+        for each in sorted(small, key=lambda each: each.pushes):
+            if each not in self._table.disturbed and each.pushes < MAX_PUSHES:
+                yield ((each, push) for push in self._pushes_of(each))
+        if not self._table.strokes:  # what no push or rake of its own could be found for
+            yield self._rakes_of([each for each in self._targets if each.pushes < MAX_PUSHES])
+
+    def _lies_alone(self, each: Track) -> bool:
+        lying = [other.measured for other in self._table.tracks if other.state == "seen"]
+        return not each.measured.clump and (gaps([each.measured], lying) < IN_CONTACT).sum() == 1
+
+    def _rakes_of(self, targets: Sequence[Track]) -> Iterator[tuple[Track, Push]]:
+        if not targets:
+            return
+        owners = list(map(self._table.tracks.index, targets))
+        outlines = [shapely.multipoints(each.measured.footprint).convex_hull for each in targets]
+        occupancy = self._table.occupancy()
+        for rake in rake_options(occupancy, owners, self._cell, self._sides, self._futile):
+            lane = shapely.multipoints(rake.swept).convex_hull
+            yield targets[shapely.area(shapely.intersection(outlines, lane)).argmax()], rake
+
+    def _pushes_of(self, each: Track) -> Iterator[Push]:
+        turn, lengthwise = divmod(each.pushes, 2)
+        if each.next_test:
+            lengthwise = each.next_test is Shear.ALONG
+        owner, occupancy = self._table.tracks.index(each), self._table.occupancy(each)
+        testing = each.next_test and not each.is_heap
+        for shearing, broadside in product((True, False) if testing else (False,), (False, True)):
+            options = push_options(
+                shape_of(each),
+                owner,
+                occupancy,
+                self._cell,
+                self._sides,
+                bool(lengthwise),
+                broadside,
+                shearing,
+                whole=not each.next_test,
+            )
+            options = [push for push in options if not any(map(push.is_like, self._futile))]
+            yield from (options[turn:] + options[:turn])[:STROKES_TRIED]
+
+
+def _in_piles(tracks: Sequence[Track], targets: Sequence[Track]) -> list[Track]:
+    """The targets that are, with all that they touch, too much to be pushed apart."""
+    lying = [each for each in tracks if each.state == "seen" and not each.unfit]
+    if not lying:
+        return []
+    measured = [each.measured for each in lying]
+    _, heaps = connected_components(gaps(measured, measured) < IN_CONTACT)
+    areas = np.bincount(heaps, [each.measured.area for each in lying])
+    several = np.bincount(heaps, [1 + each.measured.clump for each in lying]) > 1
+    piled = (several & (areas > RAKED_FROM))[heaps]
+    return [each for each, in_pile in zip(lying, piled, strict=True) if in_pile and each in targets]
