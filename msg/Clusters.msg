@@ -2,7 +2,7 @@
 int32[] ids              # the planner's id of each object
 int32[] bins             # one per object, counted from 0
 Group[] groups
-string decided_by        # linkage, nearest or k-means; empty if there was nothing to decide
+string decided_by        # linkage, nearest, k-means or ward; empty if there was nothing to decide
 string[] features
 float64[] weights        # one per feature, summing to 1: its share of the spread that this saw
 bool doubtful            # another grouping would fit nearly as well

@@ -14,7 +14,7 @@ NClusters = Annotated[
     int,
     typer.Option("--n-clusters", "--bins", help="1 up to the number of bins.", show_default=False),
 ]
-By = Annotated[str, typer.Option(help="colour, size or both.", show_default=False)]
+By = Annotated[str, typer.Option(help="colour, size, both or kind.", show_default=False)]
 Method = Annotated[str, typer.Option(help="robust or published.", show_default=False)]
 Weighting = Annotated[str, typer.Option(help="gap_ratio, cv or uniform.", show_default=False)]
 Exponent = Annotated[float, typer.Option(help="Of the weights.", show_default=False)]

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from dataclasses import replace
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,17 +13,25 @@ from lego_sorter.cell.errors import BadInput
 from lego_sorter.cli.display import say
 
 if TYPE_CHECKING:
-    from lego_sorter.cell.grouping import GroupingSettings
+    from lego_sorter.report.photo_sets import MeasuredPhoto
     from lego_sorter.report.photos import SortedPhoto
-    from lego_sorter.vision.image_file import Picture
 
 MM_PER_PIXEL = (1e-4, 100.0)  # from a microscope to a camera on a hall's ceiling
 
 
 def photo(
-    images: Annotated[list[Path], typer.Argument(help="Photographs of objects on a table.")],
+    images: Annotated[
+        list[Path], typer.Argument(help="Photographs of objects on a table, or folders of them.")
+    ],
     bins: Annotated[int, typer.Option(help="The most groups to make.")],
-    by: Annotated[str, typer.Option(help="colour, size or both.")] = "both",
+    by: Annotated[str, typer.Option(help="colour, size, both or kind.")] = "both",
+    together: Annotated[
+        bool, typer.Option("--together", help="Group the objects of all the images as one set.")
+    ] = False,
+    empty: Annotated[
+        Path | None,
+        typer.Option(metavar="IMAGE", help="The bare table, from the same place as the others."),
+    ] = None,
     mm_per_pixel: Annotated[
         float | None, typer.Option(help="The photographs' scale, to give sizes in millimetres.")
     ] = None,
@@ -38,8 +46,9 @@ def photo(
     """Find the objects in photographs, and say which goes in which bin."""
     from lego_sorter.cell.files import validated
     from lego_sorter.cell.grouping import GroupingSettings
+    from lego_sorter.report.photo_sets import measure_set, sort_together
     from lego_sorter.report.photos import Album
-    from lego_sorter.vision.image_file import read_picture
+    from lego_sorter.vision.image_file import pictures_in, read_picture
 
     if bins < 1:
         raise BadInput(f"--bins: {bins} should be 1 or more")
@@ -47,64 +56,59 @@ def photo(
         low, high = MM_PER_PIXEL
         raise BadInput(f"--mm-per-pixel: {mm_per_pixel:g} should be {low:g} to {high:g}")
     settings = validated(GroupingSettings, {"by": by}, "photo")
-    album, refused = Album(out), False
-    for file in images:
-        try:
-            picture = read_picture(file)
-            result = _sort(file, picture, settings, bins, mm_per_pixel)
-        except BadInput as error:
-            print(f"lego-sorter: {error}", file=sys.stderr)
-            refused = True
-            continue
-        annotated = album.add(result, picture) if out or not as_json else None
-        if as_json:
-            print(json.dumps(result.record(annotated)), flush=True)
-        else:
-            _show(result, annotated)
+    files = [file for file in pictures_in(images) if not empty or file.resolve() != empty.resolve()]
+    album, refusals = Album(out, together), []
+
+    def accepted() -> Iterator["MeasuredPhoto"]:
+        for each in measure_set(files or images, settings, together, empty, mm_per_pixel):
+            if isinstance(each, BadInput):
+                print(f"lego-sorter: {each}", file=sys.stderr)
+                refusals.append(each)
+            else:
+                yield each
+
+    for photos in [list(accepted())] if together else ([each] for each in accepted()):
+        results = sort_together(photos, settings, bins)
+        for measured, result in zip(photos, results, strict=True):
+            annotated = None
+            if out or not as_json:
+                annotated = album.add(result, measured.picture or read_picture(result.file))
+            if as_json:
+                print(json.dumps(result.record(annotated)), flush=True)
+            else:
+                _show(result, annotated, together)
+        if together and results and not as_json:
+            say(Text("All together:", "bold"))
+            _show_groups(results[0])
     if (page := album.write_page()) and not as_json:
         say(f"Page: {typer.format_filename(page)}")
-    if refused:
+    if refusals:
         raise typer.Exit(2)
 
 
-def _sort(
-    file: Path,
-    picture: "Picture",
-    settings: "GroupingSettings",
-    bins: int,
-    mm_per_pixel: float | None,
-) -> "SortedPhoto":
-    from lego_sorter.cell.cell import MAX_OBJECTS
-    from lego_sorter.report.photos import SortedPhoto
-    from lego_sorter.sorting.partition import partition
-    from lego_sorter.vision.photo import measure_photo
-
-    objects = measure_photo(picture)
-    if len(objects) > MAX_OBJECTS:
-        raise BadInput(f"{file}: shows {len(objects)} objects, over the limit of {MAX_OBJECTS}")
-    if mm_per_pixel:
-        metres = mm_per_pixel / 1000
-        objects = tuple(
-            replace(item, length=item.length * metres, width=item.width * metres)
-            for item in objects
-        )
-    grouping = partition(objects, settings, bins)
-    return SortedPhoto(file, objects, "m" if mm_per_pixel else "px", settings, grouping)
-
-
-def _show(result: "SortedPhoto", annotated: Path | None) -> None:
+def _show(result: "SortedPhoto", annotated: Path | None, together: bool) -> None:
     from lego_sorter.sorting.descriptions import counted
-    from lego_sorter.sorting.explanation import explanation
-    from lego_sorter.vision.annotate import bin_colour
 
     found = counted(len(result.objects), "object") if result.objects else "no objects found"
+    if together and result.objects:
+        found += ", for " + ", ".join(f"bin {index}" for index in sorted(set(result.bins)))
     say(Text.assemble((result.name, "bold"), f": {found}"))
+    if not together:
+        _show_groups(result)
+    if result.cut_warning:
+        say(Text(f"  {result.cut_warning}", "bold"))
+    if annotated and not together:
+        say(f"  Picture: {typer.format_filename(annotated)}")
+
+
+def _show_groups(result: "SortedPhoto") -> None:
+    from lego_sorter.sorting.explanation import DOUBTFUL, explanation
+    from lego_sorter.vision.annotate import bin_colour
+
     for index, words in enumerate(result.groups):
         style = "black on rgb({},{},{})".format(*bin_colour(index))
         say(Text.assemble("  ", (f"bin {index}", style), f"  {words}"))
     if result.grouping.decided_by:
         say(f"  Decided by {explanation(result.grouping.decided_by, result.weights)}.")
-    for warning in result.warnings:
-        say(Text(f"  {warning}", "bold"))
-    if annotated:
-        say(f"  Picture: {typer.format_filename(annotated)}")
+    if result.grouping.doubtful:
+        say(Text(f"  {DOUBTFUL}", "bold"))

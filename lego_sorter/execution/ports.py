@@ -79,4 +79,5 @@ class Ports(MotionPorts, Protocol):
     def snapshot(self) -> Request[Frame]:
         """A frame taken after this call, not measured."""
 
-    def group(self, question: GroupingRequest) -> Request[Grouping]: ...
+    def group(self, question: GroupingRequest) -> Request[Grouping | None]:
+        """Answers None while the model is loading or working, and is then asked again."""

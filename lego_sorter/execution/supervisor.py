@@ -30,6 +30,8 @@ JAW_JITTER = 1.5 * JAW_COUNT  # jaws at rest may flicker by a count
 # Seconds for which closing jaws must stand still: with the driver's word that they have stalled,
 # and without it, since jitter can keep its action from ever ending.
 JAWS_STILL, JAWS_STILL_UNCONFIRMED = 0.08, 0.5
+# Jaws that stop within so many metres of the object's measured width have met it: less will do.
+AS_EXPECTED, JAWS_STILL_AS_EXPECTED = 0.002, 0.04
 
 
 class Supervisor:
@@ -59,6 +61,11 @@ class Supervisor:
         """The newest distance between the fingers, in metres."""
         gripper = self._cell.gripper
         return gripper.width_at(self._ports.joint_states.read([gripper.joint]).positions[0])
+
+    @property
+    def jaws_bound_for(self) -> float:
+        """The width that they are on their way to, or else have."""
+        return self._jaw_target if self._jaws else self.jaw_width()
 
     @property
     def feels_contact(self) -> bool:
@@ -111,8 +118,10 @@ class Supervisor:
         until = self._ports.now() + seconds
         self._wait(lambda: self._ports.now() >= until, "pauses", np.inf, Fault(), self._ports.now)
 
-    def start_arm(self, trajectory: Trajectory, jaws_due: float = np.inf) -> None:
-        """Send a trajectory. The jaws must have their width `jaws_due` seconds into it."""
+    def start_arm(
+        self, trajectory: Trajectory, jaws_due: float = np.inf, opening: float = 0.0
+    ) -> None:
+        """Send a trajectory. The jaws must be `opening` wide `jaws_due` seconds into it."""
         self._await_zero()
         measured = self.joints()
         if np.abs(measured - trajectory.positions[0]).max() > START_TOLERANCE:
@@ -123,7 +132,7 @@ class Supervisor:
         with self._lock:
             self.raise_if_halted()
             self._guard.zero(times, path)
-            self._motion = Motion(self._ports.move_arm(trajectory), times, path, jaws_due)
+            self._motion = Motion(self._ports.move_arm(trajectory), times, path, jaws_due, opening)
 
     def finish_arm(self) -> None:
         """Wait until the driver has ended the trajectory, and the arm is really there."""
@@ -199,10 +208,21 @@ class Supervisor:
         self.start_jaws(width)
         self.finish_jaws()
 
-    def close_jaws(self, may_hold: bool = False) -> float:
+    def loosen_jaws(self, width: float, enough: float) -> None:
+        """Send them towards `width`, and wait only until they are wider than `enough`."""
+        self.start_jaws(width)
+
+        def loose() -> bool:
+            return self.jaw_width() > enough or self._jaws_there()
+
+        late = faults.JawsNotOpened(width)
+        self._wait(loose, "gripper", self._cell.gripper.timeout, late, self._ports.now)
+
+    def close_jaws(self, may_hold: bool = False, expected: float = np.inf) -> float:
         """Close as far as they go, and return the width at which they settle.
 
         Jaws that `may_hold` something already need not move, even if their goal never ends.
+        `expected` is the width of what they are to grip.
         """
         gripper, before = self._cell.gripper, self.jaw_width()
         request = self.start_jaws(gripper.min_width, gripping=True)
@@ -212,6 +232,8 @@ class Supervisor:
             width = self.jaw_width()
             still = stillness.seconds(width, self._ports.joint_states.read([gripper.joint]).stamp)
             moved = before - width > 2 * JAW_JITTER
+            if moved and abs(width - expected) < AS_EXPECTED:
+                return still >= JAWS_STILL_AS_EXPECTED
             if request.done and moved:
                 return still >= JAWS_STILL
             return (request.done or moved or may_hold) and still >= JAWS_STILL_UNCONFIRMED
@@ -271,7 +293,10 @@ class Supervisor:
             self._jaws, self._arrest = None, self._ports.move_jaws(width, False)
 
     def _jaws_there(self) -> bool:
-        return abs(self.jaw_width() - self._jaw_target) < JAWS_ARRIVED
+        return self._jaws_at(self._jaw_target)
+
+    def _jaws_at(self, width: float) -> bool:
+        return abs(self.jaw_width() - width) < JAWS_ARRIVED
 
     def _fault(self) -> Fault | None:
         arm, states = self._cell.arm, self._ports.joint_states
@@ -291,7 +316,11 @@ class Supervisor:
             return faults.RequestFailed(motion.request.error)
         if motion and (off_path := motion.follow(states.read(arm.joints))):
             return off_path
-        if motion and motion.times[motion.index] > motion.jaws_due and not self._jaws_there():
+        if (
+            motion
+            and motion.times[motion.index] > motion.jaws_due
+            and not self._jaws_at(motion.opening)
+        ):
             return faults.JawsNotReady()
         running_on = self._jaws_may_run_on()
         return self._guard.fault(motion, jaws_moving=bool(jaws and not jaws.done) or running_on)

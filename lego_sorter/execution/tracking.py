@@ -24,6 +24,7 @@ class Motion:
     times: Array
     path: Array
     jaws_due: float  # when in the trajectory the jaws must have reached their width
+    opening: float  # that width
     index: int = 0  # of the point of the path at which the arm was last seen
     cut_short: bool = False  # cancelled on purpose, so that the arm stays where it is
     accepted: float | None = None  # stamps: of the first reading since the driver took it,

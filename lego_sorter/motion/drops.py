@@ -17,6 +17,7 @@ WALL_ROOM = 0.005  # between a falling object and a wall
 YAWS = np.radians(np.arange(0, 360, 15))
 CELLS = 15  # along each side of a bin; odd, so that one is in the middle
 SPOTS_TRIED = 4
+NEARER = 0.2  # metres of a heap's height that are worth a metre less to carry
 # How dropped pieces lie. test_drops.py holds these against the physics.
 PACKING = 0.29  # the share of a heap that its pieces' bounding boxes fill
 # A piece this broad or tall lands as it was held. Laid along the bin, such pieces lie close.
@@ -49,6 +50,7 @@ class BinContents:
         turn = about_z(np.radians(self._bin.yaw_deg))[:2, :2]
         self._points = self._bin.centre + self._offsets @ turn.T
         self._apart = np.linalg.norm(self._offsets[:, None] - self._offsets, axis=-1)
+        self._ways = np.linalg.norm(self._points - cell.table.work_area.centre, axis=1)
         self._levels = np.full(len(shares), BIN_WALL)  # above the table
         self._lean = self._measured = 0.0
 
@@ -96,8 +98,7 @@ class BinContents:
         """Tool poses (n, 4, 4) from which `carried` falls in: the lowest spot, then others."""
         fitting = self._fitting(carried.size[:2], shape)
         levels = self._resting_levels(shape) if shape else np.zeros(len(self._levels))
-        # Between equals, the middle.
-        costs = np.where(fitting, levels + 1e-4 * self._apart[len(levels) // 2], np.inf)
+        costs = np.where(fitting, levels + NEARER * self._ways, np.inf)
         for _ in range(SPOTS_TRIED):
             lowest = costs.min(axis=1)
             if np.isinf(lowest).all():

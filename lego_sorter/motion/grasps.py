@@ -1,6 +1,7 @@
 """Parallel-jaw grasp candidates, and their clearance. Metres and radians, in the base frame."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -11,8 +12,10 @@ from lego_sorter.motion import margins
 from lego_sorter.motion.collision import MARGIN
 from lego_sorter.motion.margins import HEIGHT_ERROR, MIN_GRIP, OUTLINE_ERROR, TRACKING, SideMargins
 from lego_sorter.motion.occupancy import HEADROOM, Occupancy, upper_tiers
+from lego_sorter.motion.outlines import holds_on
 
 PLATE = 0.0032  # the thinnest piece, which is less than a height's error can tell from nothing
+OUTLINE_SLACK = 0.0015  # by which an outline that nothing was fitted to is too wide
 GRIP_DEPTH = 0.003  # of a piece's side, that the pads hold well; of a tall one they take half
 SPARE_CLEARANCES = (0.0015, 0.0)  # in each jaw beyond what the errors need, preferred first
 WIDE_CLEARANCES = (
@@ -32,7 +35,7 @@ JAMMING = np.radians(32)
 LEAST_SKEW, MOST_SKEW = np.radians([8, 22])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Shape:
     """An object, as the box around it."""
 
@@ -42,6 +45,7 @@ class Shape:
     width: float
     height: float  # as measured
     max_height: float  # that no part of it passes
+    outline: Array | None = None  # around it, if it is far from filling that box
 
     @property
     def least_height(self) -> float:
@@ -70,6 +74,8 @@ def fits_jaws(shape: Shape, cell: Cell, sides: SideMargins) -> bool:
     """Whether either side of the object fits between the open jaws, with clearance."""
     clearances = sides.along(shape.position, shape.yaw + np.array([np.pi / 2, 0])) + TRACKING
     widths = np.array([shape.width, shape.length])
+    if shape.outline is not None and _outline_grasps(shape, cell, sides, deep=False):
+        return True
     gripper = cell.gripper
     return bool(
         ((widths > gripper.min_width) & (widths + 2 * clearances <= gripper.max_width)).any()
@@ -90,6 +96,8 @@ def grasp_options(
     With `deep` the fingers go as low as they may: for an object that they have missed before.
     With `wide` there are also grasps with the jaws opened further.
     """
+    if shape.outline is not None and (found := _outline_grasps(shape, cell, sides, deep)):
+        return found
     options = []
     errors = sides.along(shape.position, shape.yaw + np.array([0, np.pi / 2])) + TRACKING
     ways = [(0.0, shape.length, shape.width, errors)]
@@ -115,6 +123,27 @@ def grasp_options(
                 extent = along + 2 * (abs(offset) + error[0])
                 carried = _carried(shape, cell, z, extent, across)
                 options.append(Grasp(position, z, yaw, across, opening, spare, error, carried))
+    return options
+
+
+def _outline_grasps(shape: Shape, cell: Cell, sides: SideMargins, deep: bool) -> list[Grasp]:
+    assert shape.outline is not None
+    holds = holds_on(shape.outline, shape.yaw, cell.tool.finger[0], sides.widest)
+    options = []
+    for spare, hold in product(SPARE_CLEARANCES, holds):
+        errors = sides.along(hold.position, hold.yaw + np.array([0, np.pi / 2])) + TRACKING
+        opening, width = hold.span + 2 * (errors[1] + spare), hold.width - OUTLINE_SLACK
+        height = _tip_height(shape, cell, width, deep)
+        if (
+            height is not None
+            and cell.gripper.min_width < width
+            and opening <= cell.gripper.max_width
+        ):
+            z = max(height, float(margins.least_tip_height(cell, hold.position)))
+            carried = _carried(shape, cell, z, hold.extent[0] + 2 * errors[0], hold.extent[1])
+            options.append(
+                Grasp(hold.position, z, hold.yaw, width, opening, spare, errors, carried)
+            )
     return options
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
+from scipy.spatial import KDTree
 from typing_extensions import Self
 
 from lego_sorter.cell.cell import Cell
@@ -60,21 +61,37 @@ class Occupancy:
         owners[unseen[shapely.contains_xy(hidden, self.points[unseen])]] = owner
         return replace(self, owners=owners)
 
-    def with_unknown(self, region: shapely.Geometry, ceiling: float) -> Self:
-        """With a region in which something may now lie anywhere, so that no finger lands there."""
+    def with_unknown(self, region: shapely.Geometry, slide: float) -> Self:
+        """With a region in which something may now lie anywhere, so that no finger lands there.
+
+        What stands high there may have slid by `slide`.
+        """
         border = shapely.get_coordinates(region.boundary.segmentize(BORDER_STEP))
         left, bottom, right, top = region.bounds
         step = LATTICE * BORDER_STEP
         grid = np.mgrid[left:right:step, bottom:top:step].reshape(2, -1).T
         points = np.vstack([border, grid[shapely.contains_xy(region, grid)]])
-        count = len(points)
+        count, ceilings = len(points), np.full(len(points), UNSEEN_CEILING)
+        high = (self.ceilings > np.float32(UNSEEN_CEILING)) & (self.owners != NOBODY)
+        if high.any():
+            near = KDTree(points).sparse_distance_matrix(
+                KDTree(self.points[high]), slide, output_type="ndarray"
+            )
+            np.maximum.at(ceilings, near["i"], self.ceilings[high][near["j"]])
         return type(self)(
             np.vstack([self.points, points]),
-            np.append(self.ceilings, np.full(count, ceiling)),
+            np.append(self.ceilings, ceilings),
             np.append(self.owners, np.full(count, NOBODY)),
             np.append(self.unseen, np.zeros(count, bool)),
             np.append(self.stirred, np.ones(count, bool)),
         )
+
+    def with_loose(self, points: Array) -> Self:
+        """With pieces at these points (n, 2), which are no object of the map's."""
+        added = (UNSEEN_CEILING, self.owners.max() + 1, False, True)
+        fields = self.ceilings, self.owners, self.unseen, self.stirred
+        longer = (np.append(a, np.full(len(points), b)) for a, b in zip(fields, added, strict=True))
+        return type(self)(np.vstack([self.points, points]), *longer)
 
     def outside(self, region: shapely.Geometry) -> Self:
         return self.where(~shapely.contains_xy(region, self.points) | (self.owners == NOBODY))

@@ -17,7 +17,9 @@ from lego_sorter.motion.occupancy import Occupancy, upper_tiers
 
 PUSH_DEPTH = 0.042  # that the fingers go on after they meet the object: room for a finger
 PUSH_SPEED = 0.25  # m/s: a brick slides no more than 6 mm, even if the fingers stop dead
-RAKE_SPEED = 0.5  # what is shed on the way slides on, and so spreads
+# What stands higher than the pads may be struck by the underside of the fingers' roots.
+GENTLE_SPEED = 0.12
+SLACK = 0.005  # by which a ceiling usually lies above the thing itself
 MAX_RUN_UP = 0.06
 EDGE_ROOM = 0.008  # left between whatever is pushed and the edge of the work area
 SWING = 0.015  # by which what is pushed off its middle may turn aside
@@ -38,11 +40,8 @@ class Push:
     height: float  # the tool's z
     broadside: bool  # with the back of a finger, and not with the edges of both
     swept: Array  # points (n, 2) around all that it shoves, where that lies and may end
+    speed: float = PUSH_SPEED
     is_rake: bool = False
-
-    @property
-    def speed(self) -> float:
-        return RAKE_SPEED if self.is_rake else PUSH_SPEED
 
     def is_like(self, other: "Push") -> bool:
         """Whether it sets off from about the same place, the same way."""
@@ -168,7 +167,12 @@ class _Lanes:
         others = points[~moved & ~self._cells.unseen][::2]
         gain = _room(after[::3], others) - _room(points[moved][::3], others)
         cost = 0.3 * len(shoved) + max(1 - spare / SWING, 0) + 8 * crowding - 2 * gain
-        return cost, Push(start, stroke, height, self._broadside, swept)
+        speed = (
+            PUSH_SPEED
+            if self._cells.ceilings[moved].max() < self._tiers[-1][0] + SLACK
+            else GENTLE_SPEED
+        )
+        return cost, Push(start, stroke, height, self._broadside, swept, speed)
 
     def _crowding(self, way: float) -> float:
         """The share of the room for the gripper that tall things take, `way` along the stroke."""

@@ -6,6 +6,7 @@ radians. Within a stroke's grid, columns run along it.
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import cv2
 import numpy as np
@@ -16,7 +17,7 @@ from lego_sorter.cell.height_map import NOBODY
 from lego_sorter.motion.collision import MARGIN
 from lego_sorter.motion.margins import TRACKING, SideMargins, least_tip_height
 from lego_sorter.motion.occupancy import HEADROOM, Occupancy
-from lego_sorter.motion.pushes import RAKE_SPEED, Push
+from lego_sorter.motion.pushes import SLACK, Push
 
 PITCH = 0.003
 DIRECTIONS = np.radians(np.arange(0, 360, 22.5))
@@ -24,16 +25,27 @@ LENGTHS = np.arange(0.06, 0.241, 0.03)
 SURROUND = 0.03  # of the work area, on which the fingers may land
 DRAG = 0.018  # to each side of a stroke: what lies this near goes along
 WAKE = 0.036  # and what lies this near may be shoved aside
-TRAIN = 0.06  # the longest row of pieces that stays ahead of the fingers
+TRAIN = 0.075  # the longest row of pieces that stays ahead of the fingers
 EDGE_ROOM = 0.025  # between the front of that row and the edge of the work area
 RUN_UP = 0.045  # from where the fingers land to the first piece, at most
-BEST_LOAD = 0.003  # m²: about eight bricks. More stays a heap, in another place.
+OVERLOAD = 0.35  # what each share of a load beyond the best takes away
+BEST_LOAD = 0.002  # m²: about five bricks. More stays a heap, in another place.
 LEAST_LOAD = 0.0001
-GROWTH = 0.002  # by which pieces may climb on each other, beyond the margins
-SKIM_COST = 60.0  # a metre of the fingertips' height: they then pass over what lies lowest
 BITE = 0.012  # by which a ceiling tops lifted fingers that are sure to meet something
 SECONDS_TO_LAND = 0.9
+# In m/s. What is shed at speed slides on, and so spreads. But a piece that leans can wedge under a
+# finger's root or a lifted tip, with a force that grows with the speed and the load.
+LOW_SPEED, HIGH_SPEED, SKIM_SPEED = 0.45, 0.1, 0.07
+MOST_LOAD, MOST_JAM = 2.5, 0.5  # of BEST_LOAD in a high stroke, and of a load at the stroke's end
 TRIED = 6  # strokes that are offered, for a route
+
+
+class Effort(Enum):
+    """What a stroke must achieve, the best first."""
+
+    CLEAN = auto()  # it leaves a modest load clear of the rest
+    SKIM = auto()  # with the tips lifted, it knocks off a peak that keeps the gripper's body away
+    ANY = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,18 +66,25 @@ def rake_options(
     cell: Cell,
     sides: SideMargins,
     futile: Sequence[Push] = (),
+    made: Sequence[Push] = (),
+    effort: Effort = Effort.CLEAN,
 ) -> list[Push]:
     """The strokes that free the most of the `wanted` objects for their time, the best first.
 
-    None is like one of the `futile` strokes.
+    None is like one of the `futile` strokes, nor ends where those `made` since the look did.
     """
     chosen = np.isin(occupancy.owners, list(wanted)) & ~occupancy.unseen
+    if effort is Effort.SKIM:
+        chosen &= occupancy.ceilings > cell.tool.finger[2] - MARGIN - HEADROOM
     if not chosen.any():
         return []
+    if made:
+        occupancy = occupancy.with_loose(np.vstack([_deposit(push) for push in made]))
+    chosen = np.append(chosen, np.zeros(len(occupancy.points) - len(chosen), bool))
     scored = [
         found
         for direction in DIRECTIONS
-        for found in _Grid(occupancy, chosen, cell, sides, direction).best_strokes()
+        for found in _Grid(occupancy, chosen, cell, sides, direction).best_strokes(effort)
         if not any(found[1].is_like(other) for other in futile)
     ]
     return [push for _, push in sorted(scored, key=lambda pair: -pair[0])[:TRIED]]
@@ -81,7 +100,7 @@ class _Grid:
         self._margin = sides.widest + TRACKING
         self._body_margin = sides.widest + 2 * MARGIN
         local, reach = occupancy.points @ self._turn, max(cell.tool.body) / 2 + self._body_margin
-        self._low = local[chosen].min(axis=0) - reach
+        self._low = local[chosen].min(axis=0) - reach - (TRAIN, 0)
         high = local[chosen].max(axis=0) + np.array([reach + 2 * TRAIN, reach])
         self._shape = tuple(np.ceil((high - self._low) / PITCH).astype(int)[::-1] + 1)
         cells = np.rint((local - self._low) / PITCH).astype(int)
@@ -96,7 +115,7 @@ class _Grid:
         places = self._to_table(np.moveaxis(np.indices(self._shape)[::-1], 0, -1))
         self._layers = _Layers(
             taken=layer(everywhere),
-            loose=layer(~fixed & ~occupancy.unseen),
+            loose=layer((occupancy.owners != NOBODY) & ~occupancy.unseen),
             wanted=layer(chosen),
             # What is low and unseen may be the rim of the map, or a piece's own shadow.
             fixed=layer(fixed & ~occupancy.unseen),
@@ -104,7 +123,7 @@ class _Grid:
             depth=cell.table.work_area.depth_of(places),
         )
 
-    def best_strokes(self) -> Iterator[tuple[float, Push]]:
+    def best_strokes(self, effort: Effort) -> Iterator[tuple[float, Push]]:
         """The best one of each length, with its score."""
         layers, tool = self._layers, self._cell.tool
         finger = np.array([tool.finger[0] / 2, tool.finger[1] + self._cell.gripper.min_width / 2])
@@ -121,7 +140,9 @@ class _Grid:
         crowd, hazards = along(_across(layers.loose, WAKE)), along(self._hazards())
         in_line = along(_widened(layers.loose, finger * (0, 1)))
         lifts = self._lifts(finger, rows, first)
-        tops = _so_far(_widened(layers.ceiling * layers.wanted, finger * (0, 1)), rows, first)
+        tops = _so_far(_widened(layers.ceiling * layers.wanted, finger * (0, 0.5)), rows, first)
+        highest = _so_far(_widened(layers.ceiling, np.array([0, DRAG])), rows, first)
+        pads = tool.finger_root[0] if tool.finger_root else tool.finger[2]
         for length in LENGTHS:
             steps = round(length / PITCH)
             last, lift = (first + steps).clip(max=limit), lifts[:, steps]
@@ -133,23 +154,33 @@ class _Grid:
             usable &= (layers.depth[rows, front.clip(max=limit)] > 0) & (
                 layers.depth[rows, last] > WAKE
             )
-            usable &= (lift == 0) | (tops[:, steps] > lift + BITE)
+            low = highest[:, steps] <= pads + SLACK + 1e-6
+            speeds = np.where(lift > 0, SKIM_SPEED, np.where(low, LOW_SPEED, HIGH_SPEED))
+            usable &= tops[:, steps] > lift + BITE if effort is Effort.SKIM else lift == 0
             # The load must end clear of the rest, or it has only been pressed into that.
             jam = crowd(np.maximum(last - round(DRAG / PITCH), first), far) * PITCH**2
-            worth = np.minimum(load, BEST_LOAD) / (BEST_LOAD + 2 * jam + others - load)
-            scores = (
-                usable * worth / (1 + SKIM_COST * lift) / (SECONDS_TO_LAND + length / RAKE_SPEED)
+            if effort is Effort.CLEAN:
+                usable &= (jam < MOST_JAM * load) & (low | (others < MOST_LOAD * BEST_LOAD))
+            overload = OVERLOAD * (others - BEST_LOAD).clip(0)
+            worth = np.minimum(load, BEST_LOAD) / (
+                BEST_LOAD + 2 * jam + others - load + 2 * overload
             )
+            if effort is Effort.SKIM:
+                worth = load / BEST_LOAD
+            scores = usable * worth / (SECONDS_TO_LAND + length / speeds)
             if scores[best := scores.argmax()] > 0:
                 start = self._to_table(np.array([first[best], rows[best]]))
-                yield float(scores[best]), self._stroke(start, length, lift[best], train[best])
+                yield (
+                    float(scores[best]),
+                    self._stroke(start, length, lift[best], train[best], speeds[best]),
+                )
 
     def _landings(self, finger: Array) -> Array:
         """Where fingers of these half extents have bare table, just before what is to be raked."""
         layers = self._layers
         blocked = _widened(layers.taken, finger + self._margin) > 0
         run_up = np.ones((1, round(RUN_UP / PITCH)))
-        ahead = cv2.dilate(_widened(layers.wanted, finger), run_up, anchor=(0, 0)) > 0
+        ahead = cv2.dilate(_widened(layers.loose, finger), run_up, anchor=(0, 0)) > 0
         return ~blocked & np.roll(blocked, -1, axis=1) & ahead & (layers.depth > -SURROUND)
 
     def _lifts(self, finger: Array, rows: Array, first: Array) -> Array:
@@ -158,26 +189,35 @@ class _Grid:
         above, thickest = tool.finger_root or (tool.finger[2], tool.finger[1])
         roots = _widened(ceiling, np.array([finger[0], thickest]) + self._margin) - above
         body = _widened(ceiling, np.array(tool.body) / 2 + self._body_margin) - tool.finger[2]
-        lifts = np.maximum(_so_far(body, rows, first) + MARGIN + GROWTH, roots[rows, first, None])
+        lifts = np.maximum(_so_far(body, rows, first) + MARGIN, roots[rows, first, None])
         return (lifts + HEADROOM).clip(0)
 
     def _hazards(self) -> Array:
         """Where a stroke would shove a piece into what is fixed, or over the work area's edge."""
         layers = self._layers
-        inwards = np.gradient(layers.depth, PITCH, axis=1) > 0.5
-        at_edge = (layers.loose > 0) & (layers.depth < EDGE_ROOM) & ~inwards
-        near = _widened(at_edge.astype(np.float32), np.array([0, DRAG]))
+        inwards, loose = np.gradient(layers.depth, PITCH, axis=1), layers.loose > 0
+        beside = loose & (layers.depth < EDGE_ROOM) & (inwards < 0.5)
+        ahead = loose & (layers.depth < WAKE) & (inwards < -0.3)  # a pile goes along as a whole
+        near = _widened(beside.astype(np.float32), np.array([0, WAKE]))
+        near += _widened(ahead.astype(np.float32), np.array([WAKE, 2 * WAKE]))
         return near + _widened(layers.fixed, np.array([0, WAKE + self._margin]))
 
-    def _stroke(self, start: Array, length: float, lift: float, train: float) -> Push:
+    def _stroke(self, start: Array, length: float, lift: float, train: float, speed: float) -> Push:
         stroke, direction = self._turn[:, 0] * length, np.arctan2(*self._turn[::-1, 0])
         height = float(least_tip_height(self._cell, [start, start + stroke]).max() + lift)
         reach = length + train + self._cell.tool.finger[0] / 2
         swept = rectangle(start + self._turn[:, 0] * reach / 2, (reach, 2 * DRAG), direction)
-        return Push(start, stroke, height, False, swept, is_rake=True)
+        return Push(start, stroke, height, False, swept, float(speed), is_rake=True)
 
     def _to_table(self, cells: Array) -> Array:
         return (self._low + cells * PITCH) @ self._turn.T
+
+
+def _deposit(push: Push) -> Array:
+    """Points on the patch where a stroke leaves its load."""
+    ahead = push.stroke / np.hypot(*push.stroke)
+    offsets = np.mgrid[-DRAG:DRAG:PITCH, -DRAG:DRAG:PITCH].reshape(2, -1).T
+    return push.start + push.stroke + DRAG * ahead + offsets
 
 
 def _widened(values: Array, half: Array) -> Array:

@@ -40,7 +40,7 @@ def feature_strips(
     weights: dict[str, float],
     n_groups: int,
 ) -> list[Strip]:
-    if len(objects) < 2:
+    if len(objects) < 2 or settings.by == "kind":  # whose groups are shown by their pictures
         return []
     if settings.method == "robust":
         rows, counted_gaps = robust_features(objects, settings.by), max(n_groups - 1, 1)

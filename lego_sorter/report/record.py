@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from lego_sorter.state.records import AppearanceRecord
 from lego_sorter.state.tracker import Track
 from lego_sorter.task.run import Run
 from lego_sorter.vision.detection import Detection
@@ -49,11 +50,18 @@ def features_of(measured: Detection) -> dict[str, Any]:
     }
 
 
+def picture_of(measured: Detection) -> dict[str, Any]:
+    """What grouping by kind needs of a detection besides, as JSON values."""
+    seen = measured.appearance
+    return {"appearance": AppearanceRecord.of(seen).model_dump(mode="json")} if seen else {}
+
+
 def measured_from(record: dict[str, Any]) -> Detection:
     rgb, table_rgb = tuple(record["rgb"]), tuple(record["table_rgb"])
     height = record.get("height", 0.0)  # a run of release 0.1.0 has none
     sides, assumed = (record["length"], record["width"]), record.get("height_assumed", False)
-    return Detection(rgb, table_rgb, *sides, height=height, height_assumed=assumed)
+    seen = AppearanceRecord(**record["appearance"]).restored() if "appearance" in record else None
+    return Detection(rgb, table_rgb, *sides, height=height, height_assumed=assumed, appearance=seen)
 
 
 def _object(each: Track) -> dict[str, Any]:

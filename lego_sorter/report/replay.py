@@ -18,6 +18,7 @@ from lego_sorter.report.stored_run import StoredRun
 from lego_sorter.sorting.bin_assignment import BinAssigner
 from lego_sorter.sorting.groups import Grouping, GroupingRequest, Item
 from lego_sorter.task.perception import measure
+from lego_sorter.vision.appearance.crops import with_crops
 from lego_sorter.vision.detection import Detection
 
 SAME_OBJECT = 0.005  # metres between an object as it was recorded and as it is measured now
@@ -72,6 +73,7 @@ class _Replay:
             now = measure(self._cell, frame, joints, step["opening"], self._empty, side).objects
         except Fault:
             now = ()
+        now = with_crops(frame.image, now)
         positions = [each.position for each in now], [each["position"] for each in then]
         apart = cdist(*(np.reshape(each, (-1, 2)) for each in positions))
         # An obstacle's place and size depend on the height assumed for it: the record's stand.

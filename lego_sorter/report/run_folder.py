@@ -14,7 +14,7 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.lens import Frame
 from lego_sorter.execution.ports import Observation
 from lego_sorter.report.folders import WriteFailed, next_numbered, write_whole
-from lego_sorter.report.record import features_of, report_of
+from lego_sorter.report.record import features_of, picture_of, report_of
 from lego_sorter.report.run_page import write_run_page
 from lego_sorter.report.stored_frames import frame_entry, frame_files, png
 from lego_sorter.report.stored_run import open_run
@@ -97,7 +97,10 @@ class RunFolder:
             reserved_bins=sorted(question.reserved),
             revision=grouping.revision,
             bins=[grouping.bins.get(item.id) for item in items],
-            earlier=[{"id": item.id, **features_of(item.measured)} for item in earlier],
+            earlier=[
+                {"id": item.id, **features_of(item.measured), **picture_of(item.measured)}
+                for item in earlier
+            ],
         )
 
     def happened(self, event: Event, run: Run) -> None:

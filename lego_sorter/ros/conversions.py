@@ -17,7 +17,8 @@ from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.geometry import Array, transform
 from lego_sorter.cell.height_map import HeightMap
 from lego_sorter.cell.lens import Lens
-from lego_sorter.vision.detection import Detection, View
+from lego_sorter.vision.detection import Appearance, Detection, View
+from lego_sorter.vision.model.descriptor import is_described
 
 DEPTH_UNITS = {"16UC1": 1000, "32FC1": 1}  # to the metre, by REP 118
 
@@ -188,6 +189,21 @@ def object_from(message: msg.Object) -> Detection:
         outline=np.array(message.outline, float).reshape(-1, 2),
         footprint=np.array(message.footprint, float).reshape(-1, 2),
     )
+
+
+def appearance_msg(appearance: Appearance | None) -> msg.Appearance:
+    """With the picture only while today's model has no vector of it."""
+    message, own = msg.Appearance(), appearance or Appearance()
+    if is_described(own):
+        message.vector, message.model = array.array("f", own.vector.tobytes()), own.model
+    else:
+        message.jpeg, message.cover = array.array("B", own.jpeg), array.array("B", own.cover)
+    return message
+
+
+def appearance_from(message: msg.Appearance) -> Appearance:
+    vector = np.array(message.vector, np.float32)
+    return Appearance(bytes(message.jpeg), bytes(message.cover), vector, message.model)
 
 
 def objects_msg(view: View, header: Header) -> msg.Objects:

@@ -156,8 +156,8 @@ class LocalCell:
             request.finish(Observation(frame, None), str(fault))
         return request
 
-    def group(self, question: GroupingRequest) -> Request[Grouping]:
-        request: Request[Grouping] = Request()
+    def group(self, question: GroupingRequest) -> Request[Grouping | None]:
+        request: Request[Grouping | None] = Request()
         try:
             request.finish(self.assigner.group(question))
         except BadInput as error:

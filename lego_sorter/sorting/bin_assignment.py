@@ -1,7 +1,8 @@
 """Bin assignment: give every object a bin, and keep each bin's meaning between looks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,15 @@ from scipy.optimize import linear_sum_assignment
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.grouping import GroupingSettings, revised
+from lego_sorter.sorting.describer import Describer
 from lego_sorter.sorting.descriptions import counted, describe
 from lego_sorter.sorting.features import ALIKE, raw_features, unlikeness
 from lego_sorter.sorting.groups import Grouping, GroupingRequest, Item
 from lego_sorter.sorting.newcomers import Bins, with_newcomers
-from lego_sorter.sorting.partition import partition
+from lego_sorter.sorting.partition import Partition, partition, partition_by_kind
+from lego_sorter.sorting.ward import FREE
+from lego_sorter.vision.detection import Appearance
+from lego_sorter.vision.model.descriptor import is_described
 
 
 class BinAssigner:
@@ -27,8 +32,40 @@ class BinAssigner:
         """`bin_names` has one for each bin, which may be empty."""
         self._names, n_clusters = bin_names, settings.n_clusters or len(bin_names)
         self._request: GroupingRequest | None = None
+        self._describer = Describer()
         self._early: list[dict[str, Any]] = []  # changes that came before any request
         self.answer = Grouping(settings.model_copy(update={"n_clusters": n_clusters}))
+
+    def is_ready(self, request: GroupingRequest | None, by: str, patience: float) -> bool:
+        """Whether the items have what grouping `by` needs, after `patience` seconds at most.
+
+        The model goes on loading and working meanwhile. With no `request`, they are the last one's.
+        """
+        request = request or self._request
+        items = request.items if request else ()
+        return by != "kind" or self._describer.described(items, patience) is not None
+
+    def by_for(self, request: GroupingRequest) -> str:
+        """What a request will be grouped by: the planner may remember a later recluster call."""
+        remembered = request.remembered
+        later = remembered and remembered.revision > self.answer.revision
+        return (remembered if remembered and later else self.answer).settings.by
+
+    def _with_vectors(self, request: GroupingRequest) -> Grouping:
+        """The answer, with the vectors that the request's items lacked."""
+        own = (
+            {item.id: item.measured.appearance for item in self._request.items}
+            if self._request
+            else {}
+        )
+        described: dict[int, Appearance] = {
+            item.id: now
+            for item in request.items
+            if (now := own.get(item.id))
+            and is_described(now)
+            and not is_described(item.measured.appearance)
+        }
+        return replace(self.answer, described=described) if described else self.answer
 
     def group(self, request: GroupingRequest) -> Grouping:
         """Assign a bin to every item, if there is one that the owner has not reserved.
@@ -38,18 +75,18 @@ class BinAssigner:
         named = [max(item.placed_bin or 0, item.assigned_bin or 0) for item in request.items]
         if (last := max([*named, *request.reserved], default=0)) >= len(self._names):
             raise BadInput(f"the clusterer's cell file has no bin {last}")
-        before, self._request = self._request, request
+        before, self._request = self._request, self._described(request, self.by_for(request))
         if before is None or before.epoch != request.epoch:
             self._resume(request.remembered)
         elif _fingerprint(before) == _fingerprint(request):
-            return self.answer
+            return self._with_vectors(request)
         else:
             self._forget(_changed(before, request))
         self._assign(afresh=False)
         early, self._early = self._early, []
         for changes in early:
             self.recluster(**changes)
-        return self.answer
+        return self._with_vectors(request)
 
     def recluster(self, **changes: Any) -> str:
         """Cluster the last items again with changed settings, and return a summary for the user.
@@ -58,6 +95,8 @@ class BinAssigner:
         """
         before = self.answer
         settings = revised(before.settings, changes, len(self._names))
+        described = self._described(self._request or GroupingRequest("", ()), settings.by)
+        self._request = self._request and described
         self.answer = replace(before, settings=settings, revision=before.revision + 1)
         if self._request is None:
             self._early.append(changes)
@@ -74,6 +113,12 @@ class BinAssigner:
             f"{counted(len(items), 'object')} in {counted(len(answer.groups), 'group')}"
             f"; {counted(misplaced, 'placed object')} now in another group's bin"
         )
+
+    def _described(self, request: GroupingRequest, by: str) -> GroupingRequest:
+        """Raises BadInput if the model is needed, and cannot be had."""
+        if by != "kind":
+            return request
+        return replace(request, items=self._describer.described(request.items, None) or ())
 
     def _forget(self, ids: set[int]) -> None:
         if ids & self.answer.bins.keys():
@@ -99,7 +144,9 @@ class BinAssigner:
         fixed = {i.id: i.placed_bin for i in items if i.placed_bin in reserved}
         fixed |= {i.id: i.assigned_bin for i in items if i.assigned_bin is not None}
         free = [item for item in items if item.id not in fixed]
-        if not (free and bins.free):
+        if last.settings.by == "kind" and free:
+            answer = _by_kind(last, items, fixed, bins, afresh)
+        elif not (free and bins.free):
             answer = Grouping(last.settings, revision=last.revision)
         elif afresh or all(item.placed_bin is None for item in free):
             answer = _clustered(last, free, bins)
@@ -118,9 +165,37 @@ def _clustered(last: Grouping, items: Sequence[Item], bins: Bins) -> Grouping:
     count = min(settings.n_clusters or 1, len(bins.free))
     clusters = partition([item.measured for item in items], settings, count)
     bin_of = _match_bins(clusters.labels, items, last.bins, bins)
+    return _as_grouping(last, items, clusters, dict(enumerate(bin_of.tolist())))
+
+
+def _by_kind(
+    last: Grouping, items: Sequence[Item], examples: dict[int, int], bins: Bins, afresh: bool
+) -> Grouping:
+    """The owner's `examples` draw their kinds to their bins, and so does what is placed."""
+    placed = {i.id: last.bins.get(i.id, i.placed_bin) for i in items if i.placed_bin is not None}
+    known = examples if afresh else placed | examples  # a recluster call may move what is placed
+    seeds = np.array([known.get(item.id, FREE) for item in items])
+    seeded = set(known.values())
+    open_bins = replace(bins, free=sorted(set(bins.free) - seeded))
+    count = min(last.settings.n_clusters or 1, len(seeded) + len(open_bins.free))
+    if not count:
+        return Grouping(last.settings, revision=last.revision)
+    clusters = partition_by_kind([item.measured for item in items], count, seeds)
+    labels = np.array(clusters.labels)
+    bin_of = dict(zip(labels[seeds != FREE].tolist(), seeds[seeds != FREE].tolist(), strict=True))
+    if (rest := ~np.isin(labels, list(bin_of))).any():
+        others, own = np.unique(labels[rest], return_inverse=True)
+        matched = _match_bins(own.tolist(), list(compress(items, rest)), last.bins, open_bins)
+        bin_of |= dict(zip(others.tolist(), matched.tolist(), strict=True))
+    return _as_grouping(last, items, clusters, bin_of)
+
+
+def _as_grouping(
+    last: Grouping, items: Sequence[Item], clusters: Partition, bin_of: Mapping[int, int]
+) -> Grouping:
     return Grouping(
-        settings,
-        {item.id: int(bin_of[label]) for item, label in zip(items, clusters.labels, strict=True)},
+        last.settings,
+        {item.id: bin_of[label] for item, label in zip(items, clusters.labels, strict=True)},
         weights=dict(zip(clusters.features, clusters.weights, strict=True)),
         doubtful=clusters.doubtful,
         outliers=tuple(items[index].id for index in clusters.outliers),

@@ -57,7 +57,9 @@ def describe(objects: Sequence[Detection], unit: Unit = "m") -> str:
 def describe_likes(obj: Detection, by: By) -> str:
     """Such as "red", "32 × 16 × 10 mm" or both: all that is like an object."""
     colour, size = _colours([obj]), _sizes([obj], "m")
-    return {"colour": colour, "size": size, "both": f"{colour} {size}"}[by]
+    return {"colour": colour, "size": size, "both": f"{colour} {size}"}.get(
+        by, f"of the kind of the {colour} {size} one"
+    )
 
 
 def counted(count: int, noun: str) -> str:

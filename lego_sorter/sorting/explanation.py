@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 # linkage: each kind has a bin. nearest: so had each until a later one found none free.
-Decider = Literal["", "linkage", "nearest", "k-means"]
+Decider = Literal["", "linkage", "nearest", "k-means", "ward"]
 
 DOUBTFUL = "This grouping is doubtful: another would fit nearly as well."
 SLIGHT = 0.02  # a feature with less than this share of the weight is not said to have decided
@@ -12,6 +12,7 @@ DECIDERS = {
     "linkage": "linkage, since the kinds fit the bins; they differ in ",
     "nearest": "linkage, and by the nearest group once no bin was free; the kinds differ in ",
     "k-means": "K-means, which weighed ",
+    "ward": "Ward's clustering of what the model saw; the objects differ in ",
 }
 
 

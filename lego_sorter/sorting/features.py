@@ -13,9 +13,10 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.sorting.sides import ALIKE as ALIKE
 from lego_sorter.sorting.sides import has_heights, size_features
+from lego_sorter.sorting.ward import kind_features
 from lego_sorter.vision.detection import Detection
 
-By = Literal["colour", "size", "both"]
+By = Literal["colour", "size", "both", "kind"]
 
 RAW_FEATURES = ("red", "green", "blue", "length", "width")
 ROBUST_FEATURES = ("lightness", "green-red", "blue-yellow", "length", "width", "height")
@@ -59,6 +60,8 @@ def raw_noise(objects: Sequence[Detection], by: By) -> Array:
 
 def robust_features(objects: Sequence[Detection], by: By) -> Array:
     """Lightness, two chromas and log sides, a row per object, each divided by its noise."""
+    if by == "kind":
+        return kind_features(objects)
     colours = colour_features(raw_features(objects, "colour"), table_levels(objects))
     if by == "colour":
         return colours

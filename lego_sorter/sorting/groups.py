@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lego_sorter.cell.grouping import GroupingSettings
 from lego_sorter.sorting.explanation import Decider
@@ -34,6 +34,8 @@ class Grouping:
     notes: tuple[str, ...] = ()
     decided_by: Decider = ""
     revision: int = 0  # counts the recluster calls, so that the newer of two groupings is known
+    # By id: the vectors that were computed for this answer, for the planner to keep.
+    described: dict[int, Any] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ def alike_when_relit(
     The dimmer object comes first. `tolerance` is the colour difference, in noise units, that may
     remain once it is given the brighter one's light. `slack` multiplies the one of size.
     """
-    if by == "size":
+    if by in ("size", "kind"):
         return np.empty((0, 2), int)
     rows = robust_features(objects, by)
     colours, sizes = np.hsplit(rows, [3])

@@ -11,6 +11,7 @@ from scipy.spatial.distance import pdist
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.grouping import GroupingSettings
+from lego_sorter.sorting import ward
 from lego_sorter.sorting.confidence import is_doubtful
 from lego_sorter.sorting.explanation import Decider
 from lego_sorter.sorting.features import (
@@ -51,6 +52,8 @@ def partition(objects: Sequence[Detection], settings: GroupingSettings, n_groups
     """
     if n_groups < 1:
         raise BadInput(f"the number of groups should be at least 1, not {n_groups}")
+    if settings.by == "kind":
+        return partition_by_kind(objects, n_groups)
     robust = settings.method == "robust"
     names = feature_names(settings, objects)
     if len(objects) < 2:
@@ -82,6 +85,19 @@ def partition(objects: Sequence[Detection], settings: GroupingSettings, n_groups
         set_apart,
         decider if labels.any() else "",
     )
+
+
+def partition_by_kind(
+    objects: Sequence[Detection], n_groups: int, seeds: Array | None = None
+) -> Partition:
+    """By the objects' vectors. Those of one seed stay together, and apart from other seeds."""
+    if len(objects) < 2:
+        return Partition((0,) * len(objects), ward.FEATURES, shares(np.zeros(len(ward.FEATURES))))
+    rows = ward.kind_features(objects)
+    labels = in_order(ward.groups_of(rows, n_groups, seeds))
+    weights, doubtful = shares(ward.kind_variances(rows)), ward.is_close_call(rows, labels)
+    decider: Decider = "ward" if labels.any() else ""
+    return Partition(tuple(labels.tolist()), ward.FEATURES, weights, doubtful, (), decider)
 
 
 def _robust(

@@ -20,11 +20,11 @@ ALIKE = 3.0  # noise units: two objects nearer than this differ by no more than 
 # as on a 2x8. In millimetres, or in pixels where there is no scale.
 EDGE_ALLOWANCE = 8.0
 # The noise of those logarithms. Of one object's length, width and height, studs and all:
-POSE_NOISE = np.array([0.035, 0.035, 0.095])
-SIDE_NOISE = np.array([0.035, 0.035, 0.06])  # when the height is its pose's median
+POSE_NOISE = np.array([0.035, 0.035, 0.08])
+SIDE_NOISE = np.array([0.035, 0.035, 0.055])  # when the height is its pose's median
 # And of a side in two poses: if it is seen from above in both, and if it is the height in one.
-LEVEL_NOISE, TURNED_NOISE = 0.045, 0.065
-LOWEST = 3.0  # millimetres: no sensor tells lower things apart
+LEVEL_NOISE, TURNED_NOISE = 0.06, 0.065
+LOWEST = 4.5  # millimetres: a plate with its studs, which count when it lies on them
 STANDING = 0.2  # the logarithm by which the height of what stands on its side passes its width
 TURNS = np.array([order for order in permutations(range(3)) if order[2] != 2])
 
@@ -38,7 +38,7 @@ def size_features(objects: Sequence[Detection], colours: Array) -> Array:
 
     `colours` (n, 3), in noise units too, find the like of an object whose height is not known.
     """
-    sides = _logarithms(objects)
+    sides = _logarithms(objects, LOWEST)
     if not has_heights(objects):
         return sides[:, :2] / SIDE_NOISE[:2]
     return _upright(sides, objects, colours) / SIDE_NOISE
@@ -46,15 +46,16 @@ def size_features(objects: Sequence[Detection], colours: Array) -> Array:
 
 def upright_sides(objects: Sequence[Detection]) -> Array:
     """Length, width and any height (n, 2 or 3), in millimetres or else pixels."""
-    rows = size_features(objects, np.zeros((len(objects), 3)))
-    return np.exp(rows * SIDE_NOISE[: rows.shape[1]]) - EDGE_ALLOWANCE
+    sides, no_colours = _logarithms(objects, 0), np.zeros((len(objects), 3))
+    sides = _upright(sides, objects, no_colours) if has_heights(objects) else sides[:, :2]
+    return np.exp(sides) - EDGE_ALLOWANCE
 
 
-def _logarithms(objects: Sequence[Detection]) -> Array:
+def _logarithms(objects: Sequence[Detection], lowest: float) -> Array:
     sides = np.reshape([(item.length, item.width, item.height) for item in objects], (-1, 3))
     # Nothing that is sorted is a metre long, and nothing that is seen is under a pixel.
     in_metres = len(sides) > 0 and np.median(sides[:, 0]) < 1
-    return np.log((sides * (1000 if in_metres else 1)).clip((0, 0, LOWEST)) + EDGE_ALLOWANCE)
+    return np.log((sides * (1000 if in_metres else 1)).clip((0, 0, lowest)) + EDGE_ALLOWANCE)
 
 
 def _upright(sides: Array, objects: Sequence[Detection], colours: Array) -> Array:
@@ -86,3 +87,8 @@ def _misfits(pose: Array, others: Array) -> Array:
     # One outline at two heights is two things.
     same_outline = np.linalg.norm((others - pose)[:, :2] / POSE_NOISE[:2], axis=1) < 2 * ALIKE / 3
     return np.where(same_outline, np.inf, misfits)
+
+
+def log_outlines(objects: Sequence[Detection]) -> Array:
+    """The logarithms (n, 2) of length and width, as they lie."""
+    return _logarithms(objects, 0)[:, :2]

@@ -90,6 +90,14 @@ def suspects(
     return [tests(index) for index in range(len(seen))]
 
 
+def recurring(clumps: Sequence[Detection], placed: Sequence[Detection]) -> Array:
+    """Whether each clump has an outline that others have too, as screws do and accidents do not."""
+    known = [*clumps, *(each for each in placed if each.clump)]
+    sizes = np.reshape([(each.length, each.width, np.sqrt(each.area)) for each in known], (-1, 3))
+    same = (np.abs(sizes[: len(clumps), None] - sizes) < SIZE_TOLERANCE).all(axis=2)
+    return (same.sum(axis=1) > FEW) | same[:, len(clumps) :].any(axis=1)
+
+
 def seams(whole: Detection, parts: Sequence[Detection]) -> tuple[Shear, ...]:
     """The ways in which an object could be two like any of `parts`, lying flush."""
     sizes = np.unique(raw_features(parts, "size").round(3), axis=0)

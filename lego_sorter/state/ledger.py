@@ -16,6 +16,7 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.motion.grasps import Grasp
 from lego_sorter.sorting.descriptions import counted
 from lego_sorter.sorting.groups import Grouping, GroupingRequest
+from lego_sorter.sorting.ward import has_vector
 from lego_sorter.state.assignments import Assignment, assignments_for, assignments_of, not_overruled
 from lego_sorter.state.grip import Grip
 from lego_sorter.state.ledger_file import LedgerFile, LedgerNotWritten
@@ -85,6 +86,10 @@ class Ledger:
     def grouped(self, grouping: Grouping) -> None:
         """Give each object that is not placed its bin."""
         with self._transition():
+            if grouping.described:
+                self.tracker.describe(grouping.described)
+                self._match_assignments(self.tracker.objects)
+                grouping = replace(grouping, described={})
             self.tracker.assign(grouping.bins)
             if self.grouping is None or grouping.revision >= self.grouping.revision:
                 self.grouping = grouping
@@ -151,6 +156,8 @@ class Ledger:
         with self._lock:
             tracks = self._checked(ids, bin)
             by = (self.grouping.settings if self.grouping else self._cell.grouping).by
+            if by == "kind" and not all(has_vector(each.measured) for each in tracks):
+                raise BadInput("the model has not described these objects yet; try again shortly")
             examples = list(map(self.tracker.in_todays_light, tracks))
             made = assignments_for(examples, self.tracker.cast, by, bin)
             kept = not_overruled(self.assignments, made)

@@ -1,9 +1,7 @@
 """Format 1 of the ledger: its values as they are stored. docs/files.md describes them."""
 
-from dataclasses import replace
-
 import numpy as np
-from pydantic import Field
+from pydantic import Base64Bytes, Field
 from typing_extensions import Self
 
 from lego_sorter.cell.cell import Cell
@@ -18,7 +16,7 @@ from lego_sorter.state.ambiguity import BOTH_WAYS
 from lego_sorter.state.assignments import Assignment
 from lego_sorter.state.grip import Grip
 from lego_sorter.state.tracker import State, Track
-from lego_sorter.vision.detection import Detection, Rgb
+from lego_sorter.vision.detection import Appearance, Detection, Rgb
 
 Point = tuple[float, float]
 
@@ -35,6 +33,25 @@ class CellRecord(Section):
         return cls(simulated=cell.is_simulated, bins=bins)
 
 
+class AppearanceRecord(Section):
+    """Each but `model` is Base64. The vector is of little-endian float32."""
+
+    jpeg: Base64Bytes
+    cover: Base64Bytes
+    vector: Base64Bytes
+    model: str
+
+    @classmethod
+    def of(cls, seen: Appearance) -> Self:
+        vector = seen.vector.astype("<f4").tobytes()
+        return cls.model_construct(
+            jpeg=seen.jpeg, cover=seen.cover, vector=vector, model=seen.model
+        )
+
+    def restored(self) -> Appearance:
+        return Appearance(self.jpeg, self.cover, np.frombuffer(self.vector, "<f4"), self.model)
+
+
 class DetectionRecord(Section):
     rgb: Rgb
     table_rgb: Rgb
@@ -49,14 +66,19 @@ class DetectionRecord(Section):
     obstacle: bool
     footprint: list[Point]
     height_assumed: bool = False
+    appearance: AppearanceRecord | None = None
 
     @classmethod
     def of(cls, seen: Detection) -> Self:
-        values = {name: getattr(seen, name) for name in cls.model_fields}
-        return cls(**{name: np.asarray(value).tolist() for name, value in values.items()})
+        names = cls.model_fields.keys() - {"appearance"}
+        values = {name: np.asarray(getattr(seen, name)).tolist() for name in names}
+        appearance = AppearanceRecord.of(seen.appearance) if seen.appearance else None
+        return cls(**values, appearance=appearance)
 
     def restored(self) -> Detection:
-        return replace(Detection(**dict(self)), footprint=np.reshape(self.footprint, (-1, 2)))
+        appearance = self.appearance.restored() if self.appearance else None
+        footprint = np.reshape(self.footprint, (-1, 2))
+        return replace(Detection(**dict(self)), appearance=appearance, footprint=footprint)
 
 
 class ObjectRecord(Section):

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Literal
 
@@ -21,6 +21,7 @@ from lego_sorter.state.ambiguity import (
     Shear,
     displacement,
     gaps,
+    recurring,
     seams,
     suspects,
     touching,
@@ -28,7 +29,7 @@ from lego_sorter.state.ambiguity import (
 from lego_sorter.state.assignments import Assignment
 from lego_sorter.state.evidence import premature
 from lego_sorter.state.reasons import Plain, Reason
-from lego_sorter.vision.detection import Detection
+from lego_sorter.vision.detection import Appearance, Detection
 
 # seen: on the table. left: still there when a sort ended. lost: fell from the fingers and was not
 # seen again. gone: vanished from the table before it was picked.
@@ -149,6 +150,13 @@ class Tracker:
     def in_todays_light(self, each: Track) -> Detection:
         return recast(each.measured, each.cast, self.cast)
 
+    def describe(self, described: dict[int, Appearance]) -> None:
+        """Keep the model's vectors, which are by id, with the pictures that they were made of."""
+        for each in self.objects:
+            if each.id in described and (own := each.measured.appearance):
+                now = replace(own, vector=described[each.id].vector, model=described[each.id].model)
+                each.measured = replace(each.measured, appearance=now)
+
     def assign(self, bins: dict[int, int]) -> None:
         """Take each unplaced object's bin from the clusterer's answer, which is by id."""
         for each in self.objects:
@@ -255,6 +263,12 @@ class Tracker:
     def _mark_suspects(self, records: list[Track]) -> None:
         touches = touching(_measured(records))
         self._heaped |= bool(touches.any())
+        odd = [each for each in records if each.measured.clump and each.measured.whole]
+        binned = [each.measured for each in self.in_state("placed")]
+        for each in odd if self._heaped else ():  # among bricks, a clump is seldom one piece
+            each.doubts = 2 * each.doubts
+        for each in compress(odd, recurring(_measured(odd), binned)):
+            each.doubts = ()
         plain = np.array([each.is_single and not each.measured.clump for each in records], bool)
         if plain.any():
             seen, placed = (
@@ -300,6 +314,8 @@ def _refresh(each: Track, measured: Detection) -> None:
     elif each.just_pushed:
         each.moves_as_one += int(moved)
         each.stays = 0 if moved else each.stays + 1
+    if change <= SAME_SIZE and before.appearance and not each.is_heap:  # described once
+        measured = replace(measured, appearance=before.appearance)
     if each.stays >= MARK_AFTER and not measured.clump:
         each.stuck = Plain.UNMOVED
     each.measured, each.state, each.reason, each.premature = measured, "seen", None, False
@@ -332,7 +348,9 @@ def _match(expected: list[Track], seen: Sequence[Detection]) -> dict[int, Track]
     same = np.where(clumps == 2, apart < PUSH_REACH, alike & (clumps == 0))
     # What lies where a heap lay may have come out of it, so it does not stand for a dropped object.
     reach = [0 if each.is_single else each.measured.length / 2 + PUSH_REACH for each in expected]
-    same &= ~np.outer((apart < reach).any(axis=1), [each.state == "lost" for each in expected])
+    lost = np.array([each.state == "lost" for each in expected])
+    same &= ~np.outer((apart < reach).any(axis=1), lost)
+    same |= lost & (apart < NUDGE_REACH) & ~resized  # it slipped out where it lay
     # The root keeps an object that has not moved with its own record, whatever the others did.
     pairs = zip(*linear_sum_assignment(np.where(same, np.sqrt(apart), 1e6)), strict=True)
     return {int(row): expected[column] for row, column in pairs if same[row, column]}

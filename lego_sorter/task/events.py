@@ -67,6 +67,11 @@ class ClustererNote(Event):
         return self.note
 
 
+class AwaitingModel(Event):
+    def __str__(self) -> str:
+        return "waiting for the clusterer's model, which is fetched at its first use"
+
+
 class SettingDownLoad(Event):
     def __str__(self) -> str:
         return "the jaws hold something unknown; setting it on the table"

@@ -138,12 +138,17 @@ class PickSelector:
         deep, wide = each.failed_picks > 0, own in others.owners
         options = grasp_options(shape_of(each), self._cell, self._planner.sides, deep, wide)
         options = [grasp for grasp in options if self._can_be_dropped(grasp)] or options
-        if (others.ceilings > self._cell.tool.finger[2] - NUDGE).any():
+        if (
+            shape_of(each).outline is None
+            and (others.ceilings > self._cell.tool.finger[2] - NUDGE).any()
+        ):
             options += self._skewed(each, options, others)
+        # What is not known to lie flat may lean over it.
+        leaning = {int(k) for k in np.flatnonzero(self._in_contact[own]) if tracks[k].is_heap}
         picks = []
         for grasp in options:
             room = spare_room(grasp, others, self._cell, own)
-            blockers = set(others.owners[room < 0].tolist())
+            blockers = set(others.owners[room < 0].tolist()) | leaning
             if not blockers & {NOBODY, own}:
                 nearby = set(others.owners[room < NUDGE].tolist()) - {NOBODY, own}
                 first, near = {tracks[k] for k in blockers}, {tracks[k] for k in nearby}

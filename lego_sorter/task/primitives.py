@@ -48,7 +48,8 @@ class Primitives:
 
     def hand(self, opening: float = 0.0) -> Hand:
         """The jaws as they are, or as wide as `opening`, with whatever they may hold."""
-        width, grip = self._supervisor.jaw_width(), self._ledger.grip
+        width = max(self._supervisor.jaw_width(), self._supervisor.jaws_bound_for)
+        grip = self._ledger.grip
         carried = grip.grasp.carried if grip.grasp else None
         if carried is None and not grip.known_empty:
             carried = self._unknown_box(width)
@@ -93,15 +94,16 @@ class Primitives:
         tips = self._planner.kinematics.base_from_tool(approach.positions)[:, :3, 3]
         top = terrain.top_near(tips[-1, :2], self._cell.gripper.max_width)
         high = tips[:, 2] > self._cell.table.height + top + JAWS_READY_ABOVE
-        change = abs(supervisor.jaw_width() - opening)
-        jaw_seconds = change / self._cell.gripper.speed + JAW_DELAY
-        in_time = high[0] and jaw_seconds < approach.times[high][-1]
-        if change > JAWS_ARRIVED / 2:
-            supervisor.start_jaws(opening)
-            if in_time:
-                supervisor.start_arm(approach, jaws_due=approach.times[high][-1])
-                return
-            supervisor.finish_jaws()
+        bound_for = supervisor.jaws_bound_for
+        change = abs(bound_for - opening)
+        travel = abs(supervisor.jaw_width() - bound_for) + change
+        if high[0] and travel / self._cell.gripper.speed + JAW_DELAY < approach.times[high][-1]:
+            supervisor.start_arm(approach, approach.times[high][-1], opening)
+            if change > JAWS_ARRIVED / 2:
+                supervisor.start_jaws(opening)
+            return
+        if travel > JAWS_ARRIVED / 2:
+            supervisor.open_jaws(opening)
         supervisor.start_arm(approach)
 
     def rise(self, terrain: Terrain) -> None:
@@ -118,7 +120,7 @@ class Primitives:
         """Whether the jaws then hold the target and nothing else. If not, they open again."""
         self._ledger.closing(target, grasp)
         before = self._supervisor.jaw_width()
-        width = self._supervisor.close_jaws(may_hold=before < grasp.width + TOO_WIDE)
+        width = self._supervisor.close_jaws(before < grasp.width + TOO_WIDE, grasp.width)
         if abs(width - before) < JAW_JITTER and abs(before - grasp.opening) < JAWS_ARRIVED:
             raise JawsUnmoved  # a Robotiq's driver goes on reporting when its link is lost
         if self._least_width(grasp.width) < width < grasp.width + TOO_WIDE:
@@ -156,7 +158,8 @@ class Primitives:
         return opened and self.is_at_release()
 
     def release(self) -> None:
-        self._supervisor.open_jaws(self._loosened())
+        """Returns once the load falls. The jaws open on, and the arm may leave meanwhile."""
+        self._supervisor.loosen_jaws(self._loosened(), self._supervisor.jaw_width() + 2 * SLIP)
 
     def unknown_load(self) -> float:
         """The width of what jaws with an unknown past hold, found by closing them; 0 if nothing."""
@@ -177,7 +180,7 @@ class Primitives:
         at = (*spot, least_tip_height(self._cell, spot) + hanging)
         poses = np.array([pointing_down(at, yaw) for yaw in np.radians(range(0, 360, 45))])
         self.move_to(self._planner.postures(poses), terrain, self._loosened())
-        self.release()
+        self._supervisor.open_jaws(self._loosened())
         self._ledger.jaws_emptied()
 
     def hover(self, grasp: Grasp, terrain: Terrain) -> None:

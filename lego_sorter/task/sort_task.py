@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from lego_sorter.execution.faults import Stopped
 from lego_sorter.execution.supervisor import Supervisor
 from lego_sorter.motion.pushes import Push
 from lego_sorter.motion.terrain import Terrain
+from lego_sorter.sorting.groups import Grouping, GroupingRequest
 from lego_sorter.state.ledger_file import LedgerNotWritten
 from lego_sorter.state.reasons import NoProgress, PickLimit, Plain, Reason
 from lego_sorter.state.tracker import Track
@@ -21,10 +23,12 @@ from lego_sorter.task.primitives import Primitives
 from lego_sorter.task.run import Goal, Journal, Run, RunRecorder
 from lego_sorter.task.sorter import Sorter
 from lego_sorter.task.table_model import TableModel, why_unfit
+from lego_sorter.vision.appearance.crops import with_crops
 from lego_sorter.vision.camera.lens_checks import ALIKE, confirm_lens
 
 MAX_FRUITLESS_LOOKS = 40  # in a row with nothing placed; each object has its own, lower limit
 THINNEST_BRICK = 0.007  # metres
+ASK_AGAIN = 0.1  # seconds, while the clusterer's model loads or works
 MAX_REMEMBERED = 2000  # objects since the bins were emptied
 
 
@@ -147,6 +151,8 @@ class SortTask:
         assert view is not None
         if len(self._tracker.in_state("placed")) + len(view.objects) > MAX_REMEMBERED:
             raise faults.TooManyRemembered(MAX_REMEMBERED)
+        if frame := request.answer.frame:
+            view = replace(view, objects=with_crops(frame.image, view.objects))
         tracks = self._ledger.looked(view)
         for each in tracks:
             each.unfit = why_unfit(each, self._sorter.cell, self._sorter.planner.sides)
@@ -186,13 +192,18 @@ class SortTask:
     def _group(self) -> None:
         """Ask the clusterer, which may have been given new settings, for every object's bin."""
         question = self._ledger.grouping_request()
-        request = self._sorter.ports.group(question)
-        grouping = self.supervisor.ask(request, "the clusterer", "grouping")
+        while not (grouping := self._ask_clusterer(question)):
+            if not any(isinstance(event, events.AwaitingModel) for event in self._run.events):
+                self._recorder.record(events.AwaitingModel())
+            self.supervisor.pause(ASK_AGAIN)
         if max(grouping.groups, default=0) >= len(self._sorter.cell.bins):
             raise faults.BinsDisagree
         self._recorder.journal.grouped(question, grouping)
         self._ledger.grouped(grouping)
         self._recorder.record_grouping(grouping)
+
+    def _ask_clusterer(self, question: GroupingRequest) -> Grouping | None:
+        return self.supervisor.ask(self._sorter.ports.group(question), "the clusterer", "grouping")
 
     def _model(self, tracks: Sequence[Track] = ()) -> TableModel:
         """Of the last look, whose objects are `tracks`."""

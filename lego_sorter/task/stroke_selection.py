@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from lego_sorter.cell.cell import Cell
 from lego_sorter.motion.margins import SideMargins
 from lego_sorter.motion.pushes import Push, push_options
-from lego_sorter.motion.rakes import rake_options
+from lego_sorter.motion.rakes import Effort, rake_options
 from lego_sorter.state.ambiguity import Shear, gaps
 from lego_sorter.state.tracker import Track
 from lego_sorter.task.table_model import IN_CONTACT, TableModel, shape_of
@@ -44,26 +44,38 @@ class StrokeSelector:
             yield self._rakes_of(piles)
             if len(self._table.strokes) == made:
                 break
+        yield from self._unless_any_is_made(piles, Effort.SKIM, Effort.ANY)
         small = [each for each in self._targets if each not in piles]
         if self._table.strokes:  # what the piles hold may settle a lone object's doubt
             small = [each for each in small if not (each.is_heap and self._lies_alone(each))]
         for each in sorted(small, key=lambda each: each.pushes):
             if each not in self._table.disturbed and each.pushes < MAX_PUSHES:
                 yield ((each, push) for push in self._pushes_of(each))
-        if not self._table.strokes:  # what no push or rake of its own could be found for
-            yield self._rakes_of([each for each in self._targets if each.pushes < MAX_PUSHES])
+        stuck = [each for each in self._targets if each.pushes < MAX_PUSHES]
+        yield from self._unless_any_is_made(stuck, *Effort)
+
+    def _unless_any_is_made(
+        self, targets: Sequence[Track], *efforts: Effort
+    ) -> Iterator[Iterator[tuple[Track, Push]]]:
+        for effort in efforts:
+            if not self._table.strokes:
+                yield self._rakes_of(targets, effort)
 
     def _lies_alone(self, each: Track) -> bool:
         lying = [other.measured for other in self._table.tracks if other.state == "seen"]
         return not each.measured.clump and (gaps([each.measured], lying) < IN_CONTACT).sum() == 1
 
-    def _rakes_of(self, targets: Sequence[Track]) -> Iterator[tuple[Track, Push]]:
+    def _rakes_of(
+        self, targets: Sequence[Track], effort: Effort = Effort.CLEAN
+    ) -> Iterator[tuple[Track, Push]]:
         if not targets:
             return
         owners = list(map(self._table.tracks.index, targets))
         outlines = [shapely.multipoints(each.measured.footprint).convex_hull for each in targets]
         occupancy = self._table.occupancy()
-        for rake in rake_options(occupancy, owners, self._cell, self._sides, self._futile):
+        for rake in rake_options(
+            occupancy, owners, self._cell, self._sides, self._futile, self._table.strokes, effort
+        ):
             lane = shapely.multipoints(rake.swept).convex_hull
             yield targets[shapely.area(shapely.intersection(outlines, lane)).argmax()], rake
 

@@ -6,10 +6,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import shapely
+from shapely.affinity import translate
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
-from lego_sorter.cell.height_map import BARE, TALLEST, UNSEEN_CEILING, HeightMap
+from lego_sorter.cell.height_map import BARE, TALLEST, HeightMap
 from lego_sorter.motion import grasps
 from lego_sorter.motion.drops import BinContents, fits_bin
 from lego_sorter.motion.grasps import Grasp, Shape
@@ -25,12 +26,18 @@ from lego_sorter.state.tracker import Track, Tracker
 DROP_LIFTS = (0.0, 0.025, 0.05)
 # A piece that is struck shoves or drags what lies against it: that near, and by up to this far.
 IN_CONTACT, NUDGE = 0.004, 0.012  # metres
+DRAGGED = 0.25  # of a rake's length, that the rest of the pile may go along
+BOXY = 0.72  # of the box around it, which a disc and a hexagon still fill
 CHANGE = 0.005  # metres by which a ceiling differs between two looks only if something has moved
 
 
 def shape_of(each: Track) -> Shape:
     seen = each.measured
-    return Shape(seen.position, seen.yaw, seen.length, seen.width, seen.height, seen.max_height)
+    is_irregular = len(seen.footprint) > 4 and (
+        seen.clump or seen.area < BOXY * seen.length * seen.width
+    )
+    sides = seen.length, seen.width, seen.height, seen.max_height
+    return Shape(seen.position, seen.yaw, *sides, seen.footprint if is_irregular else None)
 
 
 def why_unfit(each: Track, cell: Cell, sides: SideMargins) -> Reason | None:
@@ -105,7 +112,7 @@ class TableModel:
         self.strokes.append(push)
         target.pushes += 1
         if push.is_rake:
-            for each in self.disturb(push.swept, 1.5 * SWING):
+            for each in self.disturb(push.swept, 1.5 * SWING, DRAGGED * push.stroke):
                 each.raked = True
             lane = shapely.multipoints(push.swept).convex_hull
             self._occupancy = self._occupancy.outside(lane)
@@ -114,10 +121,10 @@ class TableModel:
             # Pushed by an end, a long piece swings its other end back.
             self.disturb(push.swept, max(SWING, target.measured.length / 3))
 
-    def disturb(self, points: Array, reach: float) -> list[Track]:
+    def disturb(self, points: Array, reach: float, drift: Array | None = None) -> list[Track]:
         """Take whatever lay within `reach` of these points (n, 2) to be anywhere there now.
 
-        Returns that, with all that lay against it.
+        Returns that, with all that lay against it, which may also have gone along by `drift` (2,).
         """
         region = shapely.multipoints(points).convex_hull.buffer(reach, 4)
         lying = {
@@ -130,11 +137,13 @@ class TableModel:
         while more := [each for each in lying if lying[each].intersects(near)]:
             outlines = shapely.union_all([lying.pop(each) for each in more])
             met, near = met + more, outlines.buffer(IN_CONTACT, 2)
+            if drift is not None:
+                outlines = outlines.union(translate(outlines, *drift)).buffer(NUDGE / 2, 2)
             region = region.union(outlines.buffer(NUDGE, 4))
         self.disturbed.update(met)
         ceiling = max((each.measured.max_height for each in met), default=0)
         self._terrain = replace(self._terrain, level=max(ceiling, self._terrain.level))
-        self._occupancy = self._occupancy.with_unknown(region, max(ceiling, UNSEEN_CEILING))
+        self._occupancy = self._occupancy.with_unknown(region, NUDGE)
         return met
 
     def futile_strokes(self, later: HeightMap) -> list[Push]:

@@ -1,21 +1,25 @@
 """Read a picture file as a viewer shows it, or say in one line why it cannot be read."""
 
+import io
 import warnings
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from pi_heif import register_heif_opener
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.geometry import Array
 
-FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF")
+FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "HEIF")
+SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".heic", ".heif")
 MAX_MEGAPIXELS = 120  # a phone's 108 fit; decoded, this many take half a gigabyte
 MIN_SIDE = 32  # pixels
 KEPT_SIDE = 1600  # pixels along the longer side: more than finding uses, and enough to look at
 BACKDROP = (200, 200, 200, 255)  # behind what is transparent; white and black both show on it
-HEIF_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif1", b"ftypmsf1")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +28,22 @@ class Picture:
     scale: float  # the file's pixels per pixel of `image`
 
 
+def pictures_in(paths: Iterable[Path]) -> list[Path]:
+    """The paths, with each folder's pictures in its place, by name. Raises BadInput for none."""
+    files = []
+    for path in paths:
+        found = [path]
+        if path.is_dir():
+            shown = (each for each in path.glob("[!.]*") if each.is_file())
+            found = sorted(each for each in shown if each.suffix.lower() in SUFFIXES)
+        if not found:
+            raise BadInput(f"{path}: holds no pictures; its own folders are not searched")
+        files += found
+    return files
+
+
 def read_picture(path: Path) -> Picture:
+    register_heif_opener()
     try:
         # Pillow warns of odd metadata, and of sizes that MAX_MEGAPIXELS rules on.
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as file:
@@ -35,7 +54,7 @@ def read_picture(path: Path) -> Picture:
         cause = _why_unknown(path)
     except BadInput as error:
         cause = str(error)
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or f"is truncated or damaged ({error})"
     raise BadInput(f"{path}: {cause}")
 
@@ -48,12 +67,25 @@ def _decode(file: Image.Image) -> Picture:
         raise BadInput(f"is only {width} × {height} pixels; each side needs {MIN_SIDE}")
     shrink = min(1.0, KEPT_SIDE / max(width, height))
     file.draft(None, (max(1, int(width * shrink)), max(1, int(height * shrink))))
-    image = _eight_bit(file)
+    profile, image = file.info.get("icc_profile"), _eight_bit(file)
     image.thumbnail((KEPT_SIDE, KEPT_SIDE), Image.Resampling.BOX)
     if image.has_transparency_data:
         backdrop = Image.new("RGBA", image.size, BACKDROP)
         image = Image.alpha_composite(backdrop, image.convert("RGBA"))
-    return Picture(np.asarray(image.convert("RGB")), max(width, height) / max(image.size))
+    return Picture(np.asarray(_in_srgb(image, profile)), max(width, height) / max(image.size))
+
+
+def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    """As in a viewer, a profile that is damaged or for other channels is ignored."""
+    image = image if image.mode in ("CMYK", "L") else image.convert("RGB")
+    with suppress(ImageCms.PyCMSError):
+        if profile:
+            srgb = ImageCms.createProfile("sRGB")
+            image = (
+                ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")
+                or image
+            )
+    return image.convert("RGB")
 
 
 def _eight_bit(file: Image.Image) -> Image.Image:
@@ -67,10 +99,6 @@ def _eight_bit(file: Image.Image) -> Image.Image:
 
 
 def _why_unknown(path: Path) -> str:
-    with path.open("rb") as file:
-        start = file.read(12)
-    if not start:
+    if not path.stat().st_size:
         return "is empty"
-    if start[4:].startswith(HEIF_BRANDS):
-        return "is HEIC, which cannot be read; export it as JPEG"
     return f"is not a picture, or its start is damaged; the formats are {', '.join(FORMATS)}"

@@ -10,7 +10,7 @@ import shapely
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
-from lego_sorter.vision.appearance.colour import as_rgb, own_colour
+from lego_sorter.vision.appearance.colour import as_rgb, own_colour, top_colour
 from lego_sorter.vision.bare_table import could_hold_a_piece
 from lego_sorter.vision.bulk import FRINGE, bulk_in, is_too_big
 from lego_sorter.vision.detection import Detection
@@ -152,7 +152,7 @@ def _detection(look: Look, patch: Patch, footprint: Footprint) -> Detection:
     outline = cv2.approxPolyDP(masks.contours(silhouette)[0], 0.8, True)[:, 0]
     inside = look.cell.table.work_area.depth_of(polygon).min().item() >= -OVERHANG
     return Detection(
-        rgb=own_colour(patch.image, silhouette),
+        rgb=top_colour(patch.image, silhouette),
         table_rgb=as_rgb(np.median(patch.table[silhouette], axis=0)),
         length=float(box.size.max() * ortho.pitch),
         width=float(box.size.min() * ortho.pitch),

@@ -123,7 +123,7 @@ class FailingCell(LocalCell):
         request.fail(gate.complaint)
         return request
 
-    def group(self, question: GroupingRequest) -> Request[Grouping]:
+    def group(self, question: GroupingRequest) -> Request[Grouping | None]:
         return Request() if self.drivers.suffers("killed clusterer") else super().group(question)
 
 

@@ -9,6 +9,7 @@ from lego_sorter.ros.names import ADD_SERVICE
 from lego_sorter.srv import AddBatch, Assign, GetStatus, Recluster
 
 MAX_INDEX = 2**31 - 1  # of an id or a bin, in a message
+FETCH_TIME = 600.0  # seconds for the clusterer to fetch its model, of 88 MB
 
 
 class OwnerClient(ServiceClient):
@@ -18,7 +19,8 @@ class OwnerClient(ServiceClient):
 
     def recluster(self, **changes: Any) -> tuple[str, Any]:
         """The reply's words, and its msg/Clusters."""
-        reply = self.call(Recluster, "clusterer/recluster", **changes)
+        may_fetch = str(changes.get("by")).strip().lower() == "kind"
+        reply = self.call(Recluster, "clusterer/recluster", FETCH_TIME * may_fetch, **changes)
         return accepted(reply), reply.clusters
 
     def assign(self, ids: Sequence[int], bin: int | None) -> str:

@@ -38,8 +38,11 @@ class ServiceClient(CellNode):
             raise Fault(reply.message)
         return reply.message
 
-    def call(self, kind: Any, service: str, **fields: Any) -> Any:
-        """A service's reply. Raises Fault if its node is not there, or does not answer."""
+    def call(self, kind: Any, service: str, longer: float = 0.0, /, **fields: Any) -> Any:
+        """A service's reply. Raises Fault if its node is not there, or does not answer.
+
+        It is given `longer` seconds more than usual.
+        """
         if service not in self._callers:
             self._callers[service] = self.soon(self.create_client, kind, service).result()
         client, request = self._callers[service], kind.Request(**fields)
@@ -47,9 +50,9 @@ class ServiceClient(CellNode):
         if not wait_until(client.service_is_ready, self.patience):
             raise self._absent(owner)
         future = self.send(f"the request to {service}", client.call_async, request)
-        if not wait_until(future.done, self.reply_time):
+        if not wait_until(future.done, self.reply_time + longer):
             self.soon(client.remove_pending_request, future)
-            raise Fault(f"the {owner} did not answer within {self.reply_time:.0f} s")
+            raise Fault(f"the {owner} did not answer within {self.reply_time + longer:.0f} s")
         return future.result()
 
     def _absent(self, owner: str) -> Fault:

@@ -17,7 +17,7 @@ from lego_sorter.srv import Assign
 from lego_sorter.state.ledger import Ledger
 
 PERIOD = 0.05  # wall seconds between looks at whether the clusterer is due a call
-RETRY = 2.0  # wall seconds after which an unanswered call is made again
+RETRY = 3.0  # wall seconds after which an unanswered call is made again
 
 
 class LedgerKeeper:
@@ -34,7 +34,9 @@ class LedgerKeeper:
         self._node, self._ledger, self._ports = node, ledger, ports
         self._is_sorting, self._on_change = is_sorting, on_change
         self._due, self._asked_at = True, 0.0
-        self._asked: tuple[Request[Grouping], int] | None = None  # with the ledger's `changes` then
+        self._asked: tuple[Request[Grouping | None], int] | None = (
+            None  # with the ledger's `changes` then
+        )
         node.create_service(Assign, "~/assign", self._on_assign)
         node.create_service(Trigger, "~/bins_emptied", self._on_bins_emptied)
         node.create_subscription(Clusters, "clusters", self._hear, LATCHED)
@@ -85,9 +87,9 @@ class LedgerKeeper:
             self._asked = None
         elif self._asked and self._asked[0].done:
             (request, changes), self._asked = self._asked, None
-            if changes != self._ledger.changes:
+            if changes != self._ledger.changes or not (request.error or request.answer):
                 self._due = True
-            elif not request.error:
+            elif request.answer and not request.error:
                 self._keep(self._ledger.grouped, request.answer)
                 self._on_change()
         elif self._asked and time.monotonic() > self._asked_at + RETRY:

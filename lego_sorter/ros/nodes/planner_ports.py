@@ -1,6 +1,7 @@
 """The task's ports over ROS: the drivers, the feature extractor and the clusterer."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -63,12 +64,13 @@ class PlannerPorts(DriverClients):
             question.side_camera_pose = conversions.pose_msg(side.base_from_camera)
         return self._call(self._detect, question, partial(_read_observation, side))
 
-    def group(self, question: GroupingRequest) -> Request[Grouping]:
+    def group(self, question: GroupingRequest) -> Request[Grouping | None]:
         items = question.items
         asked = GroupObjects.Request(
             epoch=question.epoch,
             ids=[item.id for item in items],
             objects=[conversions.object_msg(item.measured, with_shape=False) for item in items],
+            appearances=[conversions.appearance_msg(item.measured.appearance) for item in items],
             placed_bins=[bin_or_none(item.placed_bin) for item in items],
             assigned_bins=[bin_or_none(item.assigned_bin) for item in items],
             reserved_bins=sorted(question.reserved),
@@ -131,8 +133,12 @@ def _read_observation(side: Frame | None, request: Request[Observation], reply: 
         request.fail(reply.message)
 
 
-def _read_grouping(request: Request[Grouping], reply: Any) -> None:
-    if reply.success:
-        request.finish(grouping_from(reply.clusters))
+def _read_grouping(request: Request[Grouping | None], reply: Any) -> None:
+    if reply.busy:
+        request.finish(None)
+    elif reply.success:
+        looks = map(conversions.appearance_from, reply.described)
+        described = dict(zip(reply.described_ids, looks, strict=True))
+        request.finish(replace(grouping_from(reply.clusters), described=described))
     else:
         request.fail(f"the clusterer: {reply.message}")

@@ -1,7 +1,6 @@
 """The forms of things that are no bricks, each about the centre of its `extent`."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -40,10 +39,17 @@ def _cylinder(thing: Other) -> Form:
 def _washer(thing: Other) -> Form:
     diameter, _, height = thing.extent
     outer, inner = (circle(0, 0, share * diameter, SIDES) for share in (1, WASHER_HOLE))
-    part = Part.at((0, 0, 0), thing.extent, is_round=True)
     triangles = ring(outer, inner, -height / 2, height / 2)
-    disc = _of_parts(triangles, STEEL * (1 - WASHER_HOLE**2), part)
-    return replace(disc, shadows=_sectors(triangles))
+    mass = STEEL * (1 - WASHER_HOLE**2) * np.pi / 4 * diameter**2 * height
+    # PyBullet rounds a cylinder's edges by a millimetre, which is all of a washer's side.
+    return Form(triangles, _polygon(diameter, 12, height), mass, _sectors(triangles))
+
+
+def _polygon(across_corners: float, sides: int, height: float) -> tuple[Part, ...]:
+    """A regular prism with a corner on x, as a box for each pair of its sides."""
+    half = np.pi / sides
+    size = (across_corners * np.cos(half), across_corners * np.sin(half), height)
+    return tuple(Part.at((0, 0, 0), size, about_z(half * k)) for k in range(1, sides, 2))
 
 
 def _sectors(triangles: Array) -> tuple[Array, ...]:
@@ -64,8 +70,7 @@ def _nut(thing: Other) -> Form:
     outer = np.linspace(hexagon, np.roll(hexagon, -1, axis=0), 4, endpoint=False, axis=1)
     inner = circle(0, 0, NUT_HOLE * corners, 24)
     triangles = ring(outer.reshape(-1, 2), inner, -height / 2, height / 2)
-    size = (corners / 2, corners * np.sqrt(3) / 2, height)
-    parts = tuple(Part.at((0, 0, 0), size, about_z(turn)) for turn in np.radians([0, 60, 120]))
+    parts = _polygon(corners, 6, height)
     return Form(triangles, parts, STEEL * 0.41 * corners**2 * height, _sectors(triangles))
 
 

@@ -48,21 +48,33 @@ def pour(
     """Let the pieces fall one after another, each turned any way. `add` makes a body of one."""
     rng, mouth = np.random.default_rng([seed, POUR_STREAM, 1]), MOUTH * np.sqrt(len(pieces))
     fence = [add_box(bullet, wall, (0, 0, 0, 0)) for wall in _fence(area, table_height)]
-    bodies: list[int] = []
-    for index in rng.permutation(len(pieces)):
-        piece, turn = pieces[index], Rotation.from_quat(rng.standard_normal(4))
-        reach = np.abs(turn.as_matrix()) @ piece.extent / 2
+    bodies: dict[int, Brick | Other] = {}
+
+    def let_fall(body: int) -> None:
+        turn = Rotation.from_quat(rng.standard_normal(4))
+        reach = np.abs(turn.as_matrix()) @ bodies[body].extent / 2
         at = spot + mouth * rng.uniform(-0.5, 0.5, 2)
         if area.depth_of(at) < np.hypot(*reach[:2]):
             at = np.array(area.centre)
         column = (*(at - reach[:2]), table_height), (*(at + reach[:2]), table_height + FENCE_HEIGHT)
-        below = {body for body, _ in bullet.getOverlappingObjects(*column) or ()} & set(bodies)
-        top = max((bullet.getAABB(body)[1][2] for body in below), default=table_height + FALL)
-        bodies.append(add(Placed(piece, (at[0], at[1]), 0)))
-        position = (*at, top + reach[2] + FALL)
-        bullet.resetBasePositionAndOrientation(bodies[-1], position, turn.as_quat())
+        below = {other for other, _ in bullet.getOverlappingObjects(*column) or ()} & bodies.keys()
+        top = max((bullet.getAABB(other)[1][2] for other in below - {body}), default=table_height)
+        bullet.resetBasePositionAndOrientation(body, (*at, top + reach[2] + FALL), turn.as_quat())
+        bullet.resetBaseVelocity(body, (0, 0, 0), (0, 0, 0))
+        bullet.changeDynamics(body, -1, activationState=pybullet.ACTIVATION_STATE_WAKE_UP)
         _run(bullet, STEPS_BETWEEN)
+
+    def has_escaped(body: int) -> bool:
+        return bool(area.depth_of(np.array(bullet.getBasePositionAndOrientation(body)[0][:2])) < 0)
+
+    for index in rng.permutation(len(pieces)):
+        body = add(Placed(pieces[index], (spot[0], spot[1]), 0))
+        bodies[body] = pieces[index]
+        let_fall(body)
     _run(bullet, SETTLING_STEPS)
+    for body in filter(has_escaped, bodies):  # the solver can shoot one through the fence
+        let_fall(body)
+    _run(bullet, SETTLING_STEPS // 2)
     for wall in fence:
         bullet.removeBody(wall)
     _run(bullet, SETTLING_STEPS // 2)

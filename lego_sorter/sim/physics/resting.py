@@ -18,6 +18,11 @@ class Resting:
         self._bullet, self._robot, self._pieces = bullet, robot, pieces
         self._still: dict[int, int] = {}  # for how many checks, of those that are awake
 
+    @property
+    def awake(self) -> int:
+        """How many pieces were, at the last check."""
+        return len(self._still)
+
     def check(self) -> None:
         bullet, handled = self._bullet, None
         velocity_of = bullet.getBaseVelocity

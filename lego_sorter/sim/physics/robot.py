@@ -129,6 +129,9 @@ class Robot:
         """Whether the jaws are on their way in, or squeeze something."""
         return self.jaw_width() - self._jaw_target > CLOSING
 
+    def is_shut(self) -> bool:
+        return self.jaw_width() < self._cell.gripper.min_width + CLOSING
+
     def opening_directions(self) -> dict[int, Array]:
         """The unit vector along which each finger opens, in the base frame, by its link."""
         left, right = self.fingers

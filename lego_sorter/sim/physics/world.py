@@ -32,6 +32,8 @@ with quiet():  # PyBullet announces its build time on import
 # At 240 Hz and 50 iterations friction holds no brick.
 STEP = 0.002  # seconds
 SOLVER_ITERATIONS = 100
+# A pile that is raked needs fewer, and has many times the contacts. It has more pieces than this.
+PILE_ITERATIONS, PILE_FROM = 40, 10
 STEPS_PER_WATCH, STEPS_PER_REST = 5, 20
 VELOCITY_SLACK = 1.02  # the motors overshoot their targets by about a percent
 BELOW_RIM = 0.001  # metres by which a piece reaches into a bin, unlike one that lies on its rim
@@ -168,6 +170,10 @@ class World:
             self._watch.check_robot(self.time)
         if self.steps % STEPS_PER_REST == 0:
             self._resting.check()
+            raked = self._resting.awake > PILE_FROM and self.robot.is_shut()
+            self.bullet.setPhysicsEngineParameter(
+                numSolverIterations=PILE_ITERATIONS if raked else SOLVER_ITERATIONS
+            )
         self._watch.check_carried()
 
     def snapshot(self) -> dict[str, Any]:

@@ -1,19 +1,20 @@
 """Instance segmentation for photographs: split a cluster of the foreground mask into objects.
 
-With no scale to go by, only a neck separates two objects. A stack of two colours is one.
+With no scale to go by, a neck separates two objects. A stack of two colours is one.
 """
 
+import cv2
 import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
 from lego_sorter.vision.segmentation.background import BLACK_OFFSET
-from lego_sorter.vision.segmentation.cues import HALO, PLAINLY_TINTED
+from lego_sorter.vision.segmentation.cues import HALO, MIN_AREA, PLAINLY_TINTED
 from lego_sorter.vision.segmentation.foreground import Foreground
-from lego_sorter.vision.segmentation.watershed import split_at_necks
+from lego_sorter.vision.segmentation.watershed import NECK, split_at_necks
 
-NECK = 0.6  # of the thickness on its thinner side
 REACH = 5  # pixels: a fragment joins its object across twice this
+AMONG = 3  # coloured objects
 SAME_SURFACE = 0.15  # of the level, in any channel
 MOSTLY = 0.6  # of a piece's pixels
 HUG = 0.3  # of its outline: a dull piece that runs further along another is its shadow or its side
@@ -30,7 +31,8 @@ def split_instances(cluster: Array, window: masks.Window, foreground: Foreground
     # Right beside a coloured object, what is dim is its shadow, and may bridge to a neighbour.
     coloured = masks.opened(foreground.contrast.chromatic[window] & cluster, REACH)
     bridges = shadow & foreground.faint[window] & masks.dilated(coloured, HALO + 1)
-    shapes = [masks.rasterised(cluster.shape, each) for each in masks.contours(cluster & ~bridges)]
+    gaps = _gaps(cluster, window, foreground)
+    shapes = list(masks.component_masks(masks.filled(cluster & ~bridges) & ~gaps))
     pieces = [piece for shape in shapes for piece in split_at_necks(shape, NECK)]
     pieces = _merged_fragments(pieces, covered | cluster, window, foreground)
     instances: list[Array] = []
@@ -42,8 +44,26 @@ def split_instances(cluster: Array, window: masks.Window, foreground: Foreground
             instances.append(piece)
         elif shadow[piece].mean() < 0.5:
             instances[host] = masks.filled(masks.closed(instances[host] | piece, REACH))
-    covered &= ~cluster
+    covered &= ~cluster & ~gaps
     return [_completed(_trimmed(item, window, foreground), covered | item) for item in instances]
+
+
+def _gaps(cluster: Array, window: masks.Window, foreground: Foreground) -> Array:
+    """The table between coloured objects that lie close, whose edges close it in.
+
+    Unlike a white brick, it runs on among several of them, and never far from one.
+    """
+    contrast, gaps = foreground.contrast, np.zeros_like(cluster)
+    coloured = foreground.salient[window] & contrast.chromatic[window] & cluster
+    count, labels = cv2.connectedComponents(coloured.view(np.uint8))
+    if count <= AMONG:
+        return gaps
+    between = masks.filled(cluster) & ~masks.filled(foreground.salient[window] & cluster)
+    between &= ~masks.opened(between & contrast.bright[window], HALO)
+    for gap in masks.component_masks(between, MIN_AREA):
+        if np.count_nonzero(np.unique(labels[masks.dilated(gap, HALO)])) >= AMONG:
+            gaps |= gap
+    return gaps
 
 
 def _merged_fragments(

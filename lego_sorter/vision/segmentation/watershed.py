@@ -11,7 +11,15 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
 
 THINNEST = 3.5  # pixels from the middle to the outline; what is thinner is a stud or a fringe
+NECK = 0.6  # between two objects in a photograph, of the thickness on its thinner side
+COMPACT = 0.88  # of its hull
 LOBE = 0.3  # and so is what has less than this share of the main part's thickness
+
+
+def compact_lobes(shape: Array) -> list[Array]:
+    """Split only between compact things: a spanner has a neck too."""
+    lobes = split_at_necks(shape, NECK)
+    return lobes if all(masks.solidity(lobe) > COMPACT for lobe in lobes) else [shape]
 
 
 def split_at_necks(shape: Array, neck: float) -> list[Array]:

@@ -1,0 +1,1 @@
+"""`bench kinds`: grouping by the model, beside grouping by colour and size."""

@@ -1,0 +1,1 @@
+"""The pretrained model, DINOv2, on onnxruntime."""
