@@ -19,12 +19,13 @@ ALIKE = 3.0  # noise units: two objects nearer than this differ by no more than 
 # Added to a side before its logarithm is taken, since an edge is misplaced by as much on a 1x1
 # as on a 2x8. In millimetres, or in pixels where there is no scale.
 EDGE_ALLOWANCE = 8.0
-# The noise of those logarithms. Of one object's length, width and height, studs and all:
-POSE_NOISE = np.array([0.035, 0.035, 0.08])
-SIDE_NOISE = np.array([0.035, 0.035, 0.055])  # when the height is its pose's median
-# And of a side in two poses: if it is seen from above in both, and if it is the height in one.
+SIDE_NOISE = np.array([0.035, 0.035, 0.055])  # of those logarithms, with a pose's median height
+# The noise of a side in two poses: if it is seen from above in both, and if it is the height in one.
 LEVEL_NOISE, TURNED_NOISE = 0.06, 0.065
 LOWEST = 4.5  # millimetres: a plate with its studs, which count when it lies on them
+# Two heights differ by this logarithm, if each has SEVERAL objects and if not. A brick and a plate
+# differ by 0.34, and one height is measured to 0.06.
+TWO_HEIGHTS, SEVERAL = (0.22, 0.27), 3
 STANDING = 0.2  # the logarithm by which the height of what stands on its side passes its width
 TURNS = np.array([order for order in permutations(range(3)) if order[2] != 2])
 
@@ -63,9 +64,17 @@ def _upright(sides: Array, objects: Sequence[Detection], colours: Array) -> Arra
         return sides
     assumed = np.array([item.height_assumed or not item.height for item in objects])
     if assumed.any():
-        seen = np.hstack([colours, sides[:, :2] / POSE_NOISE[:2]])
+        seen = np.hstack([colours, sides[:, :2] / SIDE_NOISE[:2]])
         sides[assumed, 2] = sides[~assumed, 2][KDTree(seen[~assumed]).query(seen[assumed])[1]]
-    poses = fcluster(linkage(sides / POSE_NOISE, "average"), ALIKE, "distance") - 1
+    outlines = fcluster(linkage(sides[:, :2] / SIDE_NOISE[:2], "average"), ALIKE, "distance")
+    poses = np.zeros(len(sides), int)
+    levels = (
+        level
+        for outline in np.unique(outlines)
+        for level in _by_height(np.flatnonzero(outlines == outline), sides[:, 2])
+    )
+    for pose, members in enumerate(levels):
+        poses[members] = pose
     counts = np.bincount(poses)
     medians = np.array([np.median(sides[poses == pose], axis=0) for pose in range(len(counts))])
     sides[:, 2] = medians[poses, 2]
@@ -80,15 +89,34 @@ def _upright(sides: Array, objects: Sequence[Detection], colours: Array) -> Arra
     return sides
 
 
+def _by_height(members: Array, heights: Array) -> list[Array]:
+    """Split them where the variance falls most, for as long as the two medians are far apart."""
+    if len(members) < 2:
+        return [members]
+    members = members[heights[members].argsort()]
+    own, below = heights[members], np.arange(1, len(members))
+    sums = np.cumsum(own - own.mean())[:-1]
+    split = int((sums**2 / (below * (len(own) - below))).argmax()) + 1
+    needed = TWO_HEIGHTS[min(split, len(own) - split) < SEVERAL]
+    if np.median(own[split:]) - np.median(own[:split]) < needed:
+        return [members]
+    return _by_height(members[:split], heights) + _by_height(members[split:], heights)
+
+
 def _misfits(pose: Array, others: Array) -> Array:
     """How far, in noise units, each of `others` (n, 3) is from being `pose` turned over."""
     noise = np.where((TURNS == 2) | (np.arange(3) == 2), TURNED_NOISE, LEVEL_NOISE)
     misfits = np.linalg.norm((pose[TURNS] - others[:, None]) / noise, axis=2).min(axis=1)
     # One outline at two heights is two things.
-    same_outline = np.linalg.norm((others - pose)[:, :2] / POSE_NOISE[:2], axis=1) < 2 * ALIKE / 3
+    same_outline = np.linalg.norm((others - pose)[:, :2] / SIDE_NOISE[:2], axis=1) < 2 * ALIKE / 3
     return np.where(same_outline, np.inf, misfits)
 
 
 def log_outlines(objects: Sequence[Detection]) -> Array:
     """The logarithms (n, 2) of length and width, as they lie."""
     return _logarithms(objects, 0)[:, :2]
+
+
+def sorted_sides(objects: Sequence[Detection]) -> Array:
+    """The logarithms of the sides, the least first, in the noise units of a height."""
+    return np.sort(_logarithms(objects, LOWEST), axis=1) / TURNED_NOISE

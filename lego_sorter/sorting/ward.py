@@ -13,7 +13,7 @@ from lego_sorter.vision.detection import Detection
 
 FEATURES = ("appearance", "length", "width")
 SIZE_WEIGHT = 0.25  # of a side's logarithm, beside a unit vector: a crop forgets the size
-SAME_KIND = 0.45  # the distance within which two objects are taken for alike
+SAME_KIND = 0.55  # the distance between two means, within which they are of one kind
 FREE = -1  # the seed of an object that is no example
 CLOSE_CALL = 1.05  # the ratio of two distances, under which either might have been the less
 
@@ -71,7 +71,7 @@ def _merged(rows: Array, labels: Array, seeded: Array, n_groups: int) -> Array:
     while True:
         allowed = np.triu(np.outer(alive, alive) & ~np.outer(fixed, fixed), 1)
         if alive.sum() <= n_groups:
-            allowed &= apart < (0.8 * ALIKE) ** 2
+            allowed &= apart < ALIKE**2
         if not allowed.any():
             return labels
         costs = np.where(allowed, apart / np.add.outer(1 / sizes, 1 / sizes), np.inf)

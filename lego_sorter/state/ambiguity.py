@@ -12,11 +12,12 @@ import numpy as np
 import shapely
 
 from lego_sorter.cell.geometry import Array
-from lego_sorter.sorting.features import ALIKE, raw_features, unlikeness
+from lego_sorter.sorting.features import ALIKE, raw_features, robust_features
 from lego_sorter.vision.detection import Detection
 
 TOUCHING = 0.0015  # metres between two footprints
 SIZE_TOLERANCE = 0.002
+FEW_BRICKS = 0.001  # m²
 FEW = 2  # a kind with more members than this is real: accidents do not repeat so exactly
 
 
@@ -31,8 +32,8 @@ BOTH_WAYS = tuple(Shear)
 
 
 def touching(objects: Sequence[Detection]) -> Array:
-    """Whether each object is a clump, or lies against another."""
-    found = np.array([each.clump for each in objects], bool)
+    """Whether each object lies against another, or is a clump that has room for several bricks."""
+    found = np.array([each.clump and each.area > FEW_BRICKS for each in objects], bool)
     first, second = np.nonzero(gaps(objects, objects) < TOUCHING)
     found[first[first != second]] = True
     return found
@@ -75,14 +76,24 @@ def suspects(
     members, sizes = np.bincount(kinds)[kinds], raw_features(everything, "size")
     own, binned = kinds[: len(seen)], kinds[len(seen) :]
 
+    colours = robust_features(everything, "colour")
+
+    def has_twin(index: int) -> bool:
+        """Whether a kind that is not rare has its colour and its outline."""
+        twins = (np.abs(sizes - sizes[index]) < SIZE_TOLERANCE).all(axis=1) & (members > FEW)
+        twins &= np.linalg.norm(colours - colours[index], axis=1) < ALIKE
+        return bool((kinds[twins] != kinds[index]).any())
+
     def tests(index: int) -> tuple[Shear, ...]:
+        if touches[index] and has_twin(index):  # a neighbour spoils a height
+            return (Shear.ACROSS,)
         if kinds[index] in binned:
             return ()
         if touches[own == own[index]].all():
             return BOTH_WAYS
         if members[index] > FEW:
             return ()
-        same_colour = unlikeness([seen[index]], everything, "colour")[0] < ALIKE
+        same_colour = np.linalg.norm(colours - colours[index], axis=1) < ALIKE
         if heaped and _holds_one_of(sizes[index], sizes[same_colour & (kinds != kinds[index])]):
             return BOTH_WAYS
         return (Shear.ACROSS,) if seen[index].is_like_shadow else ()
@@ -90,11 +101,13 @@ def suspects(
     return [tests(index) for index in range(len(seen))]
 
 
-def recurring(clumps: Sequence[Detection], placed: Sequence[Detection]) -> Array:
+def recurring(clumps: Sequence[Detection], placed: Sequence[Detection], heaped: bool) -> Array:
     """Whether each clump has an outline that others have too, as screws do and accidents do not."""
     known = [*clumps, *(each for each in placed if each.clump)]
     sizes = np.reshape([(each.length, each.width, np.sqrt(each.area)) for each in known], (-1, 3))
-    same = (np.abs(sizes[: len(clumps), None] - sizes) < SIZE_TOLERANCE).all(axis=2)
+    same = (np.abs(sizes[: len(clumps), None] - sizes) < SIZE_TOLERANCE * (1 if heaped else 2)).all(
+        axis=2
+    )
     return (same.sum(axis=1) > FEW) | same[:, len(clumps) :].any(axis=1)
 
 

@@ -13,8 +13,6 @@ from lego_sorter.sorting.linkage import kinds_of
 from lego_sorter.sorting.ward import has_vector
 from lego_sorter.vision.detection import Detection
 
-VERY_LIKE = 0.8 * ALIKE
-
 
 @dataclass(frozen=True, eq=False)
 class Assignment:
@@ -56,7 +54,7 @@ def _likes(objects: Sequence[Detection], examples: Sequence[Detection], by: By) 
         described = [everything[index] for index in known]
         apart[np.ix_(known, known)] = unlikeness(described, described, by)
     apart = apart[: len(objects), len(objects) :]
-    return (apart < VERY_LIKE) & (apart == apart.min(axis=1, keepdims=True))
+    return (apart < ALIKE) & (apart == apart.min(axis=1, keepdims=True))
 
 
 def assignments_for(

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from lego_sorter.cell.geometry import Array
 from lego_sorter.sorting.features import ALIKE, robust_features
 from lego_sorter.sorting.linkage import centres
+from lego_sorter.sorting.sides import sorted_sides
 from lego_sorter.vision.detection import Detection
 
 # The share of a sample that is the only one of its kind estimates how much of the rest is of
@@ -35,6 +36,8 @@ def premature(objects: Sequence[Detection], kinds: Array, n_placed: int, n_bins:
     middles = centres(robust_features(objects, "both"), kinds)
     standing = members + binned * len(kinds) - np.arange(len(members)) / len(members)
     outranked = standing[:, None] < standing
-    rivalled = (outranked & (cdist(middles, middles) < CLOSE)).any(axis=1)
-    recoloured = ~(outranked & (cdist(middles[:, :3], middles[:, :3]) < CLOSE)).any(axis=1)
+    same_colour = outranked & (cdist(middles[:, :3], middles[:, :3]) < CLOSE)
+    sides = centres(sorted_sides(objects), kinds)
+    close = (cdist(middles, middles) < CLOSE) | (cdist(sides, sides) < ALIKE)
+    rivalled, recoloured = (same_colour & close).any(axis=1), ~same_colour.any(axis=1)
     return (~binned & (rivalled | (members < SURE - recoloured)))[kinds]

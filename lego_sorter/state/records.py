@@ -1,5 +1,7 @@
 """Format 1 of the ledger: its values as they are stored. docs/files.md describes them."""
 
+from dataclasses import replace
+
 import numpy as np
 from pydantic import Base64Bytes, Field
 from typing_extensions import Self

@@ -18,6 +18,7 @@ from lego_sorter.sorting.illumination import WHITE, Cast, cast_of, recast
 from lego_sorter.sorting.linkage import in_order, kinds_of
 from lego_sorter.state.ambiguity import (
     BOTH_WAYS,
+    FEW_BRICKS,
     Shear,
     displacement,
     gaps,
@@ -65,6 +66,7 @@ class Track:
     just_pushed: bool = False  # since the last look
     raked: bool = False  # likewise, so that it may be anywhere, and any way up
     moves_as_one: int = 0  # pushes that have moved it, and left its shape
+    survived: int = 0  # pushes after which it was still one thing, of whatever shape
     stays: int = 0  # pushes in a row that changed nothing
     given_up: bool = False  # lost, and not in the look that followed
     # The pushes that it must come through whole, before it is grouped and before it is picked.
@@ -99,7 +101,8 @@ class Track:
     @property
     def is_heap(self) -> bool:
         """Whether it is yet to prove one whole object."""
-        return self.moves_as_one < len(self.doubts)
+        is_proven = self.survived > len(self.doubts) + 1 and self.measured.area < FEW_BRICKS
+        return self.moves_as_one < len(self.doubts) and not is_proven
 
     @property
     def next_test(self) -> Shear | None:
@@ -181,6 +184,10 @@ class Tracker:
         if each.awaits_evidence or (each.unique and not each.unhindered and self._has_heaps):
             return True
         return each.next_test is not None
+
+    def lose_patience(self) -> None:
+        """Let what only waits for the heaps be picked: they have long yielded nothing."""
+        self._has_heaps = False
 
     def stop_waiting(self) -> bool:
         """Let all that is grouped be picked with no more evidence. Returns whether any waited."""
@@ -267,7 +274,7 @@ class Tracker:
         binned = [each.measured for each in self.in_state("placed")]
         for each in odd if self._heaped else ():  # among bricks, a clump is seldom one piece
             each.doubts = 2 * each.doubts
-        for each in compress(odd, recurring(_measured(odd), binned)):
+        for each in compress(odd, recurring(_measured(odd), binned, self._heaped)):
             each.doubts = ()
         plain = np.array([each.is_single and not each.measured.clump for each in records], bool)
         if plain.any():
@@ -307,7 +314,8 @@ def _refresh(each: Track, measured: Detection) -> None:
     before = each.measured
     moved = displacement(before, measured) > SAME_PLACE
     change = max(abs(measured.length - before.length), abs(measured.width - before.width))
-    if change > SAME_SIZE:
+    each.survived += each.just_pushed and moved
+    if change > SAME_SIZE * (1 + measured.clump):
         each.moves_as_one = each.stays = 0
         if each.raked:  # a pile takes any number of strokes, while they change it
             each.pushes = 0
@@ -353,4 +361,9 @@ def _match(expected: list[Track], seen: Sequence[Detection]) -> dict[int, Track]
     same |= lost & (apart < NUDGE_REACH) & ~resized  # it slipped out where it lay
     # The root keeps an object that has not moved with its own record, whatever the others did.
     pairs = zip(*linear_sum_assignment(np.where(same, np.sqrt(apart), 1e6)), strict=True)
-    return {int(row): expected[column] for row, column in pairs if same[row, column]}
+    matches = {int(row): expected[column] for row, column in pairs if same[row, column]}
+    # A faint thing is fitted anew wherever it lies. It is the same if nothing else has turned up.
+    near = (apart < PUSH_REACH) & ~np.isin(np.arange(len(seen)), list(matches))[:, None]
+    near &= [each.just_pushed and each not in matches.values() for each in expected]
+    alone = near & (near.sum(axis=0) == 1) & (near.sum(axis=1, keepdims=True) == 1)
+    return matches | {int(row): expected[column] for row, column in np.argwhere(alone)}

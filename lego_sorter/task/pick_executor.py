@@ -203,12 +203,15 @@ class PickExecutor:
         if target.reason:
             return None
         hand = Hand(grasp.width + LOOSENING, grasp.carried)
-        why = self._table.why_no_drop(target, grasp)
+        why, terrain = (
+            self._table.why_no_drop(target, grasp),
+            self._table.terrain_for_carry(target, grasp),
+        )
         for drops in self._table.drop_postures(target, grasp):
             following = self._selector.next_pick(drops[:: max(1, len(drops) // 8)], taken=target)
             try:
                 onward = following.postures if following else None
-                return self._planner.route(start, drops, hand, onward, self._table.terrain(target))
+                return self._planner.route(start, drops, hand, onward, terrain)
             except NoRoute as problem:
                 why = NoCarry(self._table.label_of(target), problem.obstruction)
         target.stuck = target.reason = why

@@ -27,6 +27,7 @@ from lego_sorter.vision.appearance.crops import with_crops
 from lego_sorter.vision.camera.lens_checks import ALIKE, confirm_lens
 
 MAX_FRUITLESS_LOOKS = 40  # in a row with nothing placed; each object has its own, lower limit
+PATIENCE = 6  # such looks, for which a lone object waits for what the heaps may hold
 THINNEST_BRICK = 0.007  # metres
 ASK_AGAIN = 0.1  # seconds, while the clusterer's model loads or works
 MAX_REMEMBERED = 2000  # objects since the bins were emptied
@@ -125,6 +126,8 @@ class SortTask:
                 return PickLimit(tried)
             if fruitless >= MAX_FRUITLESS_LOOKS:
                 return NoProgress(fruitless)
+            if fruitless >= PATIENCE:
+                self._tracker.lose_patience()
             picks = executor.pick_all(limit - tried)
             actions = picks + executor.push_all(limit - tried - picks, self._futile)
             if not actions and self._tracker.stop_waiting():

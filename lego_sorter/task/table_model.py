@@ -28,6 +28,7 @@ DROP_LIFTS = (0.0, 0.025, 0.05)
 IN_CONTACT, NUDGE = 0.004, 0.012  # metres
 DRAGGED = 0.25  # of a rake's length, that the rest of the pile may go along
 BOXY = 0.72  # of the box around it, which a disc and a hexagon still fill
+MOST_DANGLE = 0.04  # metres: what is longer is gripped along a flat side
 CHANGE = 0.005  # metres by which a ceiling differs between two looks only if something has moved
 
 
@@ -38,6 +39,11 @@ def shape_of(each: Track) -> Shape:
     )
     sides = seen.length, seen.width, seen.height, seen.max_height
     return Shape(seen.position, seen.yaw, *sides, seen.footprint if is_irregular else None)
+
+
+def _dangle(each: Track, grasp: Grasp) -> float:
+    """How far below its grip an object may come to hang. A box is held flat, and does not."""
+    return 0.0 if shape_of(each).outline is None else min(grasp.carried.size[0] / 2, MOST_DANGLE)
 
 
 def why_unfit(each: Track, cell: Cell, sides: SideMargins) -> Reason | None:
@@ -95,6 +101,12 @@ class TableModel:
         """What routes must clear, once `taken` too has left the table."""
         heaps = np.vstack([contents.posts() for contents in self._bins])
         return self._terrain.without(self._lifted(taken)).with_posts(heaps)
+
+    def terrain_for_carry(self, target: Track, grasp: Grasp) -> Terrain:
+        """What may pivot in the jaws is lifted until it could hang over the bins' rims."""
+        terrain, rim = self.terrain(target), max(each.height for each in self._cell.bins)
+        dangle = _dangle(target, grasp)
+        return replace(terrain, level=max(terrain.level, rim) + dangle) if dangle else terrain
 
     def occupancy(self, target: Track | None = None) -> Occupancy:
         """What the fingers must mind; with a `target`, as they go for one of the map's objects."""
@@ -178,7 +190,7 @@ class TableModel:
         assert target.bin is not None
         for lift in DROP_LIFTS:
             for poses in self._bins[target.bin].drop_poses(grasp.carried, shape_of(target)):
-                poses[:, 2, 3] += lift
+                poses[:, 2, 3] += lift + _dangle(target, grasp)
                 if len(postures := self._planner.postures(poses)):
                     yield postures
 

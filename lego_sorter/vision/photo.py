@@ -34,7 +34,7 @@ DULL, STARK, SOFT = (
 )  # a share of an instance, one of the level, and an edge's strength
 PART, FEW = 0.4, 3  # of the usual object's area in a part, if there are more objects than that
 MODEL_BLUR = 14  # pixels around an object, in which the model still sees it
-UNLIKE, SURELY_UNLIKE = 0.25, 0.45  # the model's distance from the bare table
+UNLIKE, SURELY_UNLIKE, NO_SHADOW = 0.25, 0.45, 0.6  # the model's distances from the bare table
 CRUMB = 0.06  # of the median object's area; a 1x1 is an eighth of a 2x4
 
 Instance = tuple[Array, masks.Window]
@@ -154,7 +154,10 @@ def _as_the_model_sees(working: _Working, instances: list[Instance]) -> list[Ins
     covered = masks.eroded(background.bare == 0, HALO) & (unlike > UNLIKE)
     shadow = working.foreground.contrast.dim & (background.edges < 1) & ~found
     return _things_in(
-        masks.reached_from(unlike > SURELY_UNLIKE, masks.closed(found | (covered & ~shadow), HALO))
+        masks.reached_from(
+            unlike > SURELY_UNLIKE,
+            masks.closed(found | (covered & (~shadow | (unlike > NO_SHADOW))), HALO),
+        )
     )
 
 

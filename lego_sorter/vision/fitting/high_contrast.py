@@ -103,10 +103,12 @@ def _of_one_colour(
     base = masks.opened(base, ZOOM)
     if np.count_nonzero(base) < LEAST_BASE * ZOOM**2 * np.count_nonzero(shape):
         base = _traced(shape, perspective, 1.0)
-    outline = _unzoomed(rectangles.outline_of(base))
     dent = CONCAVITY * max(1, 1.2 * region.blur)
     if perspective.height * patch.pitch > DUPLO_ON_SIDE:
         dent += DUPLO_STUD / patch.pitch
+    if rectangles.deepest_concavity(ring := masks.filled(base)) <= dent * ZOOM:
+        base = ring  # as of a washer or a nut: bricks around a gap have dents outside too
+    outline = _unzoomed(rectangles.outline_of(base))
     if rectangles.deepest_concavity(base) > dent * ZOOM:
         return (
             _bricks_in(_halved(base & _tops(patch, region, shape)), shape, perspective)
