@@ -30,12 +30,12 @@ EDGE_ROOM = 0.025  # between the front of that row and the edge of the work area
 RUN_UP = 0.045  # from where the fingers land to the first piece, at most
 OVERLOAD = 0.35  # what each share of a load beyond the best takes away
 BEST_LOAD = 0.002  # m²: about five bricks. More stays a heap, in another place.
-LEAST_LOAD = 0.0001
-BITE = 0.012  # by which a ceiling tops lifted fingers that are sure to meet something
+LEAST_LOAD = 0.00005
+BITE = 0.016  # below a peak's ceiling, at which lifted tips take its top piece, and no more
 SECONDS_TO_LAND = 0.9
 # In m/s. What is shed at speed slides on, and so spreads. But a piece that leans can wedge under a
 # finger's root or a lifted tip, with a force that grows with the speed and the load.
-LOW_SPEED, HIGH_SPEED, SKIM_SPEED = 0.45, 0.1, 0.07
+LOW_SPEED, HIGH_SPEED = 0.45, 0.1
 MOST_LOAD, MOST_JAM = 2.5, 0.5  # of BEST_LOAD in a high stroke, and of a load at the stroke's end
 TRIED = 6  # strokes that are offered, for a route
 
@@ -75,7 +75,8 @@ def rake_options(
     """
     chosen = np.isin(occupancy.owners, list(wanted)) & ~occupancy.unseen
     if effort is Effort.SKIM:
-        chosen &= occupancy.ceilings > cell.tool.finger[2] - MARGIN - HEADROOM
+        peak = occupancy.ceilings[chosen].max(initial=0) - BITE / 2
+        chosen &= occupancy.ceilings > max(peak, cell.tool.finger[2] - MARGIN - HEADROOM)
     if not chosen.any():
         return []
     if made:
@@ -97,6 +98,7 @@ class _Grid:
         self, occupancy: Occupancy, chosen: Array, cell: Cell, sides: SideMargins, direction: float
     ) -> None:
         self._cell, self._turn = cell, about_z(direction)[:2, :2]
+        self._peak = float(occupancy.ceilings[chosen].max())
         self._margin = sides.widest + TRACKING
         self._body_margin = sides.widest + 2 * MARGIN
         local, reach = occupancy.points @ self._turn, max(cell.tool.body) / 2 + self._body_margin
@@ -127,7 +129,7 @@ class _Grid:
         """The best one of each length, with its score."""
         layers, tool = self._layers, self._cell.tool
         finger = np.array([tool.finger[0] / 2, tool.finger[1] + self._cell.gripper.min_width / 2])
-        rows, first = np.nonzero(self._landings(finger))
+        rows, first = np.nonzero(self._landings(finger, effort))
         if not len(rows):
             return
         limit = self._shape[1] - 1
@@ -146,6 +148,8 @@ class _Grid:
         for length in LENGTHS:
             steps = round(length / PITCH)
             last, lift = (first + steps).clip(max=limit), lifts[:, steps]
+            if effort is Effort.SKIM:
+                lift = np.maximum(lift, self._peak - BITE)
             far = last + round(TRAIN / PITCH)
             train = np.minimum(in_line(first, far) * PITCH, TRAIN)
             front = last + np.rint((finger[0] + train + EDGE_ROOM) / PITCH).astype(int)
@@ -155,8 +159,8 @@ class _Grid:
                 layers.depth[rows, last] > WAKE
             )
             low = highest[:, steps] <= pads + SLACK + 1e-6
-            speeds = np.where(lift > 0, SKIM_SPEED, np.where(low, LOW_SPEED, HIGH_SPEED))
-            usable &= tops[:, steps] > lift + BITE if effort is Effort.SKIM else lift == 0
+            speeds = np.where(low & (lift == 0), LOW_SPEED, HIGH_SPEED)
+            usable &= tops[:, steps] > lift + BITE / 2 if effort is Effort.SKIM else lift == 0
             # The load must end clear of the rest, or it has only been pressed into that.
             jam = crowd(np.maximum(last - round(DRAG / PITCH), first), far) * PITCH**2
             if effort is Effort.CLEAN:
@@ -175,10 +179,16 @@ class _Grid:
                     self._stroke(start, length, lift[best], train[best], speeds[best]),
                 )
 
-    def _landings(self, finger: Array) -> Array:
-        """Where fingers of these half extents have bare table, just before what is to be raked."""
-        layers = self._layers
-        blocked = _widened(layers.taken, finger + self._margin) > 0
+    def _landings(self, finger: Array, effort: Effort) -> Array:
+        """Where fingers of these half extents have bare table, just before what is to be raked.
+
+        To skim, they need only stop well above what lies there.
+        """
+        layers, taken = self._layers, self._layers.taken
+        if effort is Effort.SKIM:
+            clear = self._peak - BITE - MARGIN
+            taken = ((layers.ceiling > clear) | (layers.fixed > 0)).astype(np.float32)
+        blocked = _widened(taken, finger + self._margin) > 0
         run_up = np.ones((1, round(RUN_UP / PITCH)))
         ahead = cv2.dilate(_widened(layers.loose, finger), run_up, anchor=(0, 0)) > 0
         return ~blocked & np.roll(blocked, -1, axis=1) & ahead & (layers.depth > -SURROUND)

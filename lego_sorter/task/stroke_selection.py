@@ -39,12 +39,10 @@ class StrokeSelector:
     def strokes(self) -> Iterator[Iterator[tuple[Track, Push]]]:
         """For each stroke to be made, its candidates, the best first. They heed earlier ones."""
         piles = self._piled
-        for _ in range(int(np.ceil(sum(each.measured.area for each in piles) / AREA_PER_RAKE))):
-            made = len(self._table.strokes)
-            yield self._rakes_of(piles)
-            if len(self._table.strokes) == made:
-                break
-        yield from self._unless_any_is_made(piles, Effort.SKIM, Effort.ANY)
+        count = int(np.ceil(sum(each.measured.area for each in piles) / AREA_PER_RAKE))
+        for effort in Effort:
+            if not self._table.strokes:
+                yield from self._several(piles, effort, 1 if effort is Effort.ANY else count)
         small = [each for each in self._targets if each not in piles]
         if self._table.strokes:  # what the piles hold may settle a lone object's doubt
             small = [each for each in small if not (each.is_heap and self._lies_alone(each))]
@@ -52,22 +50,22 @@ class StrokeSelector:
             if each not in self._table.disturbed and each.pushes < MAX_PUSHES:
                 yield ((each, push) for push in self._pushes_of(each))
         stuck = [each for each in self._targets if each.pushes < MAX_PUSHES]
-        yield from self._unless_any_is_made(stuck, *Effort)
-
-    def _unless_any_is_made(
-        self, targets: Sequence[Track], *efforts: Effort
-    ) -> Iterator[Iterator[tuple[Track, Push]]]:
-        for effort in efforts:
+        for effort in Effort:  # what no push or rake of its own could be found for
             if not self._table.strokes:
+                yield self._rakes_of(stuck, effort)
+
+    def _several(
+        self, targets: Sequence[Track], effort: Effort, most: int
+    ) -> Iterator[Iterator[tuple[Track, Push]]]:
+        for made in range(most):
+            if len(self._table.strokes) == made:
                 yield self._rakes_of(targets, effort)
 
     def _lies_alone(self, each: Track) -> bool:
         lying = [other.measured for other in self._table.tracks if other.state == "seen"]
         return not each.measured.clump and (gaps([each.measured], lying) < IN_CONTACT).sum() == 1
 
-    def _rakes_of(
-        self, targets: Sequence[Track], effort: Effort = Effort.CLEAN
-    ) -> Iterator[tuple[Track, Push]]:
+    def _rakes_of(self, targets: Sequence[Track], effort: Effort) -> Iterator[tuple[Track, Push]]:
         if not targets:
             return
         owners = list(map(self._table.tracks.index, targets))

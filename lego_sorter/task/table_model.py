@@ -41,11 +41,6 @@ def shape_of(each: Track) -> Shape:
     return Shape(seen.position, seen.yaw, *sides, seen.footprint if is_irregular else None)
 
 
-def _dangle(each: Track, grasp: Grasp) -> float:
-    """How far below its grip an object may come to hang. A box is held flat, and does not."""
-    return 0.0 if shape_of(each).outline is None else min(grasp.carried.size[0] / 2, MOST_DANGLE)
-
-
 def why_unfit(each: Track, cell: Cell, sides: SideMargins) -> Reason | None:
     """Why no grasp or no bin could take an object. It is then never grouped, nor touched."""
     if each.measured.obstacle:
@@ -105,7 +100,7 @@ class TableModel:
     def terrain_for_carry(self, target: Track, grasp: Grasp) -> Terrain:
         """What may pivot in the jaws is lifted until it could hang over the bins' rims."""
         terrain, rim = self.terrain(target), max(each.height for each in self._cell.bins)
-        dangle = _dangle(target, grasp)
+        dangle = self._dangle(target, grasp)
         return replace(terrain, level=max(terrain.level, rim) + dangle) if dangle else terrain
 
     def occupancy(self, target: Track | None = None) -> Occupancy:
@@ -190,7 +185,7 @@ class TableModel:
         assert target.bin is not None
         for lift in DROP_LIFTS:
             for poses in self._bins[target.bin].drop_poses(grasp.carried, shape_of(target)):
-                poses[:, 2, 3] += lift + _dangle(target, grasp)
+                poses[:, 2, 3] += lift + self._dangle(target, grasp)
                 if len(postures := self._planner.postures(poses)):
                     yield postures
 
@@ -216,6 +211,17 @@ class TableModel:
         room = cv2.distanceTransform(bare.astype(np.uint8), cv2.DIST_L2, 5) * self._map.pitch
         needed = self._cell.gripper.max_width / 2 + self._planner.sides.widest
         return places.reshape(-1, 2)[room.argmax()] if room.max() >= needed else None
+
+    def _dangle(self, each: Track, grasp: Grasp) -> float:
+        """How far below its grip an object may come to hang. A box is held flat, and does not."""
+        if shape_of(each).outline is not None:
+            return min(grasp.carried.size[0] / 2, MOST_DANGLE)
+        if each not in self.tracks:
+            return 0.0
+        cells = self._occupancy  # of a faint thing, only a part may have been fitted
+        own = cells.points[cells.owners == self.tracks.index(each)]
+        reach = np.linalg.norm(own - grasp.position, axis=1).max(initial=0)
+        return MOST_DANGLE if reach > each.measured.length / 2 + 1.5 * NUDGE else 0.0
 
     def _lifted(self, taken: Track | None = None) -> list[int]:
         return [

@@ -1,8 +1,12 @@
 import json
+import os
 import sys
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
+from cells import lego_sorter
 from PIL import Image
 
 from lego_sorter.cli.main import main
@@ -92,3 +96,50 @@ def test_a_bad_option_gets_one_line(photo, options, words):
     status, _, err = photo("table.png", *options)
     assert (status, err.count("\n")) == (2, 1)
     assert words in err
+
+
+def hardware(file, shape, colour, degrees):
+    """An L or a ring, on a table with a grain."""
+    grain = np.random.default_rng(0).normal(170, 30, (120, 160)).astype(np.float32)
+    image = np.uint8(
+        cv2.resize(cv2.GaussianBlur(grain, (0, 0), 1), (640, 480))[..., None].repeat(3, 2)
+    )
+    centre = np.array([320, 240]) + 130 * np.array([np.cos(degrees), np.sin(degrees)])
+    if shape == "ring":
+        cv2.circle(image, centre.astype(int), 40, colour, 24)
+    else:
+        turn = cv2.getRotationMatrix2D((0, 0), degrees, 1)[:, :2]
+        cv2.polylines(
+            image, [np.int32(centre + [(-70, 0), (70, 0), (70, 50)] @ turn)], False, colour, 14
+        )
+    Image.fromarray(image).save(file)
+
+
+def test_a_folder_is_grouped_together_by_kind_whatever_the_colours(photo):
+    Path("set").mkdir()
+    for index, colour in enumerate((RED, BLUE, (20, 20, 20))):
+        hardware(f"set/key{index}.PNG", "key", colour, 40 * index)
+        hardware(f"set/ring{index}.png", "ring", colour, 40 * index + 3)
+    Path("set/notes.txt").write_text("no picture")
+    status, out, _ = photo(
+        "set", "--together", "--by", "kind", "--bins", "2", "--json", "--out", "o"
+    )
+    records = list(map(json.loads, out.splitlines()))
+    assert status == 0
+    assert [[item["bin"] for item in each["objects"]] for each in records] == [[0]] * 3 + [[1]] * 3
+    assert Path("o/report.html").read_text().count("<figure>") == 6
+
+
+def test_without_the_model_one_line_says_how_to_get_it(tmp_path):
+    Image.new("RGB", (64, 64)).save(tmp_path / "a.png")
+    environment = os.environ | {"LEGO_SORTER_MODEL": str(tmp_path)}
+    done = lego_sorter("photo", "a.png", "--bins", 2, "--by", "kind", cwd=tmp_path, env=environment)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "hf download facebook/dinov2-small" in done.stderr
+    assert not (tmp_path / "runs").exists()
+
+
+def test_a_picture_of_another_table_is_refused_as_the_empty_one(photo):
+    Image.fromarray(np.uint8(np.indices((960, 1280, 3))[1] // 40 % 2 * 200)).save("other.png")
+    status, _, errors = photo("table.png", "--bins", "2", "--empty", "other.png")
+    assert (status, "unlike the picture of the bare table" in errors) == (2, True)

@@ -1,10 +1,11 @@
 import io
 import struct
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageCms
 
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.vision.image_file import BACKDROP, KEPT_SIDE, MAX_MEGAPIXELS, read_picture
@@ -87,7 +88,7 @@ def test_fifty_megapixels_are_read_small_with_their_scale(tmp_path):
         pytest.param(encoded("JPEG")[:3000], "truncated", id="half a JPEG"),
         pytest.param(encoded("PNG")[:3000], "truncated", id="half a PNG"),
         pytest.param(encoded("WEBP")[:3000], "truncated", id="half a WebP"),
-        pytest.param(b"\0\0\0\x18ftypheic" + bytes(40), "HEIC", id="HEIC"),
+        pytest.param(b"\0\0\0\x18ftypheic" + bytes(40), "damaged", id="a broken HEIC"),
         pytest.param(b"shopping list", "not a picture", id="text"),
         pytest.param(b"", "empty", id="empty"),
         pytest.param(claiming(12_000, 11_000), f"{MAX_MEGAPIXELS} megapixels", id="too big"),
@@ -106,3 +107,19 @@ def test_an_unreadable_file_gets_one_line_with_its_name_and_the_cause(tmp_path, 
     assert name == str(path)
     assert cause in line
     assert "\n" not in line
+
+
+def test_heic_is_read_and_turned_upright():
+    image = read_picture(Path(__file__).with_name("turned.heic")).image
+    assert image.shape == (96, 64, 3)
+    assert image[10, 54] == pytest.approx((180, 10, 10), abs=6)
+    assert image[10, 10] == pytest.approx((170, 170, 170), abs=6)
+
+
+def test_a_colour_profile_is_applied(tmp_path):
+    """The profile is sRGB with its red and green primaries swapped."""
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = profile.replace(b"rXYZ", b"?XYZ").replace(b"gXYZ", b"rXYZ").replace(b"?XYZ", b"gXYZ")
+    for content, shown in ((swapped, (20, 200, 40)), (b"damaged", (200, 20, 40))):
+        Image.new("RGB", (64, 64), (200, 20, 40)).save(tmp_path / "a.png", icc_profile=content)
+        assert read_picture(tmp_path / "a.png").image[0, 0] == pytest.approx(shown, abs=3)

@@ -108,3 +108,48 @@ def test_a_close_up_of_one_brick_is_one_object():
 @pytest.mark.parametrize("shape", [(32, 32), (32, 1600), (1600, 2)])
 def test_a_tiny_or_very_thin_picture_has_no_objects(shape):
     assert measure_photo(Picture(np.full((*shape, 3), 120, np.uint8), 1.0)) == ()
+
+
+def test_small_bricks_that_lie_close_are_each_an_object():
+    colours = RED, BLUE, (10, 130, 45)
+    grid = [
+        (colours[(x + y) % 3], (260 + 26 * x, 200 + 18 * y), (17, 9), 0)
+        for x in range(5)
+        for y in range(4)
+    ]
+    assert len(measured(*grid)) == 20
+
+
+@pytest.mark.parametrize(
+    ("second", "count"), [(((300, 275), (120, 60), 20), 2), (((300, 260), (120, 60), 0), 1)]
+)
+def test_two_colours_that_touch_are_parted_unless_they_are_built_together(second, count):
+    assert len(measured((RED, (300, 200), (120, 60), 0), (BLUE, *second))) == count
+
+
+def test_a_soft_reflection_is_no_object():
+    image = drawn((RED, (150, 200), (80, 40), 10), table=(70, 90, 75)).astype(np.float32)
+    glare = np.zeros((480, 640), np.float32)
+    cv2.fillConvexPoly(glare, np.array([[400, 300], [470, 290], [480, 330], [420, 350]]), 22)
+    image += cv2.GaussianBlur(glare, (0, 0), 2.5)[..., None] * image / image.mean()
+    assert len(measure_photo(Picture(np.uint8(image.clip(0, 255)), 1.0))) == 1
+
+
+@pytest.mark.parametrize("degrees", [8, 25])
+def test_the_corners_of_a_sheet_are_no_objects(degrees):
+    sheet = ((235, 235, 230), (320, 240), (560, 400), degrees)
+    found = measured(
+        sheet,
+        (RED, (280, 200), (60, 30), 10),
+        (BLUE, (380, 280), (60, 30), 70),
+        table=(120, 85, 50),
+    )
+    assert len(found) == 2
+
+
+def test_a_picture_of_the_bare_table_takes_its_marks_away():
+    holes = [((30, 30, 30), (x, y), (20, 20), 0) for x in (100, 320, 540) for y in (90, 390)]
+    picture = Picture(np.uint8(0.8 * drawn(*holes, (RED, (300, 240), (80, 40), 10))), 1.0)
+    assert len(measure_photo(picture)) == 7
+    (brick,) = measure_photo(picture, drawn(*holes))
+    assert (brick.length, brick.width) == pytest.approx((80, 40), abs=5)

@@ -18,6 +18,7 @@ from lego_sorter.sim.scenes.scatter import TRIES, Placed
 POUR_STREAM = 15  # keeps these draws apart from the layout's and the light's
 MOUTH = 0.007  # metres across the stream, for each root of the count: piles are alike in depth
 FALL = 0.01  # metres from a piece's lowest reach to what is below it, when it is let go
+POURED_FROM = 0.19  # metres above the table, at most
 STEPS_BETWEEN, SETTLING_STEPS = 14, 250
 FENCE_HEIGHT, FENCE_THICKNESS = 0.3, 0.05  # metres
 
@@ -57,8 +58,14 @@ def pour(
         if area.depth_of(at) < np.hypot(*reach[:2]):
             at = np.array(area.centre)
         column = (*(at - reach[:2]), table_height), (*(at + reach[:2]), table_height + FENCE_HEIGHT)
-        below = {other for other, _ in bullet.getOverlappingObjects(*column) or ()} & bodies.keys()
-        top = max((bullet.getAABB(other)[1][2] for other in below - {body}), default=table_height)
+        for _ in range(SETTLING_STEPS // STEPS_BETWEEN):
+            below = {other for other, _ in bullet.getOverlappingObjects(*column) or ()} - {body}
+            top = max(
+                (bullet.getAABB(b)[1][2] for b in below & bodies.keys()), default=table_height
+            )
+            if top + FALL + 2 * reach[2] < table_height + POURED_FROM:
+                break
+            _run(bullet, STEPS_BETWEEN)
         bullet.resetBasePositionAndOrientation(body, (*at, top + reach[2] + FALL), turn.as_quat())
         bullet.resetBaseVelocity(body, (0, 0, 0), (0, 0, 0))
         bullet.changeDynamics(body, -1, activationState=pybullet.ACTIVATION_STATE_WAKE_UP)
@@ -68,7 +75,8 @@ def pour(
         return bool(area.depth_of(np.array(bullet.getBasePositionAndOrientation(body)[0][:2])) < 0)
 
     for index in rng.permutation(len(pieces)):
-        body = add(Placed(pieces[index], (spot[0], spot[1]), 0))
+        body = add(Placed(pieces[index], (0, 0), 0))
+        bullet.resetBasePositionAndOrientation(body, (0, 0, -1), (0, 0, 0, 1))  # until its turn
         bodies[body] = pieces[index]
         let_fall(body)
     _run(bullet, SETTLING_STEPS)

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+import shapely
+from cells import brick, cell_with, map_of
+
+from lego_sorter.cell.geometry import rectangle
+from lego_sorter.motion.margins import SideMargins, least_tip_height
+from lego_sorter.motion.occupancy import Occupancy
+from lego_sorter.motion.outlines import holds_on
+from lego_sorter.motion.rakes import HIGH_SPEED, Effort, rake_options
+
+CELL = cell_with()
+SIDES = SideMargins(CELL)
+
+
+def lump(at, side, height):
+    return brick("red", at=at, footprint=rectangle(at, (side, side), 0.3), max_height=height)
+
+
+def rakes(objects, movable=(0,), **keys):
+    return rake_options(Occupancy.of(map_of(objects, CELL), movable), movable, CELL, SIDES, **keys)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_rake_lands_on_bare_table_meets_the_pile_and_keeps_it_inside(seed):
+    at = CELL.table.work_area.centre + np.random.default_rng(seed).uniform(-1, 1, 2) * (0.06, 0.15)
+    pile = lump(tuple(at), 0.08, 0.02)
+    outline, found = shapely.Polygon(pile.footprint), rakes([pile])
+    assert found
+    for rake in found:
+        assert outline.distance(shapely.Point(rake.start)) > CELL.tool.finger[1] + SIDES.widest
+        assert outline.distance(shapely.LineString([rake.start, rake.start + rake.stroke])) < 0.018
+        assert CELL.table.work_area.depth_of(rake.start + rake.stroke) > 0.03
+        assert rake.height == pytest.approx(least_tip_height(CELL, at), abs=3e-4)
+
+
+def test_no_rake_runs_towards_an_obstacle_or_repeats_a_futile_one():
+    objects = [lump((0.57, 0), 0.08, 0.02), lump((0.57, 0.11), 0.06, 0.03)]
+    found = rakes(objects)
+    assert found
+    assert not any(
+        shapely.Polygon(objects[1].footprint).intersects(shapely.Polygon(r.swept)) for r in found
+    )
+    assert not any(each.is_like(found[0]) for each in rakes(objects, futile=found[:1]))
+
+
+def test_a_high_pile_is_raked_slowly_and_a_higher_one_only_skimmed():
+    assert {rake.speed for rake in rakes([lump((0.57, 0), 0.08, 0.03)])} == {HIGH_SPEED}
+    peak = [lump((0.57, 0), 0.08, 0.05)]
+    assert not rakes(peak)
+    assert min(rake.height for rake in rakes(peak, effort=Effort.SKIM)) > 0.03
+
+
+def test_an_l_is_held_across_its_long_leg_near_its_centre_of_mass():
+    key = np.array([(0, 0), (80, 0), (80, 28), (75, 28), (75, 5), (0, 5)]) / 1000
+    best = holds_on(key, 0.25, 0.022, 0.004)[0]
+    assert (best.width, np.sin(best.yaw)) == pytest.approx((0.005, 0), abs=1e-4)
+    assert best.position == pytest.approx((0.0484, 0.0025), abs=0.001)
+    assert best.extent[1] == pytest.approx(0.051, abs=0.001)

@@ -1,0 +1,32 @@
+import numpy as np
+from cells import brick
+
+from lego_sorter.sorting.linkage import kinds_of
+from lego_sorter.state.evidence import premature
+
+RED, BLUE, SMALL = brick("red"), brick("blue"), brick("red", (2, 2))
+
+
+def waiting(objects, placed=0, bins=3):
+    return premature(objects, kinds_of(objects, "both"), placed, bins).tolist()
+
+
+def test_nothing_gets_a_bin_while_most_of_what_is_seen_is_the_first_of_its_kind():
+    assert all(waiting([RED, RED, BLUE, SMALL]))
+    assert not any(waiting([RED, RED, RED, BLUE, BLUE]))
+
+
+def test_another_size_of_a_colour_must_be_seen_three_times_to_open_a_bin():
+    assert waiting([SMALL, SMALL, RED], placed=1) == [True, True, False]
+    assert not any(waiting([SMALL, SMALL, SMALL, RED], placed=1))
+
+
+def test_what_may_be_an_odd_pose_of_a_binned_kind_waits_however_often_it_is_seen():
+    odd = brick("red", (3.35, 2))
+    assert waiting([odd] * 4 + [RED], placed=1) == [True] * 4 + [False]
+
+
+def test_with_far_more_kinds_than_bins_a_rare_one_does_not_wait():
+    many = [brick(colour, (studs, 2)) for colour in ("red", "blue", "green") for studs in (2, 4, 6)]
+    assert not np.any(waiting(many))
+    assert np.all(waiting(many[:6]))

@@ -1,0 +1,72 @@
+"""Whole sorts of piles and of hardware, with the real vision, judged by the physics."""
+
+import pytest
+from cells import bricks, cell_with, each_class_has_its_own_bin, local_cell
+
+from lego_sorter.bench.trials import sort_in
+from lego_sorter.sim.scenes.pieces import Brick
+from lego_sorter.sim.scenes.scatter import Placed
+from lego_sorter.state.ledger import Ledger
+from lego_sorter.state.ledger_file import LedgerFile
+from lego_sorter.task.endings import NOTHING_SEEN
+from lego_sorter.task.run import Goal
+from lego_sorter.task.sorter import Sorter
+
+
+def test_a_small_pile_is_raked_apart_and_each_kind_ends_in_its_bin():
+    plates = {"size": "2x4", "colour": "red", "kind": "plate", "count": 6}
+    with local_cell(bricks("2x4 red 6", "1x4 blue 6", plates, pile=True), seed=1) as cell:
+        trial = sort_in(cell)
+    assert (trial.outcome, trial.crash) == ("done", "")
+    assert each_class_has_its_own_bin(trial.truth)
+    assert any("raking" in event["text"] for event in trial.report["events"])
+
+
+@pytest.mark.parametrize("camera", [{}, {"depth": None}], ids=["depth", "plain"])
+def test_a_pile_is_one_object_and_no_obstacle_while_a_mug_beside_it_is_one(camera):
+    mug = {"shape": "cylinder", "extent": [0.07, 0.07, 0.06], "colour": "tan", "at": [0.57, 0.15]}
+    scene = bricks("2x4 red 15", "2x3 blue 15", "2x6 yellow 10", others=[mug], pile=True)
+    with local_cell(scene, seed=2, cell=cell_with(camera=camera)) as cell:
+        objects = [each.measured for each in cell.sort(Goal(look_only=True)).objects]
+    pile = max((each for each in objects if not each.obstacle), key=lambda each: each.area)
+    assert (pile.clump, pile.area > 0.005, pile.max_height > 0.02) == (True, True, True)
+    assert [each.position[1] for each in objects if each.obstacle] == [
+        pytest.approx(0.15, abs=0.02)
+    ]
+
+
+def test_a_brick_that_has_strayed_over_the_edge_is_brought_back():
+    with local_cell(bricks()) as cell:
+        cell.world.add(Placed(Brick(size="2x4", colour="blue"), (0.57, 0.218), 1.4))
+        trial = sort_in(cell)
+    assert (trial.perfect, trial.crash) == (True, "")
+    assert any("from the edge" in event["text"] for event in trial.report["events"])
+
+
+def test_with_no_survey_a_table_that_shows_nothing_may_be_a_cloth():
+    cloth = {"shape": "box", "extent": [0.4, 0.55, 0.002], "at": [0.57, 0], "colour": "grey"}
+    scene = bricks(others=[cloth], errors="poor")
+    with local_cell(scene, cell=cell_with(survey=None, camera={"depth": None})) as cell:
+        assert cell.sort().outcome == "incomplete"
+    with local_cell(bricks(errors="poor"), cell=cell_with(survey=None)) as cell:
+        assert NOTHING_SEEN in str(cell.sort().ending)
+
+
+def test_hardware_is_sorted_by_kind_and_its_vectors_outlast_a_restart(tmp_path):
+    others = [
+        {"shape": shape, "colour": colour}
+        for shape in ("screw", "nut", "key")
+        for colour in ("red", "blue", "yellow")
+    ]
+    by_kind = cell_with(grouping={"by": "kind"})
+    with local_cell(bricks(others=others), cell=by_kind) as cell:
+        file = LedgerFile(tmp_path)
+        cell.sorter = Sorter(cell.cell, cell, Ledger(cell.cell, file))
+        trial = sort_in(cell)
+        file.close()
+    assert (trial.outcome, trial.crash) == ("done", "")
+    assert sorted(index for _, index in {(p["size"], p["bin"]) for p in trial.truth}) == [0, 1, 2]
+    before, after = cell.sorter.ledger.tracker, Ledger(cell.cell, LedgerFile(tmp_path)).tracker
+    for then, now in zip(before.objects, after.objects, strict=True):
+        assert now.measured.appearance.model.startswith("dinov2-small")
+        assert now.measured.appearance.vector.tolist() == then.measured.appearance.vector.tolist()
