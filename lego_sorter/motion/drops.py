@@ -98,7 +98,9 @@ class BinContents:
         """Tool poses (n, 4, 4) from which `carried` falls in: the lowest spot, then others."""
         fitting = self._fitting(carried.size[:2], shape)
         levels = self._resting_levels(shape) if shape else np.zeros(len(self._levels))
-        costs = np.where(fitting, levels + NEARER * self._ways, np.inf)
+        # Small pieces are let go nearer to the work area. Between equals, the middle.
+        ways = NEARER * self._ways if shape and not self._is_laid(shape) else 0
+        costs = np.where(fitting, levels + ways + 1e-4 * self._apart[len(levels) // 2], np.inf)
         for _ in range(SPOTS_TRIED):
             lowest = costs.min(axis=1)
             if np.isinf(lowest).all():

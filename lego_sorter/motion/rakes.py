@@ -31,6 +31,7 @@ RUN_UP = 0.045  # from where the fingers land to the first piece, at most
 OVERLOAD = 0.35  # what each share of a load beyond the best takes away
 BEST_LOAD = 0.002  # m²: about five bricks. More stays a heap, in another place.
 LEAST_LOAD = 0.00005
+GROWTH = 0.005  # by which pieces that lie deep may climb as they are ploughed, beyond the margins
 BITE = 0.016  # below a peak's ceiling, at which lifted tips take its top piece, and no more
 SECONDS_TO_LAND = 0.9
 # In m/s. What is shed at speed slides on, and so spreads. But a piece that leans can wedge under a
@@ -76,7 +77,7 @@ def rake_options(
     chosen = np.isin(occupancy.owners, list(wanted)) & ~occupancy.unseen
     if effort is Effort.SKIM:
         peak = occupancy.ceilings[chosen].max(initial=0) - BITE / 2
-        chosen &= occupancy.ceilings > max(peak, cell.tool.finger[2] - MARGIN - HEADROOM)
+        chosen &= occupancy.ceilings > max(peak, cell.tool.finger[2] - MARGIN - HEADROOM - GROWTH)
     if not chosen.any():
         return []
     if made:
@@ -159,6 +160,9 @@ class _Grid:
                 layers.depth[rows, last] > WAKE
             )
             low = highest[:, steps] <= pads + SLACK + 1e-6
+            if effort is not Effort.SKIM:
+                lift = np.where(low, lift, lift + GROWTH)
+            lift = lift.clip(0)
             speeds = np.where(low & (lift == 0), LOW_SPEED, HIGH_SPEED)
             usable &= tops[:, steps] > lift + BITE / 2 if effort is Effort.SKIM else lift == 0
             # The load must end clear of the rest, or it has only been pressed into that.
@@ -199,8 +203,9 @@ class _Grid:
         above, thickest = tool.finger_root or (tool.finger[2], tool.finger[1])
         roots = _widened(ceiling, np.array([finger[0], thickest]) + self._margin) - above
         body = _widened(ceiling, np.array(tool.body) / 2 + self._body_margin) - tool.finger[2]
-        lifts = np.maximum(_so_far(body, rows, first) + MARGIN, roots[rows, first, None])
-        return (lifts + HEADROOM).clip(0)
+        lifts = _so_far(body, rows, first) + MARGIN + HEADROOM
+        landing = roots[rows, first, None] + HEADROOM
+        return np.where(landing > 0, np.maximum(lifts, landing), lifts)
 
     def _hazards(self) -> Array:
         """Where a stroke would shove a piece into what is fixed, or over the work area's edge."""

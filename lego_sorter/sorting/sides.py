@@ -20,7 +20,7 @@ ALIKE = 3.0  # noise units: two objects nearer than this differ by no more than 
 # as on a 2x8. In millimetres, or in pixels where there is no scale.
 EDGE_ALLOWANCE = 8.0
 SIDE_NOISE = np.array([0.035, 0.035, 0.055])  # of those logarithms, with a pose's median height
-# The noise of a side in two poses: if it is seen from above in both, and if it is the height in one.
+# The noise of a side in two poses: if both show it from above, and if it is the height in one.
 LEVEL_NOISE, TURNED_NOISE = 0.06, 0.065
 LOWEST = 4.5  # millimetres: a plate with its studs, which count when it lies on them
 # Two heights differ by this logarithm: if each has SEVERAL objects, and if not. A brick and a

@@ -15,7 +15,7 @@ FEATURES = ("appearance", "length", "width")
 SIZE_WEIGHT = 0.25  # of a side's logarithm, beside a unit vector: a crop forgets the size
 SAME_KIND = 0.55  # the distance between two means, within which they are of one kind
 FREE = -1  # the seed of an object that is no example
-CLOSE_CALL = 1.05  # the ratio of two distances, under which either might have been the less
+CLOSE_CALL = 1.12  # the ratio of two distances, under which either might have been the less
 
 
 def has_vector(item: Detection) -> bool:

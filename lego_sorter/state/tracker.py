@@ -269,7 +269,7 @@ class Tracker:
 
     def _mark_suspects(self, records: list[Track]) -> None:
         touches = touching(_measured(records))
-        self._heaped |= bool(touches.any())
+        self._heaped |= len(records) > 1 and bool(touches.any())
         odd = [each for each in records if each.measured.clump and each.measured.whole]
         binned = [each.measured for each in self.in_state("placed")]
         for each in odd if self._heaped else ():  # among bricks, a clump is seldom one piece

@@ -15,29 +15,22 @@ from lego_sorter.vision.detection import Detection
 from lego_sorter.vision.fitting import rectangles
 from lego_sorter.vision.image_file import Picture
 from lego_sorter.vision.model.novelty import novelty
-from lego_sorter.vision.segmentation.background import BLACK_OFFSET
 from lego_sorter.vision.segmentation.changes import changed
 from lego_sorter.vision.segmentation.cues import HALO, MARKED, MIN_AREA, sharpness
 from lego_sorter.vision.segmentation.foreground import Foreground, segment_foreground
 from lego_sorter.vision.segmentation.hues import split_by_hue
 from lego_sorter.vision.segmentation.instances import REACH, split_instances
+from lego_sorter.vision.segmentation.marks import Instance, are_marks
 from lego_sorter.vision.segmentation.watershed import compact_lobes
 
 WORKING_SIDE = 640  # pixels, so the narrowest object is an eightieth of the picture's longer side
 LARGEST_SHARE = 0.25  # of the picture: a plain surface that fills more is a table or a sheet on it
 BORDER_SHARE = 0.3  # of an outline: what runs further along the picture's edge is the surroundings
 SPECKS = 100  # times smaller than the largest object, from which specks are no guide to the rest
-DULL, STARK, SOFT = (
-    0.25,
-    0.35,
-    3.6,
-)  # a share of an instance, one of the level, and an edge's strength
 PART, FEW = 0.4, 3  # of the usual object's area in a part, if there are more objects than that
 MODEL_BLUR = 14  # pixels around an object, in which the model still sees it
 UNLIKE, SURELY_UNLIKE, NO_SHADOW = 0.25, 0.45, 0.6  # the model's distances from the bare table
 CRUMB = 0.06  # of the median object's area; a 1x1 is an eighth of a 2x4
-
-Instance = tuple[Array, masks.Window]
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,12 +87,13 @@ def working_image(picture: Picture) -> Array:
 def _instances(working: _Working) -> list[Instance]:
     foreground = working.foreground
     occupied = masks.filled(foreground.salient | foreground.faint)
-    return [
+    instances = [
         (instance, window)
         for window, cluster in masks.components(masks.closed(occupied, REACH), MIN_AREA, REACH + 1)
         for instance in split_instances(cluster & occupied[window], window, foreground)
         if _is_on_the_table(working, instance, window)
     ]
+    return list(compress(instances, ~are_marks(instances, foreground)))
 
 
 def _against_empty(working: _Working, empty: Array) -> list[Instance]:
@@ -175,23 +169,8 @@ def _is_on_the_table(working: _Working, instance: Array, window: masks.Window) -
         or sharpness(instance, foreground.background.edges[window], 70) < MARKED
     ):
         return False
-    if _is_a_mark(instance, window, foreground):
-        return False
     ordinary = foreground.contrast.even[window] | foreground.contrast.chromatic[window]
     return bool(not at_border or ordinary[instance].mean() > 0.5)
-
-
-def _is_a_mark(instance: Array, window: masks.Window, foreground: Foreground) -> bool:
-    """Whether it is dull, with a soft or an open outline: glare, a stain, or a sheet's corner."""
-    background = foreground.background
-    if foreground.contrast.chromatic[window][instance].mean() > DULL:
-        return False
-    own, table = (
-        np.median(each[window][instance], axis=0) for each in (background.smooth, background.colour)
-    )
-    if np.abs(own - table).max() > STARK * (table.mean() + BLACK_OFFSET):
-        return False
-    return sharpness(instance, background.edges[window], 50) < SOFT
 
 
 def _measure(working: _Working, instance: Array, window: masks.Window) -> Detection:

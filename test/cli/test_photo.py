@@ -86,7 +86,7 @@ def test_a_photograph_of_nothing_says_so_and_its_name_stays_text(photo):
     ("options", "words"),
     [
         (["--bins", "0"], "--bins"),
-        (["--bins", "2", "--by", "shape"], "'colour', 'size' or 'both'"),
+        (["--bins", "2", "--by", "shape"], "'colour', 'size', 'both' or 'kind'"),
         (["--bins", "2", "--mm-per-pixel", "0"], "--mm-per-pixel"),
         (["--bins", "2", "--mm-per-pixel", "nan"], "--mm-per-pixel"),
         (["--bins", "2", "--out", "table.png"], "cannot make the folder table.png"),

@@ -225,7 +225,7 @@ def test_jaws_that_never_move_are_a_fault(supervisor, drivers):
 def test_the_arm_comes_down_only_with_its_jaws_ready(supervisor, drivers, jaw_speed):
     drivers.jaw_speed = jaw_speed
     supervisor.start_jaws(0.06)
-    supervisor.start_arm(swing(), jaws_due=1.0)
+    supervisor.start_arm(swing(), jaws_due=1.0, opening=0.06)
     if jaw_speed > 0.02:
         supervisor.finish_arm()
         assert supervisor.jaw_width() == pytest.approx(0.06)

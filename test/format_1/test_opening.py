@@ -58,6 +58,6 @@ def test_the_ledger_opens_whole(tmp_path):
         ledger = Ledger(load_cell(HERE / "cell.yaml").simulated(2), file)
         assert [run.outcome for run in file.runs(9)] == ["stopped"]
     assert ledger.summary().startswith(
-        "1 object in bin 0; 1 object in bin 1; #1 (green 32 × 16 mm) in the jaws; "
+        "1 object in bin 0; 1 object in bin 1; #1 (green 32 × 16 × 10 mm) in the jaws; "
         "all that is red goes to bin 0; the grouping settings n_clusters 2, by colour"
     )

@@ -38,7 +38,7 @@ def test_zero_and_empty_keep_the_current_settings(assigner):
     [
         ({"n_clusters": 4}, "1 to 3"),
         ({"n_clusters": -1}, "1 to 3"),
-        ({"n_clusters": 2, "by": "shape"}, "'colour', 'size' or 'both'"),
+        ({"n_clusters": 2, "by": "shape"}, "'colour', 'size', 'both' or 'kind'"),
         ({"method": "best"}, "'robust' or 'published'"),
         ({"method": "robust", "weighting": "cv"}, "published"),
         ({"exponent": -1.0}, "exponent"),

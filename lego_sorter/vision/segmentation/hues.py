@@ -23,6 +23,7 @@ THIN = 0.45  # of a neighbour's thickness: what is thinner may be its side, or i
 SQUARE = np.radians(6)  # within which two parts lie square to each other
 BROAD = 0.6  # of the thinner part's thickness: a seam that long holds built bricks together
 HUG = 0.42  # of a part's outline: with more against one neighbour, it is a part of that
+SHADOW_HUG = 0.3  # the same, for a part that could be a shadow
 COMPACT = 0.75  # of its hull
 WHOLE = 0.88  # likewise, for a part with no hue, which may be a shaded patch of its neighbour
 
@@ -41,7 +42,7 @@ def split_by_hue(
         return [shape]
     objects = DisjointSet(range(len(parts)))
     for first, second in combinations(range(len(parts)), 2):
-        if _are_one(parts[first], parts[second]):
+        if _are_one(parts[first], parts[second], coloured):
             objects.merge(first, second)
     cores = [np.any([parts[index] for index in each], axis=0) for each in objects.subsets()]
     cores = [core for core in cores if core.sum() > least]
@@ -86,13 +87,14 @@ def _peaks(hues: Array) -> Array:
     return np.flatnonzero(highest[0, HUES : 2 * HUES])
 
 
-def _are_one(first: Array, second: Array) -> bool:
+def _are_one(first: Array, second: Array, coloured: Array) -> bool:
     near = masks.dilated(first, 3) & masks.dilated(second, 3)
     if not near.any():
         return False
     small, big = sorted((first, second), key=np.count_nonzero)
     thin, thick = sorted(map(masks.thickness, (first, second)))
-    if masks.dilated(big, 4)[masks.rim(small)].mean() > HUG or masks.hull(big)[small].mean() > 0.7:
+    hug = HUG if coloured[small].mean() > 0.9 else SHADOW_HUG
+    if masks.dilated(big, 4)[masks.rim(small)].mean() > hug or masks.hull(big)[small].mean() > 0.7:
         return True
     if thin < max(LEAST_THICKNESS, THIN * thick) and masks.solidity(small) < COMPACT:
         return True

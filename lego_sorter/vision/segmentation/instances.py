@@ -55,8 +55,9 @@ def _gaps(cluster: Array, window: masks.Window, foreground: Foreground) -> Array
     """
     contrast, gaps = foreground.contrast, np.zeros_like(cluster)
     coloured = foreground.salient[window] & contrast.chromatic[window] & cluster
+    coloured = masks.without_specks(coloured, MIN_AREA)
     count, labels = cv2.connectedComponents(coloured.view(np.uint8))
-    if count <= AMONG:
+    if count <= AMONG or coloured.sum() < cluster.sum() / 4:
         return gaps
     between = masks.filled(cluster) & ~masks.filled(foreground.salient[window] & cluster)
     between &= ~masks.opened(between & contrast.bright[window], HALO)

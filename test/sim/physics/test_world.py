@@ -166,7 +166,9 @@ def test_pieces_rest_on_the_true_table_and_the_camera_is_not_where_its_file_says
         table = apply(world.base_from_table, (X, Y, 0))[2]
         stated = world.cell.camera.base_from_camera(world.robot.base_from_flange())
         assert abs(table) > 0.0002
-        assert height_of(world) == pytest.approx(table + 0.0048, abs=0.00005)
+        assert world.pose_of(next(iter(world.pieces)))[2, 3] == pytest.approx(
+            table + 0.0048, abs=0.00005
+        )
         assert 0.0005 < np.linalg.norm((world.base_from_camera() - stated)[:3, 3]) < 0.006
 
 
