@@ -1,64 +1,48 @@
 """Rakes: long strokes of the closed fingers, which drag part of a pile out on to bare table.
 
 A pile is no rigid thing, so they are planned on a coarse grid of what lies where. Metres and
-radians. Within a stroke's grid, columns run along it.
+radians. In a stroke's grid it runs along a row.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 
-import cv2
 import numpy as np
 
 from lego_sorter.cell.cell import Cell
-from lego_sorter.cell.geometry import Array, about_z, rectangle
-from lego_sorter.cell.height_map import NOBODY
+from lego_sorter.cell.geometry import Array, rectangle
 from lego_sorter.motion.collision import MARGIN
 from lego_sorter.motion.margins import TRACKING, SideMargins, least_tip_height
 from lego_sorter.motion.occupancy import HEADROOM, Occupancy
 from lego_sorter.motion.pushes import SLACK, Push
+from lego_sorter.motion.stroke_grid import PITCH, StrokeGrid, across, so_far, widened
 
-PITCH = 0.003
 DIRECTIONS = np.radians(np.arange(0, 360, 22.5))
 LENGTHS = np.arange(0.06, 0.241, 0.03)
 SURROUND = 0.03  # of the work area, on which the fingers may land
+RUN_UP = 0.045  # from there to the first piece, at most
 DRAG = 0.018  # to each side of a stroke: what lies this near goes along
 WAKE = 0.036  # and what lies this near may be shoved aside
 TRAIN = 0.075  # the longest row of pieces that stays ahead of the fingers
 EDGE_ROOM = 0.025  # between the front of that row and the edge of the work area
-RUN_UP = 0.045  # from where the fingers land to the first piece, at most
-OVERLOAD = 0.35  # what each share of a load beyond the best takes away
-BEST_LOAD = 0.002  # m²: about five bricks. More stays a heap, in another place.
-LEAST_LOAD = 0.00005
 GROWTH = 0.005  # by which pieces that lie deep may climb as they are ploughed, beyond the margins
-BITE = 0.016  # below a peak's ceiling, at which lifted tips take its top piece, and no more
-SECONDS_TO_LAND = 0.9
+# The best load is five bricks, in m², or this share of a pile. More stays a heap, in another place.
+BEST_LOAD, BEST_SHARE = 0.002, 0.25
+LEAST_SHARE = 0.4  # of the best load, that is worth a stroke while there may be a better way
+MOST_JAM = 0.5  # of a load, that may lie where it ends
 # In m/s. What is shed at speed slides on, and so spreads. But a piece that leans can wedge under a
-# finger's root or a lifted tip, with a force that grows with the speed and the load.
-LOW_SPEED, HIGH_SPEED = 0.45, 0.1
-MOST_LOAD, MOST_JAM = 2.5, 0.5  # of BEST_LOAD in a high stroke, and of a load at the stroke's end
+# finger's root or a lifted tip, with a force that grows with the speed.
+LOW_SPEED, DEEP_SPEED, SKIM_SPEED = 0.45, 0.11, 0.04
+SECONDS_TO_LAND = 1.2
 TRIED = 6  # strokes that are offered, for a route
 
 
 class Effort(Enum):
     """What a stroke must achieve, the best first."""
 
-    CLEAN = auto()  # it leaves a modest load clear of the rest
-    SKIM = auto()  # with the tips lifted, it knocks off a peak that keeps the gripper's body away
+    CLEAN = auto()  # it leaves a fair load clear of the rest
+    SKIM = auto()  # it takes one off a pile that the body clears only with the tips lifted
     ANY = auto()
-
-
-@dataclass(frozen=True, eq=False)
-class _Layers:
-    """The table on a grid. Masks are float32, so that they can be summed."""
-
-    taken: Array  # not known to be bare
-    loose: Array  # pieces
-    wanted: Array  # those that are to be raked
-    fixed: Array  # never to be touched
-    ceiling: Array
-    depth: Array  # in the work area; negative outside it
 
 
 def rake_options(
@@ -74,158 +58,131 @@ def rake_options(
 
     None is like one of the `futile` strokes, nor ends where those `made` since the look did.
     """
-    chosen = np.isin(occupancy.owners, list(wanted)) & ~occupancy.unseen
-    if effort is Effort.SKIM:
-        peak = occupancy.ceilings[chosen].max(initial=0) - BITE / 2
-        chosen &= occupancy.ceilings > max(peak, cell.tool.finger[2] - MARGIN - HEADROOM - GROWTH)
+    if made:
+        occupancy = occupancy.with_loose(np.vstack(list(map(_deposit, made))))
+    chosen = np.isin(occupancy.owners, list(wanted)) & ~occupancy.unseen & ~occupancy.stirred
     if not chosen.any():
         return []
-    if made:
-        occupancy = occupancy.with_loose(np.vstack([_deposit(push) for push in made]))
-    chosen = np.append(chosen, np.zeros(len(occupancy.points) - len(chosen), bool))
-    scored = [
-        found
-        for direction in DIRECTIONS
-        for found in _Grid(occupancy, chosen, cell, sides, direction).best_strokes(effort)
-        if not any(found[1].is_like(other) for other in futile)
-    ]
-    return [push for _, push in sorted(scored, key=lambda pair: -pair[0])[:TRIED]]
+    reach = max(cell.tool.body) / 2 + sides.widest + 2 * MARGIN
+    around = np.array([(reach + TRAIN, reach), (reach + 2 * TRAIN, reach)])
+    scored: list[tuple[float, Push]] = []
+    for direction in DIRECTIONS:
+        grid = StrokeGrid.of(occupancy, chosen, cell.table.work_area, direction, around)
+        scored += _Strokes(grid, cell, sides).best(effort)
+    ranked = [push for _, push in sorted(scored, key=lambda pair: -pair[0])]
+    return [push for push in ranked if not any(map(push.is_like, futile))][:TRIED]
 
 
-class _Grid:
-    """The table, turned so that strokes in one direction run along its rows."""
+class _Strokes:
+    """Every stroke in one direction: arrays have an entry for each place at which one can land."""
 
-    def __init__(
-        self, occupancy: Occupancy, chosen: Array, cell: Cell, sides: SideMargins, direction: float
-    ) -> None:
-        self._cell, self._turn = cell, about_z(direction)[:2, :2]
-        self._peak = float(occupancy.ceilings[chosen].max())
+    def __init__(self, grid: StrokeGrid, cell: Cell, sides: SideMargins) -> None:
+        self._grid, self._cell = grid, cell
         self._margin = sides.widest + TRACKING
-        self._body_margin = sides.widest + 2 * MARGIN
-        local, reach = occupancy.points @ self._turn, max(cell.tool.body) / 2 + self._body_margin
-        self._low = local[chosen].min(axis=0) - reach - (TRAIN, 0)
-        high = local[chosen].max(axis=0) + np.array([reach + 2 * TRAIN, reach])
-        self._shape = tuple(np.ceil((high - self._low) / PITCH).astype(int)[::-1] + 1)
-        cells = np.rint((local - self._low) / PITCH).astype(int)
-        inside = ((cells >= 0) & (cells < self._shape[::-1])).all(axis=1)
+        width, thickness, _ = cell.tool.finger
+        self._finger = np.array([width / 2, thickness + cell.gripper.min_width / 2])
+        self._rows, self._first = np.nonzero(self._landings())
 
-        def layer(where: Array, values: Array | float = 1.0) -> Array:
-            grid, (x, y) = np.zeros(self._shape, np.float32), cells[where & inside].T
-            np.maximum.at(grid, (y, x), np.broadcast_to(values, where.shape)[where & inside])
-            return cv2.morphologyEx(grid, cv2.MORPH_CLOSE, np.ones((3, 3)))  # the lattice's gaps
-
-        fixed, everywhere = (occupancy.owners == NOBODY) & ~occupancy.stirred, np.ones_like(chosen)
-        places = self._to_table(np.moveaxis(np.indices(self._shape)[::-1], 0, -1))
-        self._layers = _Layers(
-            taken=layer(everywhere),
-            loose=layer((occupancy.owners != NOBODY) & ~occupancy.unseen),
-            wanted=layer(chosen),
-            # What is low and unseen may be the rim of the map, or a piece's own shadow.
-            fixed=layer(fixed & ~occupancy.unseen),
-            ceiling=layer(everywhere, occupancy.ceilings),
-            depth=cell.table.work_area.depth_of(places),
-        )
-
-    def best_strokes(self, effort: Effort) -> Iterator[tuple[float, Push]]:
+    def best(self, effort: Effort) -> Iterator[tuple[float, Push]]:
         """The best one of each length, with its score."""
-        layers, tool = self._layers, self._cell.tool
-        finger = np.array([tool.finger[0] / 2, tool.finger[1] + self._cell.gripper.min_width / 2])
-        rows, first = np.nonzero(self._landings(finger, effort))
-        if not len(rows):
+        grid, first = self._grid, self._first
+        if not len(first):
             return
-        limit = self._shape[1] - 1
-
-        def along(values: Array) -> Callable[[Array, Array], Array]:
-            sums = np.cumsum(values, axis=1)
-            return lambda begin, end: sums[rows, end.clip(max=limit)] - sums[rows, begin]
-
-        wanted, loose = (along(_across(each, DRAG)) for each in (layers.wanted, layers.loose))
-        crowd, hazards = along(_across(layers.loose, WAKE)), along(self._hazards())
-        in_line = along(_widened(layers.loose, finger * (0, 1)))
-        lifts = self._lifts(finger, rows, first)
-        tops = _so_far(_widened(layers.ceiling * layers.wanted, finger * (0, 0.5)), rows, first)
-        highest = _so_far(_widened(layers.ceiling, np.array([0, DRAG])), rows, first)
-        pads = tool.finger_root[0] if tool.finger_root else tool.finger[2]
+        best_load = max(BEST_LOAD, BEST_SHARE * grid.wanted.sum() * PITCH**2)
+        least = LEAST_SHARE * min(best_load, grid.wanted.sum() * PITCH**2 / 2)
+        wanted, loose = (self._area_along(across(each, DRAG)) for each in (grid.wanted, grid.loose))
+        crowd = self._area_along(across(grid.loose, WAKE))
+        safe = self._safety()
+        all_lifts, all_speeds = self._lifts_and_speeds()
         for length in LENGTHS:
             steps = round(length / PITCH)
-            last, lift = (first + steps).clip(max=limit), lifts[:, steps]
-            if effort is Effort.SKIM:
-                lift = np.maximum(lift, self._peak - BITE)
-            far = last + round(TRAIN / PITCH)
-            train = np.minimum(in_line(first, far) * PITCH, TRAIN)
-            front = last + np.rint((finger[0] + train + EDGE_ROOM) / PITCH).astype(int)
-            load, others = wanted(first, last) * PITCH**2, loose(first, last) * PITCH**2
-            usable = (front <= limit) & (hazards(first, front) == 0) & (load > LEAST_LOAD)
-            usable &= (layers.depth[rows, front.clip(max=limit)] > 0) & (
-                layers.depth[rows, last] > WAKE
-            )
-            low = highest[:, steps] <= pads + SLACK + 1e-6
-            if effort is not Effort.SKIM:
-                lift = np.where(low, lift, lift + GROWTH)
-            lift = lift.clip(0)
-            speeds = np.where(low & (lift == 0), LOW_SPEED, HIGH_SPEED)
-            usable &= tops[:, steps] > lift + BITE / 2 if effort is Effort.SKIM else lift == 0
+            last, lifts, speeds = first + steps, all_lifts[:, steps], all_speeds[:, steps]
+            load, moved = wanted(first, last), loose(first, last)
             # The load must end clear of the rest, or it has only been pressed into that.
-            jam = crowd(np.maximum(last - round(DRAG / PITCH), first), far) * PITCH**2
-            if effort is Effort.CLEAN:
-                usable &= (jam < MOST_JAM * load) & (low | (others < MOST_LOAD * BEST_LOAD))
-            overload = OVERLOAD * (others - BEST_LOAD).clip(0)
-            worth = np.minimum(load, BEST_LOAD) / (
-                BEST_LOAD + 2 * jam + others - load + 2 * overload
+            jam = crowd(last - round(DRAG / PITCH), last + round(TRAIN / PITCH))
+            usable, trains = safe(last)
+            usable &= {
+                Effort.CLEAN: (lifts == 0) & (load > least) & (jam < MOST_JAM * load),
+                Effort.SKIM: (lifts > 0) & (load > least),
+                Effort.ANY: (lifts == 0) & (load > 0),
+            }[effort]
+            waste = 2 * jam + moved - load + 0.7 * (moved - best_load).clip(0) * (lifts == 0)
+            freed = np.minimum(load, best_load * (1 + (lifts > 0))) / (best_load + waste)
+            scores = usable * freed / (SECONDS_TO_LAND + length / np.maximum(speeds, DEEP_SPEED))
+            if scores[k := int(scores.argmax())] > 0:
+                yield float(scores[k]), self._stroke(k, length, lifts[k], trains[k], speeds[k])
+
+    def _landings(self) -> Array:
+        """Where the fingers have bare table, just before what is to be raked."""
+        grid = self._grid
+        blocked = widened(grid.taken, self._finger + self._margin) > 0
+        half = RUN_UP / 2
+        ahead = (
+            np.roll(
+                widened(grid.wanted, self._finger + np.array([half, 0])), -round(half / PITCH), 1
             )
-            if effort is Effort.SKIM:
-                worth = load / BEST_LOAD
-            scores = usable * worth / (SECONDS_TO_LAND + length / speeds)
-            if scores[best := scores.argmax()] > 0:
-                start = self._to_table(np.array([first[best], rows[best]]))
-                yield (
-                    float(scores[best]),
-                    self._stroke(start, length, lift[best], train[best], speeds[best]),
-                )
+            > 0
+        )
+        return ~blocked & np.roll(blocked, -1, axis=1) & ahead & (grid.depth > -SURROUND)
 
-    def _landings(self, finger: Array, effort: Effort) -> Array:
-        """Where fingers of these half extents have bare table, just before what is to be raked.
+    def _area_along(self, cells: Array) -> Callable[[Array, Array], Array]:
+        """Gives the m² that each stroke's row counts, between two columns."""
+        sums, limit = np.cumsum(cells, axis=1) * PITCH**2, cells.shape[1] - 1
+        rows = self._rows
+        return lambda begin, end: (
+            sums[rows, end.clip(max=limit)] - sums[rows, begin.clip(max=limit)]
+        )
 
-        To skim, they need only stop well above what lies there.
-        """
-        layers, taken = self._layers, self._layers.taken
-        if effort is Effort.SKIM:
-            clear = self._peak - BITE - MARGIN
-            taken = ((layers.ceiling > clear) | (layers.fixed > 0)).astype(np.float32)
-        blocked = _widened(taken, finger + self._margin) > 0
-        run_up = np.ones((1, round(RUN_UP / PITCH)))
-        ahead = cv2.dilate(_widened(layers.loose, finger), run_up, anchor=(0, 0)) > 0
-        return ~blocked & np.roll(blocked, -1, axis=1) & ahead & (layers.depth > -SURROUND)
+    def _safety(self) -> Callable[[Array], tuple[Array, Array]]:
+        """Gives whether each stroke to a column keeps its load in, and how long that load is."""
+        grid, rows, first = self._grid, self._rows, self._first
+        limit = grid.depth.shape[1] - 1
+        in_line = self._area_along(widened(grid.loose, self._finger * (0, 1)))
+        inwards, loose = np.gradient(grid.depth, PITCH, axis=1), grid.loose > 0
+        beside = loose & (grid.depth < EDGE_ROOM) & (inwards < 0.5)
+        ahead = loose & (grid.depth < WAKE) & (inwards < -0.3)  # a pile goes along as a whole
+        hazards = self._area_along(
+            widened(beside, np.array([0, WAKE]))
+            + widened(ahead, np.array([WAKE, 2 * WAKE]))
+            + widened(grid.fixed, np.array([0, WAKE + self._margin]))
+        )
 
-    def _lifts(self, finger: Array, rows: Array, first: Array) -> Array:
-        """How high (strokes, steps) the tips must stay, for the gripper to clear the pile."""
-        ceiling, tool = self._layers.ceiling, self._cell.tool
-        above, thickest = tool.finger_root or (tool.finger[2], tool.finger[1])
-        roots = _widened(ceiling, np.array([finger[0], thickest]) + self._margin) - above
-        body = _widened(ceiling, np.array(tool.body) / 2 + self._body_margin) - tool.finger[2]
-        lifts = _so_far(body, rows, first) + MARGIN + HEADROOM
-        landing = roots[rows, first, None] + HEADROOM
-        return np.where(landing > 0, np.maximum(lifts, landing), lifts)
+        def safe(last: Array) -> tuple[Array, Array]:
+            trains = np.minimum(in_line(first, last + round(TRAIN / PITCH)) / PITCH, TRAIN)
+            front = last + np.rint((self._finger[0] + trains + EDGE_ROOM) / PITCH).astype(int)
+            inside = grid.depth[rows, front.clip(max=limit)] > 0
+            inside &= (grid.depth[rows, last.clip(max=limit)] > WAKE) & (front <= limit)
+            return inside & (hazards(first, front) == 0), trains
 
-    def _hazards(self) -> Array:
-        """Where a stroke would shove a piece into what is fixed, or over the work area's edge."""
-        layers = self._layers
-        inwards, loose = np.gradient(layers.depth, PITCH, axis=1), layers.loose > 0
-        beside = loose & (layers.depth < EDGE_ROOM) & (inwards < 0.5)
-        ahead = loose & (layers.depth < WAKE) & (inwards < -0.3)  # a pile goes along as a whole
-        near = _widened(beside.astype(np.float32), np.array([0, WAKE]))
-        near += _widened(ahead.astype(np.float32), np.array([WAKE, 2 * WAKE]))
-        return near + _widened(layers.fixed, np.array([0, WAKE + self._margin]))
+        return safe
 
-    def _stroke(self, start: Array, length: float, lift: float, train: float, speed: float) -> Push:
-        stroke, direction = self._turn[:, 0] * length, np.arctan2(*self._turn[::-1, 0])
-        height = float(least_tip_height(self._cell, [start, start + stroke]).max() + lift)
-        reach = length + train + self._cell.tool.finger[0] / 2
-        swept = rectangle(start + self._turn[:, 0] * reach / 2, (reach, 2 * DRAG), direction)
-        return Push(start, stroke, height, False, swept, float(speed), is_rake=True)
+    def _lifts_and_speeds(self) -> tuple[Array, Array]:
+        """Up to each step (strokes, steps): how high the tips must stay, and how fast they go."""
+        ceiling, tool, steps = self._grid.ceiling, self._cell.tool, round(LENGTHS[-1] / PITCH)
+        pads, thickest = tool.finger_root or (tool.finger[2], tool.finger[1])
+        lane, body = (
+            so_far(widened(ceiling, half), self._rows, self._first, steps)
+            for half in (np.array([0, DRAG]), np.array(tool.body) / 2 + self._margin + 2 * MARGIN)
+        )
+        deep = lane > pads + SLACK + 1e-6
+        roots = widened(ceiling, np.array([self._finger[0], thickest]) + self._margin)
+        over_roots = roots[self._rows, self._first, None] - pads
+        lifts = (
+            np.maximum(body + MARGIN + GROWTH * deep - tool.finger[2], over_roots) + HEADROOM
+        ).clip(0)
+        return lifts, np.where(lifts > 0, SKIM_SPEED, np.where(deep, DEEP_SPEED, LOW_SPEED))
 
-    def _to_table(self, cells: Array) -> Array:
-        return (self._low + cells * PITCH) @ self._turn.T
+    def _stroke(self, index: int, length: float, lift: float, train: float, speed: float) -> Push:
+        start = self._grid.to_table(np.array([self._first[index], self._rows[index]]))
+        forward = self._grid.turn[:, 0]
+        height = least_tip_height(self._cell, [start, start + length * forward]).max() + lift
+        reach = length + train + self._finger[0]
+        swept = rectangle(
+            start + forward * reach / 2, (reach, 2 * DRAG), np.arctan2(*forward[::-1])
+        )
+        return Push(
+            start, length * forward, float(height), False, swept, float(speed), is_rake=True
+        )
 
 
 def _deposit(push: Push) -> Array:
@@ -233,19 +190,3 @@ def _deposit(push: Push) -> Array:
     ahead = push.stroke / np.hypot(*push.stroke)
     offsets = np.mgrid[-DRAG:DRAG:PITCH, -DRAG:DRAG:PITCH].reshape(2, -1).T
     return push.start + push.stroke + DRAG * ahead + offsets
-
-
-def _widened(values: Array, half: Array) -> Array:
-    """The greatest value within `half` (along, across) of each cell, the grid's rounding too."""
-    along, across = np.floor(half / PITCH + 0.5 * (half > 0)).astype(int)
-    return cv2.dilate(values, np.ones((2 * across + 1, 2 * along + 1), np.uint8))
-
-
-def _across(values: Array, half: float) -> Array:
-    return cv2.boxFilter(values, -1, (1, 2 * round(half / PITCH) + 1), normalize=False)
-
-
-def _so_far(values: Array, rows: Array, first: Array) -> Array:
-    """The greatest value (strokes, steps) that each stroke has met, up to each of its steps."""
-    columns = first[:, None] + np.arange(round(LENGTHS[-1] / PITCH) + 1)
-    return np.maximum.accumulate(values[rows[:, None], columns.clip(max=values.shape[1] - 1)], 1)

@@ -18,6 +18,7 @@ from lego_sorter.task.table_model import IN_CONTACT, TableModel, shape_of
 MAX_PUSHES = 10  # of one object
 STROKES_TRIED = 8  # for a route, of each object's best
 RAKED_FROM = 0.0022  # m² that touching objects cover: about five bricks
+MOST_RAKES = {Effort.CLEAN: 8, Effort.SKIM: 3, Effort.ANY: 1}  # for one look
 AREA_PER_RAKE = 0.003  # m² of pile for each stroke of one look
 
 
@@ -42,7 +43,7 @@ class StrokeSelector:
         count = int(np.ceil(sum(each.measured.area for each in piles) / AREA_PER_RAKE))
         for effort in Effort:
             if not self._table.strokes:
-                yield from self._several(piles, effort, 1 if effort is Effort.ANY else count)
+                yield from self._several(piles, effort, min(count, MOST_RAKES[effort]))
         small = [each for each in self._targets if each not in piles]
         if self._table.strokes:  # what the piles hold may settle a lone object's doubt
             small = [each for each in small if not (each.is_heap and self._lies_alone(each))]

@@ -7,7 +7,7 @@ from lego_sorter.cell.geometry import rectangle
 from lego_sorter.motion.margins import SideMargins, least_tip_height
 from lego_sorter.motion.occupancy import Occupancy
 from lego_sorter.motion.outlines import holds_on
-from lego_sorter.motion.rakes import HIGH_SPEED, Effort, rake_options
+from lego_sorter.motion.rakes import DEEP_SPEED, Effort, rake_options
 
 CELL = cell_with()
 SIDES = SideMargins(CELL)
@@ -45,10 +45,10 @@ def test_no_rake_runs_towards_an_obstacle_or_repeats_a_futile_one():
 
 
 def test_a_high_pile_is_raked_slowly_and_a_higher_one_only_skimmed():
-    assert {rake.speed for rake in rakes([lump((0.57, 0), 0.08, 0.03)])} == {HIGH_SPEED}
+    assert {rake.speed for rake in rakes([lump((0.57, 0), 0.08, 0.027)])} == {DEEP_SPEED}
     peak = [lump((0.57, 0), 0.08, 0.05)]
     assert not rakes(peak)
-    assert min(rake.height for rake in rakes(peak, effort=Effort.SKIM)) > 0.03
+    assert min(rake.height for rake in rakes(peak, effort=Effort.SKIM)) > 0.05 - CELL.tool.finger[2]
 
 
 def test_an_l_is_held_across_its_long_leg_near_its_centre_of_mass():
