@@ -2,7 +2,7 @@
 <package format="3">
   <name>lego_sorter</name>
   <version>0.1.0</version>
-  <description>A KUKA iiwa sorts a table of objects by colour and size, with no labels and no training.</description>
+  <description>A KUKA iiwa sorts a table of objects by colour, size or kind, with no labels and no training.</description>
   <maintainer email="maintainers@lego-sorter.example">The lego_sorter maintainers</maintainer>
   <license>Apache-2.0</license>
 

@@ -11,12 +11,14 @@ from lego_sorter.cell.files import validated
 
 MAX_BINS, MAX_EXPONENT = 24, 1000
 
+GroupBy = Annotated[Literal["colour", "size", "both", "kind"], AnySpelling]
+
 
 class GroupingSettings(Section):
     """The `grouping` section of a cell file; docs/grouping.md explains the methods."""
 
     n_clusters: Annotated[Count, Field(ge=1)] | None = None  # None: as many as there are bins
-    by: Annotated[Literal["colour", "size", "both", "kind"], AnySpelling] = "both"
+    by: GroupBy = "both"
     method: Annotated[Literal["robust", "published"], AnySpelling] = "robust"
     weighting: Annotated[Literal["gap_ratio", "cv", "uniform"], AnySpelling] = "gap_ratio"
     exponent: Annotated[Number, Field(gt=0, le=MAX_EXPONENT)] = 1.0

@@ -24,7 +24,7 @@ TIME_SCALES = (0.05, 1000)
 
 def sim(
     scene: Annotated[
-        str, typer.Option(metavar="NAME|FILE", help="paper, four-classes, foreign-object, heap.")
+        str, typer.Option(metavar="NAME|FILE", help="Such as paper, heap, box or workshop.")
     ] = "paper",
     seed: Annotated[int, typer.Option(help="Draws the layout and the light.")] = 0,
     out: Annotated[

@@ -46,8 +46,10 @@ def read_picture(path: Path) -> Picture:
     register_heif_opener()
     try:
         # Pillow warns of odd metadata, and of sizes that MAX_MEGAPIXELS rules on.
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as file:
-            return _decode(file)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            with Image.open(path, formats=FORMATS) as file:
+                return _decode(file)
     except Image.DecompressionBombError:
         cause = f"is over the limit of {MAX_MEGAPIXELS} megapixels; scale it down"
     except UnidentifiedImageError:

@@ -1,5 +1,6 @@
-# Small hardware of five kinds, each in two colours. Sort it with `--by kind`.
+# Small hardware of five kinds, each in two colours.
 bins: 5
+by: kind
 others:
   - {shape: screw, colour: dark grey, count: 2}
   - {shape: screw, colour: yellow, count: 2}

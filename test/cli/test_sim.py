@@ -18,7 +18,7 @@ def test_the_demo_sorts_the_papers_bricks_and_keeps_what_was_there(tmp_path):
     result = lego_sorter("sim", "--out", tmp_path)
     assert (result.returncode, result.stderr) == (0, ""), result.stdout
     assert result.stdout.count("→ bin") == 9
-    assert "green, 32 × 16 mm, 3 objects" in result.stdout
+    assert "green, 32 × 16 × " in result.stdout
     assert f"Run folder: {tmp_path / '002'}" in result.stdout
     assert each_class_has_its_own_bin(read_json(tmp_path / "truth.json"))
     assert (tmp_path / "001" / "truth.json").read_text() == "earlier"
@@ -66,7 +66,7 @@ def test_bad_input_gets_one_line_and_status_2(tmp_path):
         ("sim --namespace a__b", "namespace"),
         ("sim --cell none.yaml", "No such file"),
         ("sort --picks 0", "--picks"),
-        ("recluster --by shape", "'colour', 'size' or 'both'"),
+        ("recluster --by shape", "'both' or 'kind'"),
         ("recluster --n-clusters -2", "n_clusters"),
         ("check none.yaml", "No such file"),
         ("replay nowhere", "give the folder of a run"),

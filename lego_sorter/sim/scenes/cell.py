@@ -11,7 +11,7 @@ SIM_CELL = shipped("config/sim.yaml")
 
 
 def simulated_cell(scene: Scene, cell_file: Path | None = None) -> Cell:
-    """The user's whole cell, or ours with the scene's bins and camera; its drivers under `sim/`."""
+    """The user's whole cell, or ours with the scene's settings; its drivers under `sim/`."""
     cell = load_cell(cell_file or SIM_CELL)
     cell = cell.with_empty_table(None)  # a real table's picture is not the simulated one's
     if scene.errors == "poor":  # set up with a ruler
@@ -22,4 +22,5 @@ def simulated_cell(scene: Scene, cell_file: Path | None = None) -> Cell:
         raise BadInput(f"the scene asks for {scene.bins} bins; the cell has 1 to {len(cell.bins)}")
     if scene.camera == "colour":
         cell = cell.model_copy(update={"camera": cell.camera.model_copy(update={"depth": None})})
-    return cell.simulated(scene.bins)
+    grouping = cell.grouping.model_copy(update={"by": scene.by})
+    return cell.model_copy(update={"grouping": grouping}).simulated(scene.bins)

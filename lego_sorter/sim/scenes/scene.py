@@ -15,6 +15,7 @@ from lego_sorter.cell.fields import (
     Section,
 )
 from lego_sorter.cell.files import read_yaml, validated
+from lego_sorter.cell.grouping import GroupBy
 from lego_sorter.cell.shipped import shipped
 from lego_sorter.sim.scenes.mesh_file import with_mesh_files
 from lego_sorter.sim.scenes.pieces import MAX_PIECES, Brick, Other
@@ -27,6 +28,7 @@ class Scene(Section):
     lighting: Annotated[Literal["even", "ordinary", "harsh"], AnySpelling] = "ordinary"
     table: Annotated[Literal["grey", "white", "dark", "wood", "marked"], AnySpelling] = "grey"
     camera: Annotated[Literal["rgbd", "colour"], AnySpelling] = "rgbd"  # of the built-in cell
+    by: GroupBy = "both"  # that the built-in cell starts with
     errors: Annotated[Literal["none", "usual", "poor"], AnySpelling] = "usual"
     gap: Annotated[Number, Field(ge=0, le=0.5), InMetres] = 0.02
     pile: bool = False  # the small pieces are tipped from a box, and lie as they fall
