@@ -72,6 +72,7 @@ class Track:
     # The pushes that it must come through whole, before it is grouped and before it is picked.
     doubts: tuple[Shear, ...] = ()
     tests: tuple[Shear, ...] = ()
+    may_hide: bool = False  # a neighbour that has gone missing, until it is pushed
     unique: bool = False  # the only one of its kind, which may be a trick of the light
     premature: bool = False  # too little of a pile is seen to give it a bin
     unhindered: bool = False  # nothing more can be learnt, so it is picked as it is
@@ -109,8 +110,8 @@ class Track:
         """The push that is due before it can be picked."""
         if self.is_heap:
             return self.doubts[self.pushes % len(self.doubts)]
-        due = () if self.unhindered else self.tests[self.moves_as_one :]
-        return due[0] if due else None
+        due = self.tests[self.moves_as_one :] or (Shear.ACROSS,) * self.may_hide
+        return due[0] if due and not self.unhindered else None
 
     @property
     def is_single(self) -> bool:
@@ -228,6 +229,7 @@ class Tracker:
             for index, now in enumerate(seen)
         ]
         picked = [each.measured for each in self.last_seen if each.state == "placed"]
+        hiding: list[int] = []
         for each in set(expected) - set(matches.values()):
             if each.state == "lost":
                 each.given_up = True  # what turns up later was hidden, or added
@@ -239,6 +241,10 @@ class Tracker:
                 each.raked or (gaps([each.measured], seen) <= reaches).any()
             ):
                 self.objects.remove(each)  # measured anew, merged or parted: others stand for it
+                if each.is_single and not each.raked:
+                    near = np.flatnonzero(gaps([each.measured], seen)[0] <= reaches).tolist()
+                    if not any(_stands_for(each, seen[k], matches.get(k)) for k in near):
+                        hiding += near
             elif (each.is_heap or each.measured.is_like_shadow) and (
                 gaps([each.measured], picked) < SAME_PLACE
             ).any():
@@ -254,6 +260,7 @@ class Tracker:
                 self.objects.append(matches[index])
             _refresh(matches[index], measured)
             matches[index].cast = self.cast
+            matches[index].may_hide |= index in hiding
         records = [matches[index] for index in range(len(seen))]
         self._mark_suspects(records)
         for each in expected:
@@ -315,6 +322,7 @@ def _refresh(each: Track, measured: Detection) -> None:
     moved = displacement(before, measured) > SAME_PLACE
     change = max(abs(measured.length - before.length), abs(measured.width - before.width))
     each.survived += each.just_pushed and moved
+    each.may_hide &= not (each.just_pushed or each.raked)
     if change > SAME_SIZE * (1 + measured.clump):
         each.moves_as_one = each.stays = 0
         if each.raked:  # a pile takes any number of strokes, while they change it
@@ -336,6 +344,13 @@ def _measured(tracks: Sequence[Track]) -> list[Detection]:
 
 def _sizes(objects: Sequence[Detection]) -> Array:
     return np.array([(each.length, each.width) for each in objects])
+
+
+def _stands_for(missing: Track, now: Detection, known: Track | None) -> bool:
+    """Whether a detection, of a `known` track or of none, can be or hold the missing object."""
+    if now.clump or (known and np.ptp(_sizes([known.measured, now]), axis=0).max() > SAME_SIZE):
+        return True
+    return not known and unlikeness([missing.measured], [now], "colour")[0, 0] < 2 * ALIKE
 
 
 def _has_changed(before: Detection, now: Detection) -> bool:

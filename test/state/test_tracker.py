@@ -70,3 +70,12 @@ def test_an_obstacle_is_never_grouped_nor_taken_for_a_heap():
     tracker = Tracker(3)
     (mug,) = tracker.update([brick("blue", (10, 10), obstacle=True, clump=True)])
     assert not (tracker.items() or mug.is_heap)
+
+
+def test_a_brick_beside_which_another_goes_missing_is_pushed_once_before_its_pick():
+    tracker = Tracker(3)
+    pushed, _ = tracker.update([brick("white", at=(0.55, 0)), brick("grey", at=(0.55, 0.04))])
+    for y, waits in ((0.02, True), (0.06, False)):
+        pushed.just_pushed = True
+        assert tracker.update([brick("white", at=(0.55, y))]) == [pushed]
+        assert tracker.waits(pushed) == waits

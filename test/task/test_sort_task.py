@@ -101,7 +101,7 @@ def test_every_class_ends_in_a_bin_of_its_own(scene):
         assert run.outcome == "done"
         assert each_class_has_its_own_bin(cell.world.truth())
         assert sorted(o.bin for o in run.objects) == sorted(p["bin"] for p in cell.world.truth())
-        assert kinds(run).count("look") == 2 + ("push" in kinds(run))
+        assert 2 <= kinds(run).count("look") <= 2 + kinds(run).count("push")
 
 
 def test_with_four_classes_in_three_bins_none_is_split():
