@@ -15,6 +15,12 @@
         <transport_id>roomy_shm</transport_id>
       </userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
+      <!-- A command that misses a node's first answer waits for this, by default for 3 s. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>200000000</nanosec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>

@@ -12,6 +12,8 @@
     <transport_descriptor>
       <transport_id>udp</transport_id>
       <type>UDPv4</type>
+      <!-- A new process is sent every endpoint at once. What overflows comes seconds later. -->
+      <receiveBufferSize>4194304</receiveBufferSize>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="lego_sorter" is_default_profile="true">
@@ -21,6 +23,12 @@
         <transport_id>udp</transport_id>
       </userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
+      <!-- A command that misses a node's first answer waits for this, by default for 3 s. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>200000000</nanosec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>

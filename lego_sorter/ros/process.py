@@ -205,5 +205,5 @@ def run_beside(node: CellNode, work: Callable[[], Value]) -> Value:
     """For a command: do `work` in a worker, and spin until it ends."""
     task = node.executor.create_task(node.in_worker, work)
     while not task.done():
-        node.executor.spin_once(timeout_sec=0.1)
+        node.executor.spin_once(timeout_sec=0.02)
     return task.result()

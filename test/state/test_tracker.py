@@ -74,8 +74,8 @@ def test_an_obstacle_is_never_grouped_nor_taken_for_a_heap():
 
 def test_a_brick_beside_which_another_goes_missing_is_pushed_once_before_its_pick():
     tracker = Tracker(3)
-    pushed, _ = tracker.update([brick("white", at=(0.55, 0)), brick("grey", at=(0.55, 0.04))])
+    pushed, _ = tracker.update([brick("red", at=(0.55, 0)), brick("green", at=(0.55, 0.04))])
     for y, waits in ((0.02, True), (0.06, False)):
         pushed.just_pushed = True
-        assert tracker.update([brick("white", at=(0.55, y))]) == [pushed]
+        assert tracker.update([brick("red", at=(0.55, y))]) == [pushed]
         assert tracker.waits(pushed) == waits
