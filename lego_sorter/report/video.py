@@ -12,7 +12,7 @@ from lego_sorter.cell.geometry import Array
 
 # Frames a second and size. A GIF is for a page: small, and drawn at twice its size to be smooth.
 MP4_RATE, MP4_SIZE = 25, (896, 560)
-GIF_RATE, GIF_SIZE = 12.5, (480, 300)
+GIF_RATE, GIF_SIZE = 12.5, (640, 400)
 PALETTE_SAMPLES = 5
 MAX_GIF_SECONDS = 40  # Pillow holds every frame of a GIF, so a longer run is shown faster
 

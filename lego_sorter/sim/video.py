@@ -20,9 +20,9 @@ TICKS_PER_FRAME = 4
 STILL_FRAMES = FRAME_RATE
 
 FIELD_OF_VIEW = 40  # degrees, vertical
-# The eye's offset from its target, in sizes of the work area and bins together: out, sideways, up.
-VIEWPOINT = np.array([1.15, 0.4, 0.66])
-AIM_HEIGHT = 0.26  # of the target above their middle, in the same sizes
+ASPECT, ELEVATION = 1.6, np.radians(42)
+AIM_HEIGHT = 0.06  # metres above the table
+FILLED = 0.93  # of the picture, by the work area and the bins
 UP = np.array([0, 0, 1])
 
 
@@ -46,13 +46,16 @@ class StateRecorder:
 
 
 def viewpoint(cell: Cell) -> tuple[Array, Array]:
-    """The eye and the target, in metres in the base frame, of a view of the whole cell."""
+    """The eye and the target, in metres in the base frame: as near as shows every bin."""
     corners = np.vstack([area.corners for area in (cell.table.work_area, *cell.bins)])
     middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
-    size = np.ptp(corners, axis=0).max()
     out = np.append(middle / np.linalg.norm(middle), 0)
-    target = np.append(middle, cell.table.height) + AIM_HEIGHT * size * UP
-    return target + size * VIEWPOINT @ np.array([out, np.cross(UP, out), UP]), target
+    back, side = np.cos(ELEVATION) * out + np.sin(ELEVATION) * UP, np.cross(UP, out)
+    offsets = np.column_stack([corners - middle, np.zeros(len(corners))])
+    slopes = FILLED * np.tan(np.radians(FIELD_OF_VIEW / 2)) * np.array([ASPECT, 0.7])
+    needed = np.abs(offsets @ np.column_stack([side, np.cross(back, side)])) / slopes
+    target = np.append(middle, cell.table.height + AIM_HEIGHT)
+    return target + back * (needed.max(axis=1) + offsets @ back).max(), target
 
 
 class VideoRenderer:
@@ -65,9 +68,14 @@ class VideoRenderer:
         self.seconds = (len(self._snapshots) - 1) / FRAME_RATE
         eye, target = viewpoint(world.cell)
         self._view = world.bullet.computeViewMatrix(eye, target, UP)
-        self._bins = np.array(
-            [(*each.centre, world.cell.table.height, 1) for each in world.cell.bins]
+        # Each label stands beside its bin, towards the middle, and hides none of its contents.
+        centres = np.array([each.centre for each in world.cell.bins])
+        side = np.cross(UP, eye - target)[:2] / np.linalg.norm((eye - target)[:2])
+        shifts = [0.8 * max(each.size) for each in world.cell.bins] * np.sign(
+            (target[:2] - centres) @ side
         )
+        places = centres + np.outer(shifts, side)
+        self._bins = np.array([(*place, world.cell.table.height, 1) for place in places])
         self._light = ((eye - target) / np.linalg.norm(eye - target) + 0.7 * UP).tolist()
 
     def draw(self, time: float, width: int, height: int) -> Array:

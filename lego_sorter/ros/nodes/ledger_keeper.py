@@ -34,9 +34,8 @@ class LedgerKeeper:
         self._node, self._ledger, self._ports = node, ledger, ports
         self._is_sorting, self._on_change = is_sorting, on_change
         self._due, self._asked_at = True, 0.0
-        self._asked: tuple[Request[Grouping | None], int] | None = (
-            None  # with the ledger's `changes` then
-        )
+        # With the ledger's `changes` then.
+        self._asked: tuple[Request[Grouping | None], int] | None = None
         node.create_service(Assign, "~/assign", self._on_assign)
         node.create_service(Trigger, "~/bins_emptied", self._on_bins_emptied)
         node.create_subscription(Clusters, "clusters", self._hear, LATCHED)
