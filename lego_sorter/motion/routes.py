@@ -103,7 +103,7 @@ class RoutePlanner:
             if clash := self._clash_at(goal, scope):
                 problem = clash
                 continue
-            if landing and not self._can_rise(goal, scope.terrain.level + LOAD_ROOM):
+            if landing and not self.can_rise(goal, scope.terrain):
                 continue
             if np.abs(goal - start).max() < ALREADY_THERE:
                 stay = Trajectory(np.array([0, 0.05]), np.array([start, goal]), np.zeros((2, 7)))
@@ -151,8 +151,9 @@ class RoutePlanner:
         slower = min(tool_speed, self.limits.tool_speed)
         return replace(self.limits, tool_speed=slower).fastest(path)
 
-    def _can_rise(self, joints: Array, height: float) -> bool:
-        """Whether the tool can go straight up by `height`, with every joint in its range."""
+    def can_rise(self, joints: Array, terrain: Terrain) -> bool:
+        """Whether the tool can go straight up out of a terrain, with every joint in its range."""
+        height = terrain.level + LOAD_ROOM
         above = self.kinematics.shifted(joints, np.outer((0.5, 1), (0, 0, height)))
         return bool((np.abs(above) <= USABLE_RANGE).all())
 

@@ -66,7 +66,7 @@ class Track:
     just_pushed: bool = False  # since the last look
     raked: bool = False  # likewise, so that it may be anywhere, and any way up
     moves_as_one: int = 0  # pushes that have moved it, and left its shape
-    survived: int = 0  # pushes after which it was still one thing, of whatever shape
+    survived: int = 0  # pushes after which it was still one small thing, of whatever shape
     stays: int = 0  # pushes in a row that changed nothing
     given_up: bool = False  # lost, and not in the look that followed
     # The pushes that it must come through whole, before it is grouped and before it is picked.
@@ -102,7 +102,7 @@ class Track:
     @property
     def is_heap(self) -> bool:
         """Whether it is yet to prove one whole object."""
-        is_proven = self.survived > len(self.doubts) + 1 and self.measured.area < FEW_BRICKS
+        is_proven = self.survived > len(self.doubts) + 1
         return self.moves_as_one < len(self.doubts) and not is_proven
 
     @property
@@ -322,6 +322,8 @@ def _refresh(each: Track, measured: Detection) -> None:
     moved = displacement(before, measured) > SAME_PLACE
     change = max(abs(measured.length - before.length), abs(measured.width - before.width))
     each.survived += each.just_pushed and moved
+    if measured.area >= FEW_BRICKS:  # what is left of a heap may be a last pair
+        each.survived = 0
     each.may_hide &= not (each.just_pushed or each.raked)
     if change > SAME_SIZE * (1 + measured.clump):
         each.moves_as_one = each.stays = 0

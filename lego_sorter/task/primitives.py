@@ -11,7 +11,7 @@ from lego_sorter.execution.faults import JawsUnmoved
 from lego_sorter.execution.supervisor import JAW_JITTER, JAWS_ARRIVED, Supervisor
 from lego_sorter.motion.body import Hand
 from lego_sorter.motion.collision import MARGIN
-from lego_sorter.motion.failures import NoRoute
+from lego_sorter.motion.failures import NoPosture, NoRoute
 from lego_sorter.motion.grasps import MAX_OVERHANG, Grasp
 from lego_sorter.motion.look_pose import look_pose, side_poses
 from lego_sorter.motion.margins import least_tip_height, table_error
@@ -199,6 +199,8 @@ class Primitives:
         stroke = np.append(push.stroke, 0)
         forth = planner.straight(approach.end, stroke, shut, push.speed, terrain=terrain)
         back = planner.straight(forth.end, -BACK_OFF * stroke / np.linalg.norm(stroke), shut)
+        if not planner.can_rise(back.end, terrain):
+            raise NoRoute(NoPosture())
         return [approach, forth, back]
 
     def push(self, motions: list[Trajectory], terrain: Terrain) -> None:

@@ -79,3 +79,11 @@ def test_a_brick_beside_which_another_goes_missing_is_pushed_once_before_its_pic
         pushed.just_pushed = True
         assert tracker.update([brick("red", at=(0.55, y))]) == [pushed]
         assert tracker.waits(pushed) == waits
+
+
+def test_pushes_of_a_heap_are_no_proof_that_what_remains_of_it_is_one_object():
+    tracker = Tracker(3)
+    for push, studs in enumerate([(8, 4), (6, 4), (8, 3), (6, 4), (8, 3), (4, 2)]):
+        (heap,) = tracker.update([brick("red", studs, at=(0.5 + 0.02 * push, 0), clump=True)])
+        heap.just_pushed = True
+    assert (heap.id, tracker.items()) == (0, [])
