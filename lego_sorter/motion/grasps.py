@@ -33,6 +33,9 @@ OFF_CENTRE = (0, 0.4, -0.4, 0.8, -0.8)
 # friction may hold a box by its corners, and it does not turn flat between the jaws.
 JAMMING = np.radians(32)
 LEAST_SKEW, MOST_SKEW = np.radians([8, 22])
+# A Duplo on its side is at least so high, and its lower studs end at this ledge. Tips sink as they
+# close, so those that only graze it press down on it.
+SIDEWAYS_DUPLO, LEDGE, LEDGE_ROOM = 0.025, 0.0125, 0.0015
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,7 +175,10 @@ def _tip_height(shape: Shape, cell: Cell, across: float, deep: bool) -> float | 
     if body_clear > min(MAX_OVERHANG * across, shape.height - MIN_GRIP - rise - error):
         return None
     preferred = 0 if deep else min(needed, MAX_OVERHANG * across)
-    return float(cell.touch_height(shape.position)) + max(preferred, body_clear)
+    tips, room = max(preferred, body_clear), LEDGE_ROOM + error
+    if shape.height > max(SIDEWAYS_DUPLO, across) and abs(tips + rise - LEDGE) < room:
+        tips = LEDGE + room - rise
+    return float(cell.touch_height(shape.position)) + tips
 
 
 def _carried(shape: Shape, cell: Cell, z: float, length: float, width: float) -> Box:

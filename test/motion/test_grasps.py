@@ -135,3 +135,11 @@ def test_the_fingers_roots_may_close_around_a_high_strip_only_if_it_is_the_targe
     options = grasp_options(BRICK, CELL, SIDES, deep=True, wide=True)
     across = [grasp for grasp in options if grasp.yaw == 0]
     assert any(spare_room(grasp, strip, CELL, owner).min() >= 0 for grasp in across) == free
+
+
+@pytest.mark.parametrize("top", np.arange(0.038, 0.047, 0.001))
+def test_the_tips_never_graze_the_lower_studs_of_a_duplo_on_its_side(top):
+    duplo = Shape((0.55, 0.0), 0.0, 0.064, 0.022, 0.031, top)
+    grasp = next(each for each in grasp_options(duplo, CELL, SIDES) if each.width == duplo.width)
+    tips = grasp.height - CELL.touch_height(duplo.position) + CELL.gripper.rise_at(duplo.width)
+    assert abs(tips - 0.0125) > 0.0015
