@@ -18,6 +18,7 @@ from lego_sorter.task.table_model import IN_CONTACT, TableModel, shape_of
 MAX_PUSHES = 10  # of one object
 STROKES_TRIED = 8  # for a route, of each object's best
 RAKED_FROM = 0.0022  # m² that touching objects cover: about five bricks
+BROADEST_RAKED = 0.036  # metres: a row of broader pieces runs on further than a rake allows for
 MOST_RAKES = {Effort.CLEAN: 8, Effort.SKIM: 3, Effort.ANY: 1}  # for one look
 AREA_PER_RAKE = 0.003  # m² of pile for each stroke of one look
 
@@ -35,7 +36,12 @@ class StrokeSelector:
     ) -> None:
         self._cell, self._sides, self._table, self._futile = cell, sides, table, futile
         self._targets = targets
-        self._piled = _in_piles(table.tracks, targets)
+        self._may_rake = not any(
+            each.measured.width > BROADEST_RAKED and not (each.measured.clump or each.unfit)
+            for each in table.tracks
+            if each.state == "seen"
+        )
+        self._piled = _in_piles(table.tracks, targets) if self._may_rake else []
 
     def strokes(self) -> Iterator[Iterator[tuple[Track, Push]]]:
         """For each stroke to be made, its candidates, the best first. They heed earlier ones."""
@@ -67,7 +73,7 @@ class StrokeSelector:
         return not each.measured.clump and (gaps([each.measured], lying) < IN_CONTACT).sum() == 1
 
     def _rakes_of(self, targets: Sequence[Track], effort: Effort) -> Iterator[tuple[Track, Push]]:
-        if not targets:
+        if not (targets and self._may_rake):
             return
         owners = list(map(self._table.tracks.index, targets))
         outlines = [shapely.multipoints(each.measured.footprint).convex_hull for each in targets]
