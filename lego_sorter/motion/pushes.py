@@ -28,6 +28,7 @@ DIRECTIONS = np.radians(np.arange(0, 360, 22.5))
 AIMS = (-0.8, -0.5, 0.5, 0.8)  # across the stroke, as shares of the object's half extent
 FINGER_ROOM = 0.018  # between two objects, from which more is no gain
 NEAR = 0.15  # from an object: what is farther has no part in a push of it
+BIG = 0.015, 0.06  # height and length. Pressed together, a few such would pass for an obstacle.
 WHOLE_AIMS = (-0.9, 0.0, 0.9)
 SAME_START, SAME_WAY = 0.012, 0.9  # metres, and a cosine
 BITE = 0.005  # of an object's edge that the fingers take, where a seam may run down its middle
@@ -76,7 +77,7 @@ def push_options(
         astray = abs(np.cos(direction - shape.yaw + lengthwise * np.pi / 2))
         if shearing and astray > 0.1:
             continue
-        lanes = _Lanes(shape, owner, occupancy, cell, sides, direction, broadside)
+        lanes = _Lanes(shape, owner, occupancy, cell, sides, direction, broadside, whole)
         for aim in lanes.edges() if shearing else WHOLE_AIMS if whole else AIMS:
             if found := lanes.stroke(aim):
                 scored.append((found[0] + (0 if whole else astray - 0.3 * abs(aim)), found[1]))
@@ -102,6 +103,7 @@ class _Lanes:
         sides: SideMargins,
         direction: float,
         broadside: bool,
+        whole: bool,
     ) -> None:
         self._cell, self._cells, self._origin = cell, occupancy, np.array(shape.position)
         self._turn = about_z(direction)[:2, :2]
@@ -114,6 +116,7 @@ class _Lanes:
         self._margins = sides.along(shape.position, direction + np.array([0, np.pi / 2])) + TRACKING
         height = float(least_tip_height(cell, self._origin))
         self._tiers = upper_tiers(cell, self._origin, height, cell.gripper.min_width)
+        self._is_big = whole and shape.height > BIG[0] and shape.length > BIG[1]
         self._broadside = broadside
         if broadside:
             self._half = self._half[::-1]
@@ -145,7 +148,7 @@ class _Lanes:
         if (self._in_the_way(lane, landing, end) & self._fixed).any():
             return None
         shoved = self._shoved(landing, end, lane)
-        if not shoved:
+        if not shoved or (self._is_big and len(shoved) > 1):
             return None
         area, forward = self._cell.table.work_area, self._turn[:, 0]
         veers = forward + np.outer((-VEER, VEER), self._turn[:, 1])

@@ -143,3 +143,12 @@ def test_the_tips_never_graze_the_lower_studs_of_a_duplo_on_its_side(top):
     grasp = next(each for each in grasp_options(duplo, CELL, SIDES) if each.width == duplo.width)
     tips = grasp.height - CELL.touch_height(duplo.position) + CELL.gripper.rise_at(duplo.width)
     assert abs(tips - 0.0125) > 0.0015
+
+
+def test_a_big_piece_is_never_pushed_into_its_neighbour():
+    duplo = Shape((0.57, -0.04), 0.0, 0.064, 0.064, 0.019, 0.025)
+    blocks = [block(0.57, y, 0.064, 0.064, 0.025) for y in (-0.04, 0.04)]
+    occupancy = Occupancy.of(map_of(blocks, CELL), (0, 1))
+    options = push_options(duplo, 0, occupancy, CELL, SIDES, whole=True)
+    assert options
+    assert all(push.stroke[1] < 0.016 for push in options)
