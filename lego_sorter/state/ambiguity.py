@@ -10,14 +10,18 @@ from enum import Enum, auto
 
 import numpy as np
 import shapely
+from scipy.ndimage import distance_transform_edt
 
 from lego_sorter.cell.geometry import Array
+from lego_sorter.cell.height_map import UNKNOWN, HeightMap
 from lego_sorter.sorting.features import ALIKE, raw_features, robust_features
 from lego_sorter.vision.detection import Detection
 
 TOUCHING = 0.0015  # metres between two footprints
 SIZE_TOLERANCE = 0.002
 FEW_BRICKS = 0.001  # m²
+ONE_STUD = 0.011  # metres of width, at most
+HIDING_PLACE = 0.0032  # metres: the radius of an unseen patch that could be a 1x1
 FEW = 2  # a kind with more members than this is real: accidents do not repeat so exactly
 
 
@@ -37,6 +41,16 @@ def touching(objects: Sequence[Detection]) -> Array:
     first, second = np.nonzero(gaps(objects, objects) < TOUCHING)
     found[first[first != second]] = True
     return found
+
+
+def shrouded(objects: Sequence[Detection], height_map: HeightMap | None) -> list[int]:
+    """The narrow objects beside which a faint one could lie unseen, and be gripped with them."""
+    narrow = [index for index, each in enumerate(objects) if each.width < ONE_STUD]
+    if height_map is None or not narrow:
+        return []
+    unseen = (height_map.state == UNKNOWN) & np.isin(height_map.owner, narrow)
+    deep = distance_transform_edt(unseen) * height_map.pitch > HIDING_PLACE
+    return np.unique(height_map.owner[deep]).tolist()
 
 
 def gaps(these: Sequence[Detection], those: Sequence[Detection]) -> Array:

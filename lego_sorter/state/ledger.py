@@ -79,7 +79,9 @@ class Ledger:
     def looked(self, view: View) -> list[Track]:
         """Returns the track of each of the view's objects."""
         with self._transition():
-            tracks = self.tracker.update(view.objects, view.beyond, bool(view.hidden))
+            tracks = self.tracker.update(
+                view.objects, view.beyond, bool(view.hidden), view.height_map
+            )
             self._match_assignments(tracks)
         return tracks
 

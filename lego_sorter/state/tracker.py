@@ -11,6 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from lego_sorter.cell.geometry import Array
+from lego_sorter.cell.height_map import HeightMap
 from lego_sorter.sorting.descriptions import name_object
 from lego_sorter.sorting.features import ALIKE, unlikeness
 from lego_sorter.sorting.groups import Item
@@ -24,6 +25,7 @@ from lego_sorter.state.ambiguity import (
     gaps,
     recurring,
     seams,
+    shrouded,
     suspects,
     touching,
 )
@@ -42,6 +44,7 @@ NUDGE_REACH = 0.02  # what a pick shoves or turns over ends up no farther off
 PUSH_REACH = 0.06  # a pushed heap ends up no farther off
 # After so many misses an object is pushed: turned, it shows what its shadow had hidden.
 MISSES_BEFORE_PUSH = 2
+SHROUDED_PUSHES = 4  # after which an unseen patch beside an object is its shadow
 PILE_AREA = 0.002  # m²
 MARK_AFTER = 2  # pushes in a row that changed nothing of a lone object
 
@@ -72,7 +75,7 @@ class Track:
     # The pushes that it must come through whole, before it is grouped and before it is picked.
     doubts: tuple[Shear, ...] = ()
     tests: tuple[Shear, ...] = ()
-    may_hide: bool = False  # a neighbour that has gone missing, until it is pushed
+    may_hide: bool = False  # a neighbour that is missing or too faint to see, until it is pushed
     unique: bool = False  # the only one of its kind, which may be a trick of the light
     premature: bool = False  # too little of a pile is seen to give it a bin
     unhindered: bool = False  # nothing more can be learnt, so it is picked as it is
@@ -110,7 +113,7 @@ class Track:
         """The push that is due before it can be picked."""
         if self.is_heap:
             return self.doubts[self.pushes % len(self.doubts)]
-        due = self.tests[self.moves_as_one :] or (Shear.ACROSS,) * self.may_hide
+        due = self.tests[self.moves_as_one :] or (BOTH_WAYS[self.pushes % 2],) * self.may_hide
         return due[0] if due and not self.unhindered else None
 
     @property
@@ -211,7 +214,11 @@ class Tracker:
         self.objects = self.in_state("seen", "left", "held")
 
     def update(
-        self, seen: Sequence[Detection], beyond: Sequence[Detection] = (), hidden: bool = False
+        self,
+        seen: Sequence[Detection],
+        beyond: Sequence[Detection] = (),
+        hidden: bool = False,
+        height_map: HeightMap | None = None,
     ) -> list[Track]:
         """Associate a look's detections with the tracks. Returns the track of each, in order.
 
@@ -263,6 +270,8 @@ class Tracker:
             matches[index].may_hide |= index in hiding
         records = [matches[index] for index in range(len(seen))]
         self._mark_suspects(records)
+        for index in shrouded(seen, height_map) if self._heaped else ():
+            records[index].may_hide |= records[index].pushes < SHROUDED_PUSHES
         for each in expected:
             each.just_pushed = each.raked = False
         self.last_seen = records

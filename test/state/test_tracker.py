@@ -1,7 +1,9 @@
 from dataclasses import replace
 
-from cells import brick
+import numpy as np
+from cells import brick, cell_with, map_of
 
+from lego_sorter.cell.height_map import UNKNOWN
 from lego_sorter.state.reasons import Plain
 from lego_sorter.state.tracker import Tracker
 
@@ -87,3 +89,14 @@ def test_pushes_of_a_heap_are_no_proof_that_what_remains_of_it_is_one_object():
         (heap,) = tracker.update([brick("red", studs, at=(0.5 + 0.02 * push, 0), clump=True)])
         heap.just_pushed = True
     assert (heap.id, tracker.items()) == (0, [])
+
+
+def test_in_a_heap_a_narrow_brick_with_room_for_an_unseen_one_beside_it_is_pushed_first():
+    seen = [brick("red", (1, 1), at=(0.55, y)) for y in (0, 0.1, 0.2, 0.208)]
+    height_map = map_of(seen, cell_with())
+    x, y = height_map.to_cells(np.array([0.55, 0.009])).astype(int)
+    patch = np.s_[y - 4 : y + 4, x - 4 : x + 4]
+    height_map.state[patch], height_map.owner[patch] = UNKNOWN, 0
+    tracker = Tracker(3)
+    first, second, *_ = tracker.update(seen, height_map=height_map)
+    assert (tracker.waits(first), tracker.waits(second)) == (True, False)
