@@ -11,7 +11,7 @@ from lego_sorter.cell.layout import bin_label
 from lego_sorter.sorting.descriptions import name_object
 from lego_sorter.sorting.features import ALIKE, feature_names, robust_features, unlikeness
 from lego_sorter.sorting.groups import Grouping, Item
-from lego_sorter.sorting.linkage import kinds_of
+from lego_sorter.sorting.linkage import kinds_for, kinds_of
 from lego_sorter.sorting.partition import shares
 
 
@@ -69,7 +69,10 @@ def _extended(
     new, sharing, notes = np.flatnonzero(given < 0), 0.0, list(last.notes)
     measured, by = [item.measured for item in items], last.settings.by
     distances = unlikeness([measured[index] for index in new], measured, by)
-    kinds = kinds_of(measured, by) if len(new) else np.zeros(len(items), int)
+    kinds = np.zeros(len(items), int)
+    if len(new):
+        count = min(last.settings.n_clusters or 1, len(bins.free))
+        kinds = kinds_for(measured, by, kinds_of(measured, by), count)
     members, other_kind = np.bincount(kinds)[kinds[new]], kinds[new, None] != kinds
     if by == "both":
         # A shadow or a flush neighbour spoils a size and leaves the colour, so that counts first.

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from cells import brick
 
@@ -106,3 +108,12 @@ def test_with_no_free_bin_a_newcomer_joins_its_own_colour_before_its_own_size(as
     first = group(assigner, "a", items(objects, {0: 0, 1: 1, 2: 2}))
     later = group(assigner, "a", items([*objects, brick("red", (8, 2))], first.bins))
     assert later.bins[3] == first.bins[0]
+
+
+def test_a_highlight_on_a_newcomer_takes_no_bin_from_its_own_kind(assigner):
+    small, big = brick("red", (2, 1)), brick("red", (3, 2))
+    shades = [(small, (103, 1, 16)), (big, (103, 1, 16)), (big, (124, 26, 38))]
+    objects = [brick("blue"), *(replace(each, rgb=rgb) for each, rgb in shades)]
+    placed = group(assigner, "a", items(objects[:2])).bins
+    bins = group(assigner, "a", items(objects, placed)).bins
+    assert bins[2] == bins[3] not in placed.values()
