@@ -60,7 +60,11 @@ def _without_depth(look: Look, silhouette: Array, table: Array) -> Obstacle:
     view = look.wide
     unseen, height = view.unseen | ~view.mapped, None
     if not is_cut(silhouette, unseen):
-        height = _measured(look, silhouette)
+        # A studded piece against it has more edges than a plain thing, and would outvote them.
+        core = masks.opened(silhouette, round(THICKEST_HANDLE / 2 / view.pitch))
+        readings = [_measured(look, part) for part in (silhouette, core) if part.any()]
+        if all(readings):
+            height = max(filter(None, readings), key=lambda each: each.upper)
     elif not is_limb(whole := view.completed(silhouette, table), view.unseen, view.pitch):
         silhouette, unseen = whole, view.unseen
     if height:

@@ -12,6 +12,7 @@ from lego_sorter.bench.hazards.heights import HeightTrial, score_heights
 from lego_sorter.bench.hazards.reach import Excuse
 from lego_sorter.bench.hazards.run import TARGETS, score_sorts, seeds_of
 from lego_sorter.bench.hazards.scenes import HAZARDS, SCENES, draw_scene
+from lego_sorter.bench.looks import measured_look
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.geometry import pointing_down
 from lego_sorter.cell.lens import Frame
@@ -179,3 +180,10 @@ def test_the_command_sorts_and_prints_each_target_beside_its_figure():
 def test_an_unknown_name_is_told_the_choices(option, choices):
     with pytest.raises(BadInput, match=f"one of {choices}"):
         bench(option, "x")
+
+
+def test_a_brick_against_a_tall_plain_box_does_not_lend_it_its_height():
+    scene = draw_scene("tall", "colour", 34135)
+    view = measured_look(simulated_cell(scene), scene, 34135).view
+    tops = sorted(each.max_height for each in view.objects if each.obstacle)
+    assert (np.array(tops) > sorted(thing.extent[2] for thing in scene.others)).all()
