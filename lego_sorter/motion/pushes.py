@@ -43,6 +43,7 @@ class Push:
     swept: Array  # points (n, 2) around all that it shoves, where that lies and may end
     speed: float = PUSH_SPEED
     is_rake: bool = False
+    rise: float = 0.0  # of the tips, along the stroke
 
     def is_like(self, other: "Push") -> bool:
         """Whether it sets off from about the same place, the same way."""

@@ -33,6 +33,7 @@ MOST_JAM = 0.5  # of a load, that may lie where it ends
 # In m/s. What is shed at speed slides on, and so spreads. But a piece that leans can wedge under a
 # finger's root or a lifted tip, with a force that grows with the speed.
 LOW_SPEED, DEEP_SPEED, SKIM_SPEED = 0.45, 0.11, 0.04
+CLIMB = 0.06  # lifted tips rise by this share of their way, and so leave a top that they graze
 SECONDS_TO_LAND = 1.2
 TRIED = 6  # strokes that are offered, for a route
 
@@ -180,9 +181,8 @@ class _Strokes:
         swept = rectangle(
             start + forward * reach / 2, (reach, 2 * DRAG), np.arctan2(*forward[::-1])
         )
-        return Push(
-            start, length * forward, float(height), False, swept, float(speed), is_rake=True
-        )
+        rise = CLIMB * length if lift > 0 else 0.0
+        return Push(start, length * forward, float(height), False, swept, float(speed), True, rise)
 
 
 def _deposit(push: Push) -> Array:

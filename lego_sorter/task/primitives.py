@@ -196,7 +196,7 @@ class Primitives:
         start, goals = self._supervisor.joints(), planner.postures(push.tool_poses())
         # The jaws shut on the way, and have done so before they are among the objects.
         approach = planner.route(start, goals, self.hand(), terrain=terrain, landing=True)
-        stroke = np.append(push.stroke, 0)
+        stroke = np.append(push.stroke, push.rise)
         forth = planner.straight(approach.end, stroke, shut, push.speed, terrain=terrain)
         back = planner.straight(forth.end, -BACK_OFF * stroke / np.linalg.norm(stroke), shut)
         if not planner.can_rise(back.end, terrain):

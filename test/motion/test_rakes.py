@@ -48,7 +48,9 @@ def test_a_high_pile_is_raked_slowly_and_a_higher_one_only_skimmed():
     assert {rake.speed for rake in rakes([lump((0.57, 0), 0.08, 0.027)])} == {DEEP_SPEED}
     peak = [lump((0.57, 0), 0.08, 0.05)]
     assert not rakes(peak)
-    assert min(rake.height for rake in rakes(peak, effort=Effort.SKIM)) > 0.05 - CELL.tool.finger[2]
+    skims = rakes(peak, effort=Effort.SKIM)
+    assert min(rake.height for rake in skims) > 0.05 - CELL.tool.finger[2]
+    assert min(rake.rise for rake in skims) > 0
 
 
 def test_an_l_is_held_across_its_long_leg_near_its_centre_of_mass():
