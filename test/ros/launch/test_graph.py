@@ -72,7 +72,7 @@ def test_ros2_1609_goal_after_goal_with_reclusters_before_during_and_after():
         assert (len(clusters.bins), len(clusters.groups)) == (9, 2)
         assert "placed objects now in another group's bin" in message
         clusters = remote.recluster(by="kind")[1]
-        assert (clusters.decided_by, len(clusters.bins)) == ("ward", 9)
+        assert (clusters.features[0], len(clusters.bins)) == ("appearance", 9)
         remote.trigger("planner/bins_emptied")
         assert heard(remote, Clusters, "clusters", enough=lambda all: all and not all[-1].bins)
 
