@@ -98,9 +98,9 @@ class Primitives:
         change = abs(bound_for - opening)
         travel = abs(supervisor.jaw_width() - bound_for) + change
         if high[0] and travel / self._cell.gripper.speed + JAW_DELAY < approach.times[high][-1]:
-            supervisor.start_arm(approach, approach.times[high][-1], opening)
-            if change > JAWS_ARRIVED / 2:
+            if change > JAWS_ARRIVED / 2:  # first, so that no delay in sending it can make them late
                 supervisor.start_jaws(opening)
+            supervisor.start_arm(approach, approach.times[high][-1], opening)
             return
         if travel > JAWS_ARRIVED / 2:
             supervisor.open_jaws(opening)
