@@ -31,8 +31,22 @@ class Area(Section):
 
     def depth_of(self, points: Array) -> Array:
         """Metres from each point (n, 2) of the base frame to the nearest side; negative outside."""
-        local = (np.asarray(points) - self.centre) @ about_z(np.radians(self.yaw_deg))[:2, :2]
-        return (np.array(self.size) / 2 - np.abs(local)).min(axis=-1)
+        local = np.abs((np.asarray(points) - self.centre) @ self._axes)
+        return np.minimum(self.size[0] / 2 - local[..., 0], self.size[1] / 2 - local[..., 1])
+
+    def way_out(self, points: Array, yaw: float, margin: float) -> Array:
+        """Metres that each point (n, 2) can go towards `yaw`, and stay `margin` from the sides.
+
+        One that is nearer already may only go away from that side.
+        """
+        heading = np.array([np.cos(yaw), np.sin(yaw)]) @ self._axes
+        ahead = (points - self.centre) @ self._axes * np.sign(heading)
+        ways = (np.array(self.size) / 2 - margin - ahead) / np.maximum(np.abs(heading), 1e-9)
+        return np.minimum(ways[:, 0], ways[:, 1]).clip(0)
+
+    @property
+    def _axes(self) -> Array:
+        return about_z(np.radians(self.yaw_deg))[:2, :2]
 
 
 class Table(Section):

@@ -19,7 +19,8 @@ PUSH_DEPTH = 0.042  # that the fingers go on after they meet the object: room fo
 PUSH_SPEED = 0.25  # m/s: a brick slides no more than 6 mm, even if the fingers stop dead
 # What stands higher than the pads may be struck by the underside of the fingers' roots.
 GENTLE_SPEED = 0.12
-SLACK = 0.005  # by which a ceiling usually lies above the thing itself
+CLIMB = 0.3  # the share of their way by which fingers rise where pieces lie deep; see rakes.py
+SLACK = 0.004  # by which a ceiling usually lies above the thing itself
 MAX_RUN_UP = 0.06
 EDGE_ROOM = 0.008  # left between whatever is pushed and the edge of the work area
 SWING = 0.015  # by which what is pushed off its middle may turn aside
@@ -31,6 +32,7 @@ NEAR = 0.15  # from an object: what is farther has no part in a push of it
 BIG = 0.015, 0.06  # height and length. Pressed together, a few such would pass for an obstacle.
 WHOLE_AIMS = (-0.9, 0.0, 0.9)
 SAME_START, SAME_WAY = 0.012, 0.9  # metres, and a cosine
+WAY_STEP = 0.01
 BITE = 0.005  # of an object's edge that the fingers take, where a seam may run down its middle
 
 
@@ -43,7 +45,16 @@ class Push:
     swept: Array  # points (n, 2) around all that it shoves, where that lies and may end
     speed: float = PUSH_SPEED
     is_rake: bool = False
-    rise: float = 0.0  # of the tips, along the stroke
+    rise: float = 0.0  # of the tips, by its end
+    climb: float = CLIMB  # their slope, once they leave the level
+
+    @property
+    def offsets(self) -> Array:
+        """Points (n, 3) on the tool's way, from its start."""
+        length = np.hypot(*self.stroke)
+        shares = np.linspace(0, 1, 4 + int(length / WAY_STEP))[1:]
+        rises = (self.rise - self.climb * length * (1 - shares)).clip(0)
+        return np.column_stack([np.outer(shares, self.stroke), rises])
 
     def is_like(self, other: "Push") -> bool:
         """Whether it sets off from about the same place, the same way."""
@@ -118,7 +129,7 @@ class _Lanes:
         height = float(least_tip_height(cell, self._origin))
         self._tiers = upper_tiers(cell, self._origin, height, cell.gripper.min_width)
         self._is_big = whole and shape.height > BIG[0] and shape.length > BIG[1]
-        self._broadside = broadside
+        self._broadside, self._whole = broadside, whole
         if broadside:
             self._half = self._half[::-1]
             self._tiers = [(clears, half[::-1]) for clears, half in self._tiers]
@@ -171,12 +182,11 @@ class _Lanes:
         others = points[~moved & ~self._cells.unseen][::2]
         gain = _room(after[::3], others) - _room(points[moved][::3], others)
         cost = 0.3 * len(shoved) + max(1 - spare / SWING, 0) + 8 * crowding - 2 * gain
-        speed = (
-            PUSH_SPEED
-            if self._cells.ceilings[moved].max() < self._tiers[-1][0] + SLACK
-            else GENTLE_SPEED
-        )
-        return cost, Push(start, stroke, height, self._broadside, swept, speed)
+        is_deep = self._cells.ceilings[moved].max() > self._tiers[-1][0] + SLACK
+        speed, rise = GENTLE_SPEED if is_deep else PUSH_SPEED, 0.0
+        if is_deep and not self._whole:
+            speed, rise = PUSH_SPEED, CLIMB * PUSH_DEPTH
+        return cost, Push(start, stroke, height, self._broadside, swept, speed, rise=rise)
 
     def _crowding(self, way: float) -> float:
         """The share of the room for the gripper that tall things take, `way` along the stroke."""

@@ -129,15 +129,25 @@ class RoutePlanner:
         hand: Hand,
         tool_speed: float = np.inf,
         probing: bool = False,
-        terrain: Terrain | None = None,
     ) -> Trajectory:
         """Move the tool along a straight line, without turning it.
 
-        With `probing` the fingers may meet the table, so the caller must feel for it. All but
-        the fingers and their load clears the `terrain`.
+        With `probing` the fingers may meet the table, so the caller must feel for it.
         """
         steps = np.linspace(0, 1, 4 + int(np.linalg.norm(offset) / 0.02))[1:, None]
-        corners = np.vstack([start, self.kinematics.shifted(start, steps * offset)])
+        return self.along(start, steps * offset, hand, tool_speed, probing)
+
+    def along(
+        self,
+        start: Array,
+        offsets: Array,
+        hand: Hand,
+        tool_speed: float,
+        probing: bool = False,
+        terrain: Terrain | None = None,
+    ) -> Trajectory:
+        """Likewise, by way of `offsets` (n, 3). All but the fingers clears the `terrain`."""
+        corners = np.vstack([start, self.kinematics.shifted(start, offsets)])
         if not (np.abs(corners) <= USABLE_RANGE).all():
             raise NoRoute(NoPosture())
         path = Path(corners, self._cell.arm.spec.max_velocity)

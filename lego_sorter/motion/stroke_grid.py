@@ -7,7 +7,7 @@ import numpy as np
 from typing_extensions import Self
 
 from lego_sorter.cell.geometry import Array, about_z
-from lego_sorter.cell.height_map import NOBODY
+from lego_sorter.cell.height_map import NOBODY, UNSEEN_CEILING
 from lego_sorter.cell.layout import Area
 from lego_sorter.motion.occupancy import Occupancy
 
@@ -25,6 +25,7 @@ class StrokeGrid:
     wanted: Array  # those that are to be raked
     fixed: Array  # never to be touched
     ceiling: Array
+    relief: Array  # the ceiling, where that was measured
     depth: Array  # in the work area; negative outside it
 
     @classmethod
@@ -46,6 +47,8 @@ class StrokeGrid:
 
         # What is low and unseen may be the rim of the map, or a piece's own shadow.
         seen, nobodys = ~occupancy.unseen, occupancy.owners == NOBODY
+        assumed = occupancy.unseen | occupancy.stirred
+        assumed &= occupancy.ceilings <= UNSEEN_CEILING + 1e-6
         places = (corner + np.indices(size).T * PITCH) @ turn.T
         return cls(
             turn,
@@ -55,8 +58,14 @@ class StrokeGrid:
             wanted=layer(chosen),
             fixed=layer(seen & nobodys & ~occupancy.stirred),
             ceiling=layer(inside, occupancy.ceilings),
+            relief=layer(~assumed, occupancy.ceilings),
             depth=area.depth_of(places),
         )
+
+    @property
+    def yaw(self) -> float:
+        """Of its rows, in radians."""
+        return float(np.arctan2(self.turn[1, 0], self.turn[0, 0]))
 
     def to_table(self, cells: Array) -> Array:
         return (self.corner + cells * PITCH) @ self.turn.T
@@ -71,9 +80,3 @@ def widened(values: Array, half: Array) -> Array:
 def across(values: Array, half: float) -> Array:
     """The sum within `half` to each side of each cell."""
     return cv2.boxFilter(values, -1, (1, 2 * round(half / PITCH) + 1), normalize=False)
-
-
-def so_far(values: Array, rows: Array, first: Array, steps: int) -> Array:
-    """The greatest value (strokes, steps + 1) that each stroke has met, up to each step."""
-    columns = (first[:, None] + np.arange(steps + 1)).clip(max=values.shape[1] - 1)
-    return np.maximum.accumulate(values[rows[:, None], columns], axis=1)

@@ -1,5 +1,6 @@
 """Average-linkage clustering into kinds: objects that differ only by noise and illumination."""
 
+from lego_sorter.sorting.poses import with_poses_joined
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,7 +16,7 @@ SLACKS = (1.25, 1.5)  # bricks of neighbouring sizes differ by twice ALIKE
 
 
 def kinds_for(objects: Sequence[Detection], by: By, strict: Array, n_groups: int) -> Array:
-    """The `strict` kinds; if they are too many, less the splits that noise and light come near.
+    """The `strict` kinds; if they are too many, less the splits that noise, light and pose may make.
 
     A piece in deep shadow should not take a bin from a class, and leave two others to share one.
     """
@@ -24,7 +25,7 @@ def kinds_for(objects: Sequence[Detection], by: By, strict: Array, n_groups: int
         if kinds.max() < n_groups or (fewer := kinds_of(objects, by, slack)).max() + 1 < n_groups:
             break
         kinds = fewer
-    return kinds
+    return in_order(with_poses_joined(objects, by, kinds, n_groups))
 
 
 def kinds_of(objects: Sequence[Detection], by: By, slack: float = 1.0) -> Array:

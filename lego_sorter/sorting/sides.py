@@ -117,6 +117,6 @@ def log_outlines(objects: Sequence[Detection]) -> Array:
     return _logarithms(objects, 0)[:, :2]
 
 
-def sorted_sides(objects: Sequence[Detection]) -> Array:
-    """The logarithms of the sides, the least first, in the noise units of a height."""
-    return np.sort(_logarithms(objects, LOWEST), axis=1) / TURNED_NOISE
+def log_sides(objects: Sequence[Detection]) -> Array:
+    """The logarithms (n, 3) of length, width and height, as they lie."""
+    return _logarithms(objects, LOWEST)

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from lego_sorter.cell.geometry import Array
 from lego_sorter.sorting.features import ALIKE, robust_features
 from lego_sorter.sorting.linkage import centres
-from lego_sorter.sorting.sides import sorted_sides
+from lego_sorter.sorting.poses import may_be_one, pose_distances
 from lego_sorter.vision.detection import Detection
 
 # The share of a sample that is the only one of its kind estimates how much of the rest is of
@@ -16,7 +16,8 @@ from lego_sorter.vision.detection import Detection
 UNSEEN_SHARE, SAMPLE_PER_BIN = 0.3, 3
 MANY = 2  # kinds for each bin, from which most share one, and a rare one is no surprise
 SURE = 3  # members, from which a kind is no accident of measurement
-CLOSE = 1.8 * ALIKE  # noise units: a piece's odd pose comes this near, and the next size does not
+CLOSE = 1.8 * ALIKE  # noise units: another face of a piece comes this near in colour
+AMPLE_PER_BIN = 5  # with so many seen, a kind that needs a bin is most likely among them
 
 
 def premature(objects: Sequence[Detection], kinds: Array, n_placed: int, n_bins: int) -> Array:
@@ -33,11 +34,10 @@ def premature(objects: Sequence[Detection], kinds: Array, n_placed: int, n_bins:
     if len(members) >= MANY * n_bins:
         return np.zeros(len(kinds), bool)
     binned = np.bincount(kinds[len(kinds) - n_placed :], minlength=len(members)) > 0
-    middles = centres(robust_features(objects, "both"), kinds)
+    colours = centres(robust_features(objects, "colour"), kinds)
     standing = members + binned * len(kinds) - np.arange(len(members)) / len(members)
-    outranked = standing[:, None] < standing
-    same_colour = outranked & (cdist(middles[:, :3], middles[:, :3]) < CLOSE)
-    sides = centres(sorted_sides(objects), kinds)
-    close = (cdist(middles, middles) < CLOSE) | (cdist(sides, sides) < ALIKE)
-    rivalled, recoloured = (same_colour & close).any(axis=1), ~same_colour.any(axis=1)
+    same_colour = (standing[:, None] < standing) & (cdist(colours, colours) < CLOSE)
+    rivals = same_colour & may_be_one(pose_distances(objects, "both", kinds), members)
+    rivalled = rivals.any(axis=1) & (len(kinds) < AMPLE_PER_BIN * n_bins)
+    recoloured = ~same_colour.any(axis=1)
     return (~binned & (rivalled | (members < SURE - recoloured)))[kinds]

@@ -196,11 +196,13 @@ class Primitives:
         start, goals = self._supervisor.joints(), planner.postures(push.tool_poses())
         # The jaws shut on the way, and have done so before they are among the objects.
         approach = planner.route(start, goals, self.hand(), terrain=terrain, landing=True)
-        stroke = np.append(push.stroke, push.rise)
-        forth = planner.straight(approach.end, stroke, shut, push.speed, terrain=terrain)
-        back = planner.straight(forth.end, -BACK_OFF * stroke / np.linalg.norm(stroke), shut)
-        if not planner.can_rise(back.end, terrain):
+        offsets = push.offsets
+        forth = planner.along(approach.end, offsets, shut, push.speed, terrain=terrain)
+        if not planner.can_rise(forth.end, terrain):
             raise NoRoute(NoPosture())
+        if push.rise:  # they are on their way out already
+            return [approach, forth]
+        back = planner.straight(forth.end, -BACK_OFF * offsets[0] / np.hypot(*offsets[0, :2]), shut)
         return [approach, forth, back]
 
     def push(self, motions: list[Trajectory], terrain: Terrain) -> None:

@@ -19,8 +19,8 @@ MAX_PUSHES = 10  # of one object
 STROKES_TRIED = 8  # for a route, of each object's best
 RAKED_FROM = 0.0022  # m² that touching objects cover: about five bricks
 BROADEST_RAKED = 0.036  # metres: a row of broader pieces runs on further than a rake allows for
-MOST_RAKES = {Effort.CLEAN: 8, Effort.SKIM: 3, Effort.ANY: 1}  # for one look
-AREA_PER_RAKE = 0.003  # m² of pile for each stroke of one look
+MOST_RAKES = {Effort.CLEAN: 8, Effort.SKIM: 2, Effort.CLIMB: 4, Effort.ANY: 1}  # for one look
+AREA_PER_RAKE = 0.0025  # m² of pile for each stroke of one look
 
 
 class StrokeSelector:
@@ -48,7 +48,7 @@ class StrokeSelector:
         piles = self._piled
         count = int(np.ceil(sum(each.measured.area for each in piles) / AREA_PER_RAKE))
         for effort in Effort:
-            if not self._table.strokes:
+            if effort is not Effort.ANY or not self._table.strokes:
                 yield from self._several(piles, effort, min(count, MOST_RAKES[effort]))
         small = [each for each in self._targets if each not in piles]
         if self._table.strokes:  # what the piles hold may settle a lone object's doubt
@@ -64,8 +64,9 @@ class StrokeSelector:
     def _several(
         self, targets: Sequence[Track], effort: Effort, most: int
     ) -> Iterator[Iterator[tuple[Track, Push]]]:
+        before = len(self._table.strokes)
         for made in range(most):
-            if len(self._table.strokes) == made:
+            if len(self._table.strokes) == before + made:
                 yield self._rakes_of(targets, effort)
 
     def _lies_alone(self, each: Track) -> bool:

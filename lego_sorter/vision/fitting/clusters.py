@@ -7,7 +7,8 @@ import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
-from lego_sorter.vision.fitting.footprints import Footprint
+from lego_sorter.vision.fitting.footprints import Footprint, union_mask
+from lego_sorter.vision.fitting.rims import rim_footprints
 from lego_sorter.vision.fitting.high_contrast import footprints_in
 from lego_sorter.vision.fitting.low_contrast import faint_footprints
 from lego_sorter.vision.fitting.residuals import with_residuals
@@ -19,6 +20,7 @@ from lego_sorter.vision.segmentation.seeds import Seeds
 
 JOINED = 3  # coarse pixels: seeds up to twice this apart are of one cluster
 MARGIN = 10  # coarse pixels around it, for side faces and for a top that shows only in part
+FRINGE = 2  # pixels of blur around a silhouette
 SMALLEST = 14  # coarse pixels in a cluster: a quarter of a 1x1
 
 
@@ -58,6 +60,8 @@ def footprints_of(
             heights=heights,
             uneven=not seeds.even[window][own].all(),
         )
-        found = with_residuals(patch, footprints_in(patch))
+        rims = rim_footprints(patch)
+        rest = patch.without(masks.dilated(union_mask(rims, patch), FRINGE)) if rims else patch
+        found = rims + with_residuals(rest, footprints_in(rest))
         for footprint in (*found, *faint_footprints(patch, found)):
             yield patch, footprint

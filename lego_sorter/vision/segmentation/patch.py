@@ -36,6 +36,10 @@ class Patch:
         layers = {name: getattr(self, name)[window].copy() for name in names}
         return replace(self, window=(rows, columns), perspective=perspective, **layers)
 
+    def without(self, taken: Array) -> "Patch":
+        """The same patch, with what the mask covers no longer salient."""
+        return replace(self, salient=masks.opened(self.salient & ~taken, 1))
+
     def height_of(self, silhouette: Array) -> Height | None:
         """That of the thing in a mask of the patch, if anything measures it."""
         return self.heights.height_of(self.window, silhouette) if self.heights else None

@@ -1,0 +1,60 @@
+"""Kinds that may be one piece in two poses.
+
+A slope or a round brick is no box, and a piece on its end is measured poorly, so their poses are
+further apart than noise. They are still nearer to each other than to another piece.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from lego_sorter.cell.geometry import Array
+from lego_sorter.sorting.features import By, robust_features
+from lego_sorter.sorting.sides import TURNS, has_heights, log_sides
+from lego_sorter.vision.detection import Detection
+
+# Of the logarithm of a side in two objects: as they lie, and with one turned over.
+SAME_POSE_NOISE = np.array([0.045, 0.045, 0.1])
+LEVEL_NOISE, TURNED_NOISE = 0.06, 0.14
+FACE_SHADE = np.array([0.5, 1, 1])  # a sloping face has another lightness, and the same hue
+# Noise units within which two kinds may be one: if both have SEVERAL members, and if not.
+ONE_PIECE, SEVERAL = (5.0, 7.5), 3
+
+
+def pose_distances(objects: Sequence[Detection], by: By, kinds: Array) -> Array:
+    """Between each two kinds: their members' mean distance, each pair turned to suit best."""
+    sides = log_sides(objects)
+    squares = cdist(sides / SAME_POSE_NOISE, sides / SAME_POSE_NOISE, "sqeuclidean")
+    for turn in TURNS:
+        noise = np.where((turn == 2) | (np.arange(3) == 2), TURNED_NOISE, LEVEL_NOISE)
+        np.minimum(squares, cdist(sides / noise, sides[:, turn] / noise, "sqeuclidean"), out=squares)
+    if by == "both":
+        colours = robust_features(objects, "colour") * FACE_SHADE
+        squares += cdist(colours, colours, "sqeuclidean")
+    shares = np.eye(kinds.max() + 1)[kinds] / np.bincount(kinds)
+    means = shares.T @ np.sqrt(squares) @ shares
+    return (means + means.T) / 2
+
+
+def may_be_one(distances: Array, members: Array) -> Array:
+    """Whether each two kinds, with so many `members`, are near enough to be poses of one piece."""
+    return distances < np.where(np.minimum.outer(members, members) < SEVERAL, *ONE_PIECE[::-1])
+
+
+def with_poses_joined(objects: Sequence[Detection], by: By, kinds: Array, n_groups: int) -> Array:
+    """Join such kinds, the rarest and nearest first, until they are no more than `n_groups`."""
+    if by not in ("size", "both") or kinds.max() < n_groups or not has_heights(objects):
+        return kinds
+    distances, members = pose_distances(objects, by, kinds), np.bincount(kinds).astype(float)
+    alive = np.ones(len(members), bool)
+    while alive.sum() > n_groups:
+        allowed = np.triu(may_be_one(distances, members) & np.outer(alive, alive), 1)
+        if not allowed.any():
+            break
+        costs = np.where(allowed, distances**2 / np.add.outer(1 / members, 1 / members), np.inf)
+        first, second = pair = list(divmod(int(costs.argmin()), len(members)))
+        distances[first] = distances[:, first] = members[pair] @ distances[pair] / sum(members[pair])
+        members[first], alive[second] = members[pair].sum(), False
+        kinds = np.where(kinds == second, first, kinds)
+    return kinds
