@@ -30,8 +30,6 @@ SURFACE = 0.007  # by which a pile lies below its ceiling
 BRICK = 0.01  # high
 # Between whatever is shoved and the edge of the work area: as a rule, and as a last resort.
 EDGE_ROOM, LEAST_EDGE_ROOM = 0.02, 0.006
-# A heap goes along with a stroke by so many times the share of it that is struck, or skimmed.
-CARRIED, CARRIED_BY_SKIM = 2.2, 0.9
 # The best load is five bricks, in m², or this share of a pile. More stays a heap, in another place.
 BEST_LOAD, BEST_SHARE = 0.002, 0.3
 LEAST_LOAD = 0.0005  # m² that are worth a stroke while there may be a better way
@@ -40,21 +38,21 @@ NEIGHBOURHOODS = 0.06, 0.16
 OFF_THE_AREA = 0.35  # counts as so crowded
 THINNER = 0.65  # a clean stroke leaves its load where crowding is less, by this factor
 LEAST_CUT = 0.00004  # m² of a pile's section, that are worth a stroke
-# No single piece reaches tips that are this high, and a stack slips: they need climb only so much.
-SKIM_HEIGHT, SKIM_CLIMB = 0.021, 0.13
-FLAT_SPEED, CLIMB_SPEED, SKIM_SPEED = 0.45, 0.3, 0.2  # m/s. What is shed at speed spreads.
+FLAT_SPEED, CLIMB_SPEED = 0.45, 0.6  # m/s. What is shed at speed slides on, and so spreads.
+ACCELERATION = 3.0  # m/s², about, that the arm gives the fingers
+THROW = 0.02  # by which a climbing stroke's load flies on
 SECONDS_TO_LAND = 1.2
 TRIED = 6  # strokes that are offered, for a route
 
-# For strokes of so many steps: each one's gain, and the tips' lift at its end.
-Worth = Callable[[int], tuple[Array, Array]]
+# For strokes of so many steps: each one's gain, the tips' lift at its end, and the steps for
+# which it shoves.
+Worth = Callable[[int], tuple[Array, Array, Array]]
 
 
 class Effort(Enum):
     """The kinds of stroke, the best first."""
 
     CLEAN = auto()  # level, and leaves a fair load clear of the rest
-    SKIM = auto()  # takes the top off a high pile
     CLIMB = auto()  # shoves the upper layers off the lower
     ANY = auto()  # level, and moves something
 
@@ -67,23 +65,28 @@ def rake_options(
     futile: Sequence[Push] = (),
     made: Sequence[Push] = (),
     effort: Effort = Effort.CLEAN,
+    heading: Array | None = None,
 ) -> list[Push]:
     """The strokes that free the most of the `wanted` objects for their time, the best first.
 
     None is like one of the `futile` strokes, nor ends where those `made` since the look did.
+    Climbing strokes keep to the `heading` (2,) of the last: from all sides they would only heap a
+    pile up.
     """
     if made:
         occupancy = occupancy.with_loose(np.vstack(list(map(_deposit, made))))
     chosen = np.isin(occupancy.owners, list(wanted)) & ~occupancy.unseen & ~occupancy.stirred
-    least = {Effort.SKIM: SKIM_HEIGHT + SURFACE + BRICK / 2, Effort.CLIMB: 2 * BRICK}.get(effort, 0)
-    if not (occupancy.ceilings[chosen] >= least).any():
+    if not (occupancy.ceilings[chosen] >= 2 * BRICK * (effort is Effort.CLIMB)).any():
         return []
     reach = max(cell.tool.body) / 2 + sides.widest + 2 * MARGIN
     around = np.array([(reach, reach), (LENGTHS[-1], reach)])
     scored: list[tuple[float, Push]] = []
     for direction in DIRECTIONS:
         grid = StrokeGrid.of(occupancy, chosen, cell.table.work_area, direction, around)
-        scored += _best(Lanes(grid, cell, sides, round(LENGTHS[-1] / PITCH)), cell, effort)
+        lanes, favour = Lanes(grid, cell, sides, round(LENGTHS[-1] / PITCH)), 1.0
+        if effort is Effort.CLIMB and heading is not None:
+            favour = (1.3 + grid.turn[:, 0] @ heading / np.hypot(*heading)) ** 2
+        scored += [(favour * score, push) for score, push in _best(lanes, cell, effort)]
     ranked = [push for _, push in sorted(scored, key=lambda pair: -pair[0])]
     return [push for push in ranked if not any(map(push.is_like, [*futile, *made]))][:TRIED]
 
@@ -92,27 +95,23 @@ def _best(lanes: Lanes, cell: Cell, effort: Effort) -> Iterator[tuple[float, Pus
     """The best stroke of each length, with its score."""
     if not len(lanes.first):
         return
-    worth, climb, speed = {
-        Effort.SKIM: (_cuts, SKIM_CLIMB, SKIM_SPEED),
-        Effort.CLIMB: (_cuts, CLIMB, CLIMB_SPEED),
-    }.get(effort, (_loads, 0.0, FLAT_SPEED))
-    safe = lanes.safety(
-        LEAST_EDGE_ROOM if effort is Effort.ANY else EDGE_ROOM,
-        CARRIED_BY_SKIM if climb else CARRIED,
-    )
+    worth, speed = _loads, FLAT_SPEED
+    if effort is Effort.CLIMB:
+        worth, speed = _cuts, CLIMB_SPEED
+    safe = lanes.safety(LEAST_EDGE_ROOM if effort is Effort.ANY else EDGE_ROOM)
     worth_of = worth(lanes, effort)
     for length in LENGTHS:
-        steps = round(length / PITCH)
-        (gains, lifts), (usable, trains) = worth_of(steps), safe(steps)
+        gains, lifts, shoving = worth_of(round(length / PITCH))
+        usable, trains = safe(shoving)
         scores = usable * gains / (SECONDS_TO_LAND + length / speed)
         if scores[k := int(scores.argmax())] > 0:
             start, forward = lanes.start_of(k), lanes.grid.turn[:, 0]
             height = least_tip_height(cell, [start, start + length * forward]).max()
-            reach = length + trains[k] + lanes.finger[0]
+            reach = shoving[k] * PITCH + trains[k] + lanes.finger[0]
             swept = rectangle(start + forward * reach / 2, (reach, 2 * DRAG), lanes.grid.yaw)
-            rise = min(lifts[k], climb * length)
+            rise = min(lifts[k], CLIMB * length)
             height += lifts[k] - rise
-            push = Push(start, length * forward, float(height), False, swept, speed, True, rise, climb)
+            push = Push(start, length * forward, float(height), False, swept, speed, True, rise)
             yield float(scores[k]), push
 
 
@@ -127,9 +126,9 @@ def _loads(lanes: Lanes, effort: Effort) -> Worth:
         for each in (grid.wanted, grid.loose, grid.wanted * crowding)
     )
     in_the_way, ahead = lanes.area_along(across(grid.loose, WAKE)), round(DRAG / PITCH)
-    level = ~np.maximum.accumulate(lanes.deep() | (lanes.lifts(ploughing=False) > 0), axis=1)
+    level = ~np.maximum.accumulate(lanes.deep() | (lanes.lifts() > 0), axis=1)
 
-    def worth(steps: int) -> tuple[Array, Array]:
+    def worth(steps: int) -> tuple[Array, Array, Array]:
         last = first + steps
         load, moved = wanted(first, last), loose(first, last)
         before = crowded(first, last) / load.clip(1e-6)
@@ -141,34 +140,38 @@ def _loads(lanes: Lanes, effort: Effort) -> Worth:
             usable = usable & (load > LEAST_LOAD) & (after < THINNER * before)
         waste = 2 * jam + moved - load + 0.5 * (moved - best_load).clip(0)
         freed = np.minimum(load, best_load) / (best_load + waste)
-        return usable * freed * (before - after).clip(0.01), np.zeros(len(first))
+        gains = usable * freed * (before - after).clip(0.01)
+        return gains, np.zeros(len(first)), np.full(len(first), steps)
 
     return worth
 
 
 def _cuts(lanes: Lanes, effort: Effort) -> Worth:
     """Climbing strokes gain what they cut off a pile's section, the higher the better."""
-    grid, skims = lanes.grid, effort is Effort.SKIM
+    grid, area = lanes.grid, lanes.area
     bitten = -widened(-grid.relief * grid.wanted, np.full(2, GRAZE))
     tops = lanes.on_the_way(bitten) - SURFACE
     weights = (tops / BRICK - 1).clip(0)
     crowding = lanes.on_the_way(_crowding(grid))
-    climbed = (SKIM_CLIMB if skims else CLIMB) * PITCH * np.arange(tops.shape[1])
+    room = np.sqrt(area.way_out(lanes.start_of(slice(None)), grid.yaw, 0))
+    climbed = CLIMB * PITCH * np.arange(tops.shape[1])
     # Each line is given by its height at the landing. Where it is below the table, tips are level.
-    needed = lanes.lifts(ploughing=True)
+    needed = lanes.lifts()
     needed = np.where((needed > 0) | lanes.deep(), needed.clip(0) - climbed, -climbed[-1])
-    lines = np.maximum.accumulate(needed, axis=1).clip(SKIM_HEIGHT if skims else -np.inf)
+    lines = np.maximum.accumulate(needed, axis=1)
 
-    def worth(steps: int) -> tuple[Array, Array]:
+    def worth(steps: int) -> tuple[Array, Array, Array]:
         tips = (lines[:, steps, None] + climbed[: steps + 1]).clip(0)
         cuts = (tops[:, : steps + 1] - tips).clip(0) * PITCH
-        gains = (cuts * weights[:, : steps + 1]).sum(axis=1)
+        from_rest = PITCH * np.minimum(np.arange(steps + 1), np.arange(steps, -1, -1))
+        speeds = np.sqrt(2 * ACCELERATION * from_rest).clip(CLIMB_SPEED / 3, CLIMB_SPEED)
+        gains = (cuts * weights[:, : steps + 1] * speeds).sum(axis=1)
         # Its load is let go where the tips pass above it.
-        freed_at = (tips < tops.max(axis=1, keepdims=True) - BRICK / 2).sum(axis=1).clip(1) - 1
-        ahead = (freed_at + round(TRAIN / 2 / PITCH)).clip(max=tops.shape[1] - 1)
-        free = 1 - crowding[np.arange(len(tips)), ahead]
+        shoving = (tips < tops.max(axis=1, keepdims=True) - BRICK / 2).sum(axis=1)
+        ahead = (shoving + round(TRAIN / 2 / PITCH)).clip(max=tops.shape[1] - 1)
+        free = 1 - crowding[np.arange(len(tips)), ahead] / 2
         usable = (cuts.sum(axis=1) > LEAST_CUT) & (tips[:, -1] > 0)
-        return usable * gains * free**2, tips[:, -1]
+        return usable * gains * free * room, tips[:, -1], shoving + round(THROW / PITCH)
 
     return worth
 

@@ -5,6 +5,7 @@ its neighbours looks like a smaller one, and a shadow can look like a grey one. 
 wrong bin, or take one as a class of its own. No picture settles that, but a push does.
 """
 
+from scipy.spatial.distance import cdist
 from collections.abc import Sequence
 from enum import Enum, auto
 
@@ -91,12 +92,12 @@ def suspects(
     own, binned = kinds[: len(seen)], kinds[len(seen) :]
 
     colours = robust_features(everything, "colour")
+    of_its_colour = (cdist(colours[: len(seen)], colours) < ALIKE) & (own[:, None] != kinds)
 
     def has_twin(index: int) -> bool:
         """Whether a kind that is not rare has its colour and its outline."""
         twins = (np.abs(sizes - sizes[index]) < SIZE_TOLERANCE).all(axis=1) & (members > FEW)
-        twins &= np.linalg.norm(colours - colours[index], axis=1) < ALIKE
-        return bool((kinds[twins] != kinds[index]).any())
+        return bool((twins & of_its_colour[index]).any())
 
     def tests(index: int) -> tuple[Shear, ...]:
         if touches[index] and has_twin(index):  # a neighbour spoils a height
@@ -107,8 +108,7 @@ def suspects(
             return BOTH_WAYS
         if members[index] > FEW:
             return ()
-        same_colour = np.linalg.norm(colours - colours[index], axis=1) < ALIKE
-        if heaped and _holds_one_of(sizes[index], sizes[same_colour & (kinds != kinds[index])]):
+        if heaped and _holds_one_of(sizes[index], sizes[of_its_colour[index]]):
             return BOTH_WAYS
         return (Shear.ACROSS,) if seen[index].is_like_shadow else ()
 

@@ -30,7 +30,7 @@ from lego_sorter.state.ambiguity import (
     touching,
 )
 from lego_sorter.state.assignments import Assignment
-from lego_sorter.state.evidence import premature
+from lego_sorter.state.evidence import MANY, premature
 from lego_sorter.state.reasons import Plain, Reason
 from lego_sorter.vision.detection import Appearance, Detection
 
@@ -44,7 +44,7 @@ NUDGE_REACH = 0.02  # what a pick shoves or turns over ends up no farther off
 PUSH_REACH = 0.06  # a pushed heap ends up no farther off
 # After so many misses an object is pushed: turned, it shows what its shadow had hidden.
 MISSES_BEFORE_PUSH = 2
-SHROUDED_PUSHES = 4  # after which an unseen patch beside an object is its shadow
+SHROUDED_PUSHES = 2  # after which an unseen patch beside an object is its shadow
 PILE_AREA = 0.002  # m²
 MARK_AFTER = 2  # pushes in a row that changed nothing of a lone object
 
@@ -238,20 +238,18 @@ class Tracker:
         picked = [each.measured for each in self.last_seen if each.state == "placed"]
         hiding: list[int] = []
         for each in set(expected) - set(matches.values()):
+            near = np.flatnonzero(gaps([each.measured], seen)[0] <= reaches).tolist()
             if each.state == "lost":
                 each.given_up = True  # what turns up later was hidden, or added
             elif self._first_look:
                 self.objects.remove(each)
             elif each.state == "seen" and self._is_beyond(each, beyond):
                 each.state, each.reason = "gone", Plain.MOVED_OUT
-            elif each.reason is not Plain.MOVED_OUT and (
-                each.raked or (gaps([each.measured], seen) <= reaches).any()
-            ):
+            elif each.reason is not Plain.MOVED_OUT and (each.raked or near):
                 self.objects.remove(each)  # measured anew, merged or parted: others stand for it
-                if each.is_single and not each.raked:
-                    near = np.flatnonzero(gaps([each.measured], seen)[0] <= reaches).tolist()
-                    if not any(_stands_for(each, seen[k], matches.get(k)) for k in near):
-                        hiding += near
+                may_lurk = each.is_single and each.measured.is_faint and not each.raked
+                if may_lurk and not any(_stands_for(each, seen[k], matches.get(k)) for k in near):
+                    hiding += near
             elif (each.is_heap or each.measured.is_like_shadow) and (
                 gaps([each.measured], picked) < SAME_PLACE
             ).any():
@@ -301,7 +299,9 @@ class Tracker:
             kinds = kinds_of([*_measured(seen), *placed], "both")
             if self._is_piled(records):
                 self._mark_premature(seen, touches[plain], placed, kinds)
+            # With far more kinds than bins, an accident shares a bin with its parts, and takes none.
             scarce = self._heaped or kinds.max() >= self._n_bins
+            scarce &= np.count_nonzero(np.bincount(kinds) > 1) < MANY * self._n_bins
             found = suspects(_measured(seen), touches[plain], placed, kinds, self._heaped)
             for each, doubts, members in zip(seen, found, np.bincount(kinds)[kinds], strict=False):
                 each.doubts, each.unique = doubts if scarce else (), members == 1
@@ -359,14 +359,18 @@ def _sizes(objects: Sequence[Detection]) -> Array:
 
 def _stands_for(missing: Track, now: Detection, known: Track | None) -> bool:
     """Whether a detection, of a `known` track or of none, can be or hold the missing object."""
-    if now.clump or (known and np.ptp(_sizes([known.measured, now]), axis=0).max() > SAME_SIZE):
+    if now.clump or (known and _is_resized(known.measured, now)):
         return True
     return not known and unlikeness([missing.measured], [now], "colour")[0, 0] < 2 * ALIKE
 
 
 def _has_changed(before: Detection, now: Detection) -> bool:
     moved = np.hypot(*np.subtract(now.position, before.position)) > SAME_PLACE
-    return bool(moved or np.ptp(_sizes([before, now]), axis=0).max() > SAME_SIZE)
+    return bool(moved or _is_resized(before, now))
+
+
+def _is_resized(before: Detection, now: Detection) -> bool:
+    return bool(np.ptp(_sizes([before, now]), axis=0).max() > SAME_SIZE)
 
 
 def _match(expected: list[Track], seen: Sequence[Detection]) -> dict[int, Track]:

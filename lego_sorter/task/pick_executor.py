@@ -19,7 +19,7 @@ from lego_sorter.task.faults import HeldObjectStuck
 from lego_sorter.task.pick_selection import Pick, PickSelector
 from lego_sorter.task.primitives import LOOSENING, Primitives
 from lego_sorter.task.sorter import Sorter
-from lego_sorter.task.stroke_selection import StrokeSelector
+from lego_sorter.task.stroke_selection import StrokeHistory, StrokeSelector
 from lego_sorter.task.table_model import NUDGE
 
 
@@ -57,14 +57,14 @@ class PickExecutor:
             self._mishap = not self._pick_and_place(self._next)
         return tried
 
-    def push_all(self, limit: float, futile: Sequence[Push]) -> int:
+    def push_all(self, limit: float, history: StrokeHistory) -> int:
         """Push and rake wherever the last look still holds, but not as before. Returns how many."""
         for each in self._selector.nudged():
             self._table.disturb(each.measured.footprint, NUDGE)
         targets = self._selector.in_need_of_a_stroke()
         if self._mishap or limit <= 0:
             return 0
-        selector = StrokeSelector(self._cell, self._planner.sides, self._table, targets, futile)
+        selector = StrokeSelector(self._cell, self._planner.sides, self._table, targets, history)
         for candidates in selector.strokes():
             any(self._try_stroke(*candidate) for candidate in candidates)
             if len(self._table.strokes) >= limit:

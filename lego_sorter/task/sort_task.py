@@ -1,5 +1,6 @@
 """One sort, from its goal to its outcome."""
 
+from lego_sorter.task.stroke_selection import StrokeHistory
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -46,7 +47,7 @@ class SortTask:
         self.supervisor.limits = sorter.planner.limits
         self._primitives = Primitives(sorter.cell, sorter.planner, self.supervisor, self._ledger)
         self._hidden = ""
-        self._futile: list[Push] = []  # strokes that changed nothing
+        self._strokes = StrokeHistory()
         self._table: TableModel | None = None  # None before the first look, and after a blocked one
 
     def stop(self, why: str) -> None:
@@ -129,7 +130,7 @@ class SortTask:
             if fruitless >= PATIENCE:
                 self._tracker.lose_patience()
             picks = executor.pick_all(limit - tried)
-            actions = picks + executor.push_all(limit - tried - picks, self._futile)
+            actions = picks + executor.push_all(limit - tried - picks, self._strokes)
             if not actions and self._tracker.stop_waiting():
                 self._group()
                 actions = self._executor(table).pick_all(limit - tried)
@@ -161,7 +162,8 @@ class SortTask:
             each.unfit = why_unfit(each, self._sorter.cell, self._sorter.planner.sides)
         self._sorter.height_map = None if view.blocked else view.height_map
         if self._table and self._sorter.height_map:
-            self._futile += self._table.futile_strokes(self._sorter.height_map)
+            self._strokes.made += self._table.strokes
+            self._strokes.futile += self._table.futile_strokes(self._sorter.height_map)
         self._table = self._model(tracks) if self._sorter.height_map else None
         self._hidden = view.hidden
         journal.looked(request.answer, tracks, supervisor.joints(), supervisor.jaw_width())

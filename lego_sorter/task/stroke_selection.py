@@ -1,5 +1,7 @@
 """Stroke selection: from one look, what to rake, what to push apart, and what to bring back."""
 
+from dataclasses import dataclass, field
+from lego_sorter.cell.geometry import Array
 from collections.abc import Iterator, Sequence
 from itertools import product
 
@@ -19,8 +21,21 @@ MAX_PUSHES = 10  # of one object
 STROKES_TRIED = 8  # for a route, of each object's best
 RAKED_FROM = 0.0022  # m² that touching objects cover: about five bricks
 BROADEST_RAKED = 0.036  # metres: a row of broader pieces runs on further than a rake allows for
-MOST_RAKES = {Effort.CLEAN: 8, Effort.SKIM: 2, Effort.CLIMB: 4, Effort.ANY: 1}  # for one look
+MOST_RAKES = {Effort.CLEAN: 8, Effort.CLIMB: 3, Effort.ANY: 1}  # for one look
 AREA_PER_RAKE = 0.0025  # m² of pile for each stroke of one look
+
+
+@dataclass
+class StrokeHistory:
+    """The strokes of a sort before its last look."""
+
+    made: list[Push] = field(default_factory=list)
+    futile: list[Push] = field(default_factory=list)  # those that changed nothing
+
+    def heading(self, since: Sequence[Push]) -> Array | None:
+        """That of the last rake that climbed."""
+        climbed = [push for push in (*self.made, *since) if push.is_rake and push.rise]
+        return climbed[-1].stroke if climbed else None
 
 
 class StrokeSelector:
@@ -32,9 +47,9 @@ class StrokeSelector:
         sides: SideMargins,
         table: TableModel,
         targets: Sequence[Track],
-        futile: Sequence[Push],
+        history: StrokeHistory,
     ) -> None:
-        self._cell, self._sides, self._table, self._futile = cell, sides, table, futile
+        self._cell, self._sides, self._table, self._history = cell, sides, table, history
         self._targets = targets
         self._may_rake = not any(
             each.measured.width > BROADEST_RAKED and not (each.measured.clump or each.unfit)
@@ -79,8 +94,10 @@ class StrokeSelector:
         owners = list(map(self._table.tracks.index, targets))
         outlines = [shapely.multipoints(each.measured.footprint).convex_hull for each in targets]
         occupancy = self._table.occupancy()
+        made, futile = self._table.strokes, self._history.futile
+        heading = self._history.heading(made)
         for rake in rake_options(
-            occupancy, owners, self._cell, self._sides, self._futile, self._table.strokes, effort
+            occupancy, owners, self._cell, self._sides, futile, made, effort, heading
         ):
             lane = shapely.multipoints(rake.swept).convex_hull
             yield targets[shapely.area(shapely.intersection(outlines, lane)).argmax()], rake
@@ -103,7 +120,8 @@ class StrokeSelector:
                 shearing,
                 whole=not each.next_test,
             )
-            options = [push for push in options if not any(map(push.is_like, self._futile))]
+            futile = self._history.futile
+            options = [push for push in options if not any(map(push.is_like, futile))]
             yield from (options[turn:] + options[:turn])[:STROKES_TRIED]
 
 
