@@ -61,10 +61,10 @@ class Occupancy:
         owners[unseen[shapely.contains_xy(hidden, self.points[unseen])]] = owner
         return replace(self, owners=owners)
 
-    def with_unknown(self, region: shapely.Geometry, slide: float) -> Self:
+    def with_unknown(self, region: shapely.Geometry, slide: float, growth: float) -> Self:
         """With a region in which something may now lie anywhere, so that no finger lands there.
 
-        What stands high there may have slid by `slide`.
+        What stands high there may have slid by `slide`, and reared by `growth`.
         """
         border = shapely.get_coordinates(region.boundary.segmentize(BORDER_STEP))
         left, bottom, right, top = region.bounds
@@ -77,7 +77,7 @@ class Occupancy:
             near = KDTree(points).sparse_distance_matrix(
                 KDTree(self.points[high]), slide, output_type="ndarray"
             )
-            np.maximum.at(ceilings, near["i"], self.ceilings[high][near["j"]])
+            np.maximum.at(ceilings, near["i"], self.ceilings[high][near["j"]] + growth)
         return type(self)(
             np.vstack([self.points, points]),
             np.append(self.ceilings, ceilings),

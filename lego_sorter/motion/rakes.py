@@ -40,6 +40,7 @@ THINNER = 0.65  # a clean stroke leaves its load where crowding is less, by this
 LEAST_CUT = 0.00004  # m² of a pile's section, that are worth a stroke
 FLAT_SPEED, CLIMB_SPEED = 0.45, 0.6  # m/s. What is shed at speed slides on, and so spreads.
 ACCELERATION = 3.0  # m/s², about, that the arm gives the fingers
+ABREAST = 0.6  # the least cosine between two climbing strokes of one look
 THROW = 0.02  # by which a climbing stroke's load flies on
 SECONDS_TO_LAND = 1.2
 TRIED = 6  # strokes that are offered, for a route
@@ -85,7 +86,9 @@ def rake_options(
         grid = StrokeGrid.of(occupancy, chosen, cell.table.work_area, direction, around)
         lanes, favour = Lanes(grid, cell, sides, round(LENGTHS[-1] / PITCH)), 1.0
         if effort is Effort.CLIMB and heading is not None:
-            favour = (1.3 + grid.turn[:, 0] @ heading / np.hypot(*heading)) ** 2
+            favour = (1.3 + (cosine := grid.turn[:, 0] @ heading / np.hypot(*heading))) ** 2
+            if cosine < ABREAST and any(push.rise for push in made):
+                continue
         scored += [(favour * score, push) for score, push in _best(lanes, cell, effort)]
     ranked = [push for _, push in sorted(scored, key=lambda pair: -pair[0])]
     return [push for push in ranked if not any(map(push.is_like, [*futile, *made]))][:TRIED]

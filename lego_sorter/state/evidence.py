@@ -8,16 +8,24 @@ from scipy.spatial.distance import cdist
 from lego_sorter.cell.geometry import Array
 from lego_sorter.sorting.features import ALIKE, robust_features
 from lego_sorter.sorting.linkage import centres
-from lego_sorter.sorting.poses import may_be_one, pose_distances
+from lego_sorter.sorting.poses import may_be_one, pose_distances, with_poses_joined
 from lego_sorter.vision.detection import Detection
 
 # The share of a sample that is the only one of its kind estimates how much of the rest is of
 # kinds not yet seen (Good and Turing). Sorting begins below this share, or with so many for a bin.
 UNSEEN_SHARE, SAMPLE_PER_BIN = 0.3, 3
-MANY = 2  # kinds for each bin, from which most share one, and a rare one is no surprise
+MANY = 1.6  # kinds for each bin, from which most share one, and a rare one is no surprise
 SURE = 3  # members, from which a kind is no accident of measurement
 CLOSE = 1.8 * ALIKE  # noise units: another face of a piece comes this near in colour
 AMPLE_PER_BIN = 5  # with so many seen, a kind that needs a bin is most likely among them
+
+
+def is_varied(objects: Sequence[Detection], kinds: Array, n_bins: int) -> bool:
+    """Whether there are so many kinds that most must share a bin, whatever else turns up."""
+    if kinds.max() + 1 < MANY * n_bins:
+        return False
+    distinct = len(np.unique(with_poses_joined(objects, "both", kinds, n_bins)))
+    return bool(distinct > n_bins)
 
 
 def premature(objects: Sequence[Detection], kinds: Array, n_placed: int, n_bins: int) -> Array:
@@ -31,8 +39,6 @@ def premature(objects: Sequence[Detection], kinds: Array, n_placed: int, n_bins:
         few = len(kinds) < n_bins or unseen > UNSEEN_SHARE
         if few and len(kinds) < SAMPLE_PER_BIN * n_bins:
             return np.ones(len(kinds), bool)
-    if len(members) >= MANY * n_bins:
-        return np.zeros(len(kinds), bool)
     binned = np.bincount(kinds[len(kinds) - n_placed :], minlength=len(members)) > 0
     colours = centres(robust_features(objects, "colour"), kinds)
     standing = members + binned * len(kinds) - np.arange(len(members)) / len(members)

@@ -30,7 +30,7 @@ from lego_sorter.state.ambiguity import (
     touching,
 )
 from lego_sorter.state.assignments import Assignment
-from lego_sorter.state.evidence import MANY, premature
+from lego_sorter.state.evidence import is_varied, premature
 from lego_sorter.state.reasons import Plain, Reason
 from lego_sorter.vision.detection import Appearance, Detection
 
@@ -116,6 +116,10 @@ class Track:
         due = self.tests[self.moves_as_one :] or (BOTH_WAYS[self.pushes % 2],) * self.may_hide
         return due[0] if due and not self.unhindered else None
 
+    def count_failed_pick(self) -> None:
+        self.failed_picks += 1
+        self.may_hide |= self.failed_picks == MISSES_BEFORE_PUSH
+
     @property
     def is_single(self) -> bool:
         """Whether its colour and size are those of one whole object."""
@@ -133,6 +137,7 @@ class Tracker:
         self.cast = WHITE  # of the light in the last look that showed anything
         self._heaped = False  # whether this sort has seen objects that touch
         self._has_heaps = False  # at the last look
+        self._varied = False  # whether the heaps have far more kinds than there are bins
         self._beyond: Sequence[Detection] = ()  # outside the work area, at the last look
         self.last_seen: list[Track] = []
         self._first_look = False  # of a sort: people may have cleared the table before it
@@ -177,15 +182,14 @@ class Tracker:
         for each, same_colour in zip(waiting, alike, strict=True):
             parts = [other for other in compress(grouped, same_colour) if other.bin != each.bin]
             each.tests = seams(each.measured, _measured(parts)) if parts else ()
-            if each.failed_picks >= MISSES_BEFORE_PUSH and not each.pushes:
-                each.tests = each.tests or (Shear.ACROSS,)
 
     def waits(self, each: Track) -> bool:
         """Whether an object's pick must wait for a push, or for what the heaps turn out to hold.
 
         A bin is not spent on a single object while a whole class may yet need it.
         """
-        if each.awaits_evidence or (each.unique and not each.unhindered and self._has_heaps):
+        spends_a_bin = each.unique and self._has_heaps and not (each.unhindered or self._varied)
+        if each.awaits_evidence or spends_a_bin:
             return True
         return each.next_test is not None
 
@@ -297,11 +301,10 @@ class Tracker:
                 list(map(self.in_todays_light, self.in_state("placed"))),
             )
             kinds = kinds_of([*_measured(seen), *placed], "both")
-            if self._is_piled(records):
-                self._mark_premature(seen, touches[plain], placed, kinds)
+            self._weigh_evidence(seen, touches[plain], placed, kinds, self._is_piled(records))
             # With far more kinds than bins, an accident shares a bin with its parts, and takes none.
             scarce = self._heaped or kinds.max() >= self._n_bins
-            scarce &= np.count_nonzero(np.bincount(kinds) > 1) < MANY * self._n_bins
+            scarce &= not self._varied
             found = suspects(_measured(seen), touches[plain], placed, kinds, self._heaped)
             for each, doubts, members in zip(seen, found, np.bincount(kinds)[kinds], strict=False):
                 each.doubts, each.unique = doubts if scarce else (), members == 1
@@ -311,18 +314,19 @@ class Tracker:
         """Whether so much is yet to be told apart that it may hold whole kinds."""
         return sum(each.measured.area for each in records if each.is_heap) > PILE_AREA
 
-    def _mark_premature(
-        self, seen: list[Track], touches: Array, placed: list[Detection], kinds: Array
+    def _weigh_evidence(
+        self, seen: list[Track], touches: Array, placed: list[Detection], kinds: Array, piled: bool
     ) -> None:
         """Only what lies alone or in a bin is evidence."""
         counts = np.append(~touches, np.ones(len(placed), bool))
         sample = list(compress([*_measured(seen), *placed], counts))
-        ready = set()
-        if sample:
-            waiting = premature(sample, in_order(kinds[counts]), len(placed), self._n_bins)
+        own = in_order(kinds[counts])
+        self._varied = bool(sample) and self._heaped and is_varied(sample, own, self._n_bins)
+        if piled and not self._varied:
+            waiting = premature(sample, own, len(placed), self._n_bins) if sample else counts[:0]
             ready = set(kinds[counts][~waiting].tolist())
-        for each, kind in zip(seen, kinds, strict=False):
-            each.premature = kind not in ready
+            for each, kind in zip(seen, kinds, strict=False):
+                each.premature = kind not in ready
 
 
 def _refresh(each: Track, measured: Detection) -> None:
@@ -336,6 +340,7 @@ def _refresh(each: Track, measured: Detection) -> None:
     each.may_hide &= not (each.just_pushed or each.raked)
     if change > SAME_SIZE * (1 + measured.clump):
         each.moves_as_one = each.stays = 0
+        each.failed_picks = min(each.failed_picks, 1)  # those were of something else
         if each.raked:  # a pile takes any number of strokes, while they change it
             each.pushes = 0
     elif each.just_pushed:

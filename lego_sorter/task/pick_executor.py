@@ -154,7 +154,7 @@ class PickExecutor:
 
         if not self._primitives.close_on(target, grasp):
             self._ledger.jaws_emptied()
-            target.failed_picks += 1
+            target.count_failed_pick()
             self._record(events.Missed(target))
             return False
 
@@ -176,7 +176,7 @@ class PickExecutor:
 
     def _dropped(self, target: Track) -> None:
         self._ledger.dropped()
-        target.failed_picks += 1
+        target.count_failed_pick()
         self._record(events.Dropped(target))
 
     def _plan_approach(self, start: Array, opening: float) -> Approach | None:

@@ -19,6 +19,7 @@ from lego_sorter.state.tracker import Track
 from lego_sorter.task.table_model import IN_CONTACT, NUDGE, TableModel, shape_of
 
 MAX_FAILED_PICKS = 3
+HIGHEST_SLOPE = 0.014  # metres, as it is measured
 NEARLY_SQUARE = 1.2  # up to this ratio of its sides, an object is gripped either way round
 
 
@@ -135,7 +136,9 @@ class PickSelector:
             return []
         tracks, others = self.table.tracks, self._near(each)
         own = tracks.index(each)
-        deep, wide = each.failed_picks > 0, own in others.owners
+        # Either way round a square may be a slope, which is held only by the low edge of its foot.
+        deep = each.failed_picks > 0 or (_is_square(each) and each.measured.height < HIGHEST_SLOPE)
+        wide = own in others.owners
         options = grasp_options(shape_of(each), self._cell, self._planner.sides, deep, wide)
         options = [grasp for grasp in options if self._can_be_dropped(grasp)] or options
         if (
@@ -194,7 +197,7 @@ class PickSelector:
             each.reason = Plain.OUT_OF_REACH if free else None
             return []
         twins = [pick for pick in free[1:2] if pick.grasp.yaw != first.grasp.yaw]
-        square = each.measured.length < NEARLY_SQUARE * each.measured.width
+        square = _is_square(each)
         if square and each.failed_yaw is not None:  # a slope slips one way, and holds the other
             across = [pick for pick in free if abs(np.sin(pick.grasp.yaw - each.failed_yaw)) > 0.7]
             if other := next((pick for pick in across if len(pick.postures)), None):
@@ -209,3 +212,7 @@ class PickSelector:
 def _is_crowded(reason: Reason | None) -> bool:
     """Whether a tall thing keeps the gripper from an object, so that a push might free it."""
     return isinstance(reason, NoApproach) and isinstance(reason.obstruction, TooTall)
+
+
+def _is_square(each: Track) -> bool:
+    return each.measured.length < NEARLY_SQUARE * each.measured.width

@@ -27,6 +27,7 @@ DROP_LIFTS = (0.0, 0.025, 0.05)
 # A piece that is struck shoves or drags what lies against it: that near, and by up to this far.
 IN_CONTACT, NUDGE = 0.004, 0.012  # metres
 DRAGGED = 0.25  # of a rake's length, that the rest of the pile may go along
+REARING = 0.006  # metres by which a pile may stand higher after it
 BOXY = 0.72  # of the box around it, which a disc and a hexagon still fill
 MOST_DANGLE = 0.04  # metres: what is longer is gripped along a flat side
 CHANGE = 0.005  # metres by which a ceiling differs between two looks only if something has moved
@@ -150,7 +151,7 @@ class TableModel:
         self.disturbed.update(met)
         ceiling = max((each.measured.max_height for each in met), default=0)
         self._terrain = replace(self._terrain, level=max(ceiling, self._terrain.level))
-        self._occupancy = self._occupancy.with_unknown(region, NUDGE)
+        self._occupancy = self._occupancy.with_unknown(region, NUDGE, 0.0 if drift is None else REARING)
         return met
 
     def futile_strokes(self, later: HeightMap) -> list[Push]:
