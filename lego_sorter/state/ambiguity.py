@@ -23,6 +23,7 @@ SIZE_TOLERANCE = 0.002
 FEW_BRICKS = 0.001  # m²
 ONE_STUD = 0.011  # metres of width, at most
 HIDING_PLACE = 0.0032  # metres: the radius of an unseen patch that could be a 1x1
+SHADOW = 0.011  # metres that one may add to the outline of a dark thing
 FEW = 2  # a kind with more members than this is real: accidents do not repeat so exactly
 
 
@@ -36,9 +37,9 @@ class Shear(Enum):
 BOTH_WAYS = tuple(Shear)
 
 
-def touching(objects: Sequence[Detection]) -> Array:
-    """Whether each object lies against another, or is a clump that has room for several bricks."""
-    found = np.array([each.clump and each.area > FEW_BRICKS for each in objects], bool)
+def touching(objects: Sequence[Detection], largest: float = FEW_BRICKS) -> Array:
+    """Whether each object lies against another, or is a clump of more than `largest` m²."""
+    found = np.array([each.clump and each.area > largest for each in objects], bool)
     first, second = np.nonzero(gaps(objects, objects) < TOUCHING)
     found[first[first != second]] = True
     return found
@@ -123,6 +124,13 @@ def recurring(clumps: Sequence[Detection], placed: Sequence[Detection], heaped: 
         axis=2
     )
     return (same.sum(axis=1) > FEW) | same[:, len(clumps) :].any(axis=1)
+
+
+def unmatched(objects: Sequence[Detection], placed: Sequence[Detection]) -> Array:
+    """Whether each has no other of about its size, where things may have any shape and shadow."""
+    sizes = np.reshape([(each.length, each.width) for each in (*objects, *placed)], (-1, 2))
+    near = (np.abs(sizes[: len(objects), None] - sizes) < SHADOW).all(axis=2)
+    return near.sum(axis=1) == 1
 
 
 def seams(whole: Detection, parts: Sequence[Detection]) -> tuple[Shear, ...]:

@@ -28,6 +28,7 @@ from lego_sorter.state.ambiguity import (
     shrouded,
     suspects,
     touching,
+    unmatched,
 )
 from lego_sorter.state.assignments import Assignment
 from lego_sorter.state.evidence import is_varied, premature
@@ -135,6 +136,7 @@ class Tracker:
         self.objects: list[Track] = []
         self.next_id = 0
         self.cast = WHITE  # of the light in the last look that showed anything
+        self.by_kind = False  # then things may have any shape, and their colours say nothing
         self._heaped = False  # whether this sort has seen objects that touch
         self._has_heaps = False  # at the last look
         self._varied = False  # whether the heaps have far more kinds than there are bins
@@ -176,7 +178,7 @@ class Tracker:
                 each.bin = bins.get(each.id, each.bin if each.state == "held" else None)
         grouped = [each for each in self.in_state("seen", "placed") if each.bin is not None]
         waiting = [each for each in grouped if each.state == "seen"]
-        if not waiting:
+        if self.by_kind or not waiting:
             return
         alike = unlikeness(_measured(waiting), _measured(grouped), "colour") < ALIKE
         for each, same_colour in zip(waiting, alike, strict=True):
@@ -272,7 +274,7 @@ class Tracker:
             matches[index].may_hide |= index in hiding
         records = [matches[index] for index in range(len(seen))]
         self._mark_suspects(records)
-        for index in shrouded(seen, height_map) if self._heaped else ():
+        for index in shrouded(seen, height_map) if self._heaped and not self.by_kind else ():
             records[index].may_hide |= records[index].pushes < SHROUDED_PUSHES
         for each in expected:
             each.just_pushed = each.raked = False
@@ -286,14 +288,9 @@ class Tracker:
         return bool(new and (unlikeness([each.measured], new, "both") < ALIKE).any())
 
     def _mark_suspects(self, records: list[Track]) -> None:
-        touches = touching(_measured(records))
+        touches = touching(_measured(records), PILE_AREA if self.by_kind else FEW_BRICKS)
         self._heaped |= len(records) > 1 and bool(touches.any())
-        odd = [each for each in records if each.measured.clump and each.measured.whole]
-        binned = [each.measured for each in self.in_state("placed")]
-        for each in odd if self._heaped else ():  # among bricks, a clump is seldom one piece
-            each.doubts = 2 * each.doubts
-        for each in compress(odd, recurring(_measured(odd), binned, self._heaped)):
-            each.doubts = ()
+        self._doubt_clumps(records, touches)
         plain = np.array([each.is_single and not each.measured.clump for each in records], bool)
         if plain.any():
             seen, placed = (
@@ -304,11 +301,25 @@ class Tracker:
             self._weigh_evidence(seen, touches[plain], placed, kinds, self._is_piled(records))
             # With far more kinds than bins, an accident shares a bin with its parts, and takes none.
             scarce = self._heaped or kinds.max() >= self._n_bins
-            scarce &= not self._varied
+            scarce &= not (self._varied or self.by_kind)
             found = suspects(_measured(seen), touches[plain], placed, kinds, self._heaped)
             for each, doubts, members in zip(seen, found, np.bincount(kinds)[kinds], strict=False):
-                each.doubts, each.unique = doubts if scarce else (), members == 1
+                each.doubts, each.unique = doubts if scarce else (), members == 1 and not self.by_kind
         self._has_heaps = any(each.is_heap for each in records)
+
+    def _doubt_clumps(self, records: list[Track], touches: Array) -> None:
+        """A clump is taken for one thing if its outline recurs."""
+        odd = np.array([each.measured.clump and each.measured.whole for each in records], bool)
+        clumps, binned = list(compress(records, odd)), _measured(self.in_state("placed"))
+        if self.by_kind:
+            cleared = ~(touches | unmatched(_measured(records), binned))[odd]
+        else:
+            cleared = recurring(_measured(clumps), binned, self._heaped)
+        for each, is_one in zip(clumps, cleared, strict=True):
+            if is_one:
+                each.doubts = ()
+            elif self._heaped and not self.by_kind:  # among bricks, a clump is seldom one piece
+                each.doubts = 2 * each.doubts
 
     def _is_piled(self, records: list[Track]) -> bool:
         """Whether so much is yet to be told apart that it may hold whole kinds."""

@@ -81,6 +81,9 @@ class SortTask:
             if not check.passed:
                 raise faults.CheckFailed(check)
         self.supervisor.watching = True
+        # Only the model keeps the clusterer from answering at once.
+        grouping = self._ask_clusterer(self._ledger.grouping_request())
+        self._tracker.by_kind = grouping is None or grouping.settings.by == "kind"
 
     def _pursue_goal(self) -> endings.Ending:
         limit = self._goal.picks or np.inf
@@ -205,6 +208,7 @@ class SortTask:
             raise faults.BinsDisagree
         self._recorder.journal.grouped(question, grouping)
         self._ledger.grouped(grouping)
+        self._tracker.by_kind = grouping.settings.by == "kind"
         self._recorder.record_grouping(grouping)
 
     def _ask_clusterer(self, question: GroupingRequest) -> Grouping | None:

@@ -29,6 +29,7 @@ IN_CONTACT, NUDGE = 0.004, 0.012  # metres
 DRAGGED = 0.25  # of a rake's length, that the rest of the pile may go along
 REARING = 0.006  # metres by which a pile may stand higher after it
 BOXY = 0.72  # of the box around it, which a disc and a hexagon still fill
+SLENDER = 2.2  # times as long as wide: what looks like a box may be a screw, held by its head
 MOST_DANGLE = 0.04  # metres: what is longer is gripped along a flat side
 CHANGE = 0.005  # metres by which a ceiling differs between two looks only if something has moved
 
@@ -77,7 +78,7 @@ class TableModel:
         tracks: Sequence[Track],
     ) -> None:
         self._cell, self._planner, self._map = cell, planner, height_map
-        self.tracks, self.waits = list(tracks), tracker.waits
+        self.tracks, self.waits, self._by_kind = list(tracks), tracker.waits, tracker.by_kind
         self._bins = [BinContents(cell, index) for index in range(len(cell.bins))]
         for each in tracker.in_state("placed"):
             if each.bin is not None and each.released_over is not None:
@@ -215,7 +216,9 @@ class TableModel:
 
     def _dangle(self, each: Track, grasp: Grasp) -> float:
         """How far below its grip an object may come to hang. A box is held flat, and does not."""
-        if shape_of(each).outline is not None:
+        seen = each.measured
+        is_slender = self._by_kind and seen.length > SLENDER * seen.width
+        if is_slender or shape_of(each).outline is not None:
             return min(grasp.carried.size[0] / 2, MOST_DANGLE)
         if each not in self.tracks:
             return 0.0

@@ -1,5 +1,6 @@
 """Cut the orthophoto into one patch for each cluster of objects, and fit footprints in each."""
 
+from lego_sorter.vision.fitting.dark_outlines import with_dark_outlines
 from collections.abc import Iterator
 
 import cv2
@@ -62,6 +63,7 @@ def footprints_of(
         )
         rims = rim_footprints(patch)
         rest = patch.without(masks.dilated(union_mask(rims, patch), FRINGE)) if rims else patch
-        found = rims + with_residuals(rest, footprints_in(rest))
-        for footprint in (*found, *faint_footprints(patch, found)):
+        found = with_residuals(rest, footprints_in(rest))
+        found += faint_footprints(patch, rims + found)
+        for footprint in with_dark_outlines(patch, found, rims):
             yield patch, footprint

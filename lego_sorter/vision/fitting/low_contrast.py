@@ -28,8 +28,6 @@ STUD_PITCH = 0.008  # metres
 DUPLO_FROM = 0.015  # metres of height
 SURELY_RAISED = 0.005  # metres, for a top that touches nothing
 AROUND, LONGEST_STRAY = 22, 180  # pixels: searched around a seed, and the longest piece's shadow
-SMALL_FIT = 1.95  # studs long
-DEEPEST_SHADOW = 0.35  # of the table's level, but in harsh light
 MOST_TRIES = 40  # in one patch
 
 
@@ -63,32 +61,7 @@ def faint_footprints(patch: Patch, found: Sequence[Footprint]) -> list[Footprint
             continue
         if cuboid := cuboid_at(patch, masks.hull(stray), union_mask(footprints, patch)):
             footprints.append(cuboid)
-    taken = union_mask(found, patch)
-    return [_with_the_rest(patch, each, taken) for each in footprints[len(found) :]]
-
-
-def _with_the_rest(patch: Patch, footprint: Footprint, taken: Array) -> Footprint:
-    """A small fit may be only a part of a thing that is no cuboid: a nut's hole, a screw's head.
-
-    The rest has one level, and hides the table's grain or is darker than shadows are.
-    """
-    if footprint.box.size.max() > SMALL_FIT * STUD:
-        return footprint
-    level = cv2.GaussianBlur(level_of(patch.image), (0, 0), 0.8) / (level_of(patch.table) + 1)
-    around = masks.dilated(footprint.silhouette, 4) & patch.differs & ~taken
-    if not around.any():
-        return footprint
-    darkest = np.percentile(level[around], 30)
-    alike = masks.opened((level < darkest + OTHER_SHADE * (1 - darkest) / 2) & ~taken, 2)
-    whole = masks.filled(masks.reached_from(around, alike) | footprint.silhouette)
-    is_solid = (
-        darkest < DEEPEST_SHADOW
-        or patch.vetoed[whole & ~footprint.silhouette].sum() > whole.sum() / 4
-    )
-    if whole.sum() < 1.8 * footprint.silhouette.sum() or not is_solid:
-        return footprint
-    height = patch.height_of(whole)
-    return as_clump(whole | patch.seen_at(height).lowered_mask(whole), whole, height)
+    return footprints[len(found) :]
 
 
 def cuboid_at(patch: Patch, seed: Array, taken: Array, plain: bool = False) -> Footprint | None:
