@@ -77,7 +77,7 @@ def fits_jaws(shape: Shape, cell: Cell, sides: SideMargins) -> bool:
     """Whether either side of the object fits between the open jaws, with clearance."""
     clearances = sides.along(shape.position, shape.yaw + np.array([np.pi / 2, 0])) + TRACKING
     widths = np.array([shape.width, shape.length])
-    if shape.outline is not None and _outline_grasps(shape, cell, sides, deep=False):
+    if shape.outline is not None and _outline_grasps(shape, cell, sides, False, (0.0,)):
         return True
     gripper = cell.gripper
     return bool(
@@ -99,7 +99,8 @@ def grasp_options(
     With `deep` the fingers go as low as they may: for an object that they have missed before.
     With `wide` there are also grasps with the jaws opened further.
     """
-    if shape.outline is not None and (found := _outline_grasps(shape, cell, sides, deep)):
+    spares = SPARE_CLEARANCES + (WIDE_CLEARANCES if wide else ())
+    if shape.outline is not None and (found := _outline_grasps(shape, cell, sides, deep, spares)):
         return found
     options = []
     errors = sides.along(shape.position, shape.yaw + np.array([0, np.pi / 2])) + TRACKING
@@ -108,7 +109,7 @@ def grasp_options(
     caught = shape.least_height >= margins.thinnest_at(cell, shape.position, shape.length)
     if caught or cell.gripper.rise_at(shape.length) < cell.gripper.rise_at(shape.width) + TRACKING:
         ways.append((np.pi / 2, shape.width, shape.length, errors[::-1]))
-    for spare in SPARE_CLEARANCES + (WIDE_CLEARANCES if wide else ()):
+    for spare in spares:
         for turn, along, across, error in ways:
             opening = across + 2 * (error[1] + spare)
             height = _tip_height(shape, cell, across, deep)
@@ -129,11 +130,11 @@ def grasp_options(
     return options
 
 
-def _outline_grasps(shape: Shape, cell: Cell, sides: SideMargins, deep: bool) -> list[Grasp]:
+def _outline_grasps(shape: Shape, cell: Cell, sides: SideMargins, deep: bool, spares: tuple[float, ...]) -> list[Grasp]:
     assert shape.outline is not None
     holds = holds_on(shape.outline, shape.yaw, cell.tool.finger[0], sides.widest)
     options = []
-    for spare, hold in product(SPARE_CLEARANCES, holds):
+    for spare, hold in product(spares, holds):
         errors = sides.along(hold.position, hold.yaw + np.array([0, np.pi / 2])) + TRACKING
         opening, width = hold.span + 2 * (errors[1] + spare), hold.width - OUTLINE_SLACK
         height = _tip_height(shape, cell, width, deep)

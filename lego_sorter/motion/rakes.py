@@ -29,7 +29,7 @@ GRAZE = 0.003  # an outline is this generous, so fingers that go no deeper take 
 SURFACE = 0.007  # by which a pile lies below its ceiling
 BRICK = 0.01  # high
 # Between whatever is shoved and the edge of the work area: as a rule, and as a last resort.
-EDGE_ROOM, LEAST_EDGE_ROOM = 0.02, 0.006
+EDGE_ROOM, LEAST_EDGE_ROOM = 0.027, 0.01
 # The best load is five bricks, in m², or this share of a pile. More stays a heap, in another place.
 BEST_LOAD, BEST_SHARE = 0.002, 0.3
 LEAST_LOAD = 0.0005  # m² that are worth a stroke while there may be a better way

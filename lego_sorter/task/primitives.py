@@ -25,6 +25,7 @@ from lego_sorter.state.tracker import Track
 EMPTY = 0.0015  # metres: jaws this near to shut hold nothing
 TOO_WIDE = 0.004  # wider by more than a plate is mismeasured, the jaws have caught a second object
 TOO_NARROW = 0.6  # of the object's width: they have caught a corner, or something else
+SHADOWED = 0.5
 SLIP = 0.002  # jaws that close by this much on the way may have lost the object
 UNMOVED = 0.005  # radians
 JAW_DELAY = 0.15  # seconds that a gripper may take to get going
@@ -123,7 +124,9 @@ class Primitives:
         width = self._supervisor.close_jaws(before < grasp.width + TOO_WIDE, grasp.width)
         if abs(width - before) < JAW_JITTER and abs(before - grasp.opening) < JAWS_ARRIVED:
             raise JawsUnmoved  # a Robotiq's driver goes on reporting when its link is lost
-        if self._least_width(grasp.width) < width < grasp.width + TOO_WIDE:
+        # The outline of a dark thing that is no cuboid takes in its shadow.
+        least = grasp.width * (SHADOWED if target.measured.clump and target.measured.is_faint else 1)
+        if self._least_width(least) < width < grasp.width + TOO_WIDE:
             self._ledger.gripped(width)
             return True
         self._supervisor.open_jaws(grasp.opening)

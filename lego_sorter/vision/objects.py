@@ -32,7 +32,7 @@ from lego_sorter.vision.segmentation.patch import Patch
 # A box this many times as high as it is wide may be a brick on its side. Its studs stick out by
 # this share of its width, on a flank that need not show them.
 ON_ITS_SIDE, SIDE_STUDS = 1.4, 0.18
-OVERHANG = 0.01  # metres past the work area's edge, up to which a piece counts as whole
+OVERHANG = 0.02  # metres past the work area's edge, up to which a piece counts as whole
 RIM = 2  # coarse pixels from a pile's core, within which a piece may go on inside it
 
 Fitted = tuple[Detection, Patch, Footprint]
