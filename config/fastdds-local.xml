@@ -21,6 +21,12 @@
           <leaseAnnouncement><sec>0</sec><nanosec>200000000</nanosec></leaseAnnouncement>
         </discovery_config>
       </builtin>
+      <!-- Since version 3 each new process asks for every type's description, which ROS has. -->
+      <propertiesPolicy>
+        <properties>
+          <property><name>fastdds.type_propagation</name><value>disabled</value></property>
+        </properties>
+      </propertiesPolicy>
     </rtps>
   </participant>
 </profiles>

@@ -1,5 +1,6 @@
 """The `lego-sorter` command. A command imports what it needs when it runs, to start quickly."""
 
+import gc
 import sys
 
 import typer
@@ -35,6 +36,8 @@ def main() -> None:
     except (BadInput, Fault) as error:
         print(f"lego-sorter: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, BadInput) else 1)
+    finally:
+        gc.freeze()  # collecting the libraries' objects would take a fifth of a short command
 
 
 if __name__ == "__main__":

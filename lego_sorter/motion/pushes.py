@@ -20,7 +20,7 @@ PUSH_SPEED = 0.25  # m/s: a brick slides no more than 6 mm, even if the fingers 
 # What stands higher than the pads may be struck by the underside of the fingers' roots.
 GENTLE_SPEED = 0.12
 CLIMB = 0.33  # the share of their way by which fingers rise where pieces lie deep; see rakes.py
-SLACK = 0.004  # by which a ceiling usually lies above the thing itself
+SLACK = 0.003  # by which a ceiling usually lies above the thing itself
 MAX_RUN_UP = 0.06
 EDGE_ROOM = 0.008  # left between whatever is pushed and the edge of the work area
 SWING = 0.015  # by which what is pushed off its middle may turn aside

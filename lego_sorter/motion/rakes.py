@@ -27,6 +27,7 @@ DIRECTIONS = np.radians(np.arange(0, 360, 22.5))
 LENGTHS = np.array([0.04, 0.06, 0.08, 0.1, 0.125, 0.15, 0.18, 0.21, 0.25])
 GRAZE = 0.003  # an outline is this generous, so fingers that go no deeper take nothing along
 SURFACE = 0.007  # by which a pile lies below its ceiling
+REARING = 0.003  # more headroom for a level stroke, which does not rise from what it shifts
 BRICK = 0.01  # high
 # Between whatever is shoved and the edge of the work area: as a rule, and as a last resort.
 EDGE_ROOM, LEAST_EDGE_ROOM = 0.027, 0.01
@@ -129,7 +130,7 @@ def _loads(lanes: Lanes, effort: Effort) -> Worth:
         for each in (grid.wanted, grid.loose, grid.wanted * crowding)
     )
     in_the_way, ahead = lanes.area_along(across(grid.loose, WAKE)), round(DRAG / PITCH)
-    level = ~np.maximum.accumulate(lanes.deep() | (lanes.lifts() > 0), axis=1)
+    level = ~np.maximum.accumulate(lanes.deep() | (lanes.lifts() > -REARING), axis=1)
 
     def worth(steps: int) -> tuple[Array, Array, Array]:
         last = first + steps

@@ -14,6 +14,8 @@ from lego_sorter.sorting.groups import Grouping, Item
 from lego_sorter.sorting.linkage import kinds_for, kinds_of
 from lego_sorter.sorting.partition import shares
 
+WORTH_PARTING = 3  # times as many of a kind as lie in another's bin
+
 
 @dataclass(frozen=True)
 class Bins:
@@ -31,7 +33,7 @@ def with_newcomers(last: Grouping, items: Sequence[Item], bins: Bins) -> Groupin
     """
     known = [last.bins.get(item.id) for item in items]
     known = [k if k in bins.free else item.placed_bin for k, item in zip(known, items, strict=True)]
-    known = _with_their_kinds(items, known, last)
+    known = _with_their_kinds(items, known, last, bins)
     answer, sharing = _extended(last, items, known, bins)
     if not sharing:
         return answer
@@ -45,17 +47,41 @@ def with_newcomers(last: Grouping, items: Sequence[Item], bins: Bins) -> Groupin
 
 
 def _with_their_kinds(
-    items: Sequence[Item], known: list[int | None], last: Grouping
+    items: Sequence[Item], known: list[int | None], last: Grouping, bins: Bins
 ) -> list[int | None]:
     """What is yet to be placed follows most of its kind, which a later look may have changed."""
     if last.settings.method != "robust":  # the paper's method may split a kind
         return known
-    kinds = kinds_of([item.measured for item in items], last.settings.by).tolist()
+    measured, by = [item.measured for item in items], last.settings.by
+    count = min(last.settings.n_clusters or 1, len(bins.free))
+    strict = kinds_of(measured, by)
+    joined = kinds_for(measured, by, strict, count)
+    fit = joined.max() < count
+    kinds = (joined if fit else strict).tolist()
     placed = [item.placed_bin is not None for item in items]
     votes = Counter(compress(zip(kinds, known, strict=True), placed))
     homes = dict(pair for pair, _ in reversed(votes.most_common()))
+    if fit:
+        homes |= _parted(votes, Counter(kinds), sorted(set(bins.free) - bins.occupied - {*known}))
     rows = zip(kinds, known, placed, strict=True)
     return [index if is_placed else homes.get(kind, index) for kind, index, is_placed in rows]
+
+
+def _parted(
+    votes: Counter[tuple[int, int | None]], members: Counter[int], empty: list[int]
+) -> dict[int, int | None]:
+    """A bin of its own for each kind that was taken for another, while few of them were seen.
+
+    `votes` counts the placed objects of each kind in each bin.
+    """
+    homes: dict[int, int | None] = {}
+    for (kind, index), _ in votes.most_common():
+        if kind not in homes and index not in homes.values():
+            homes[kind] = index
+    for (kind, _), misplaced in votes.most_common():
+        if empty and kind not in homes and members[kind] >= WORTH_PARTING * misplaced + 1:
+            homes[kind] = empty.pop(0)
+    return homes
 
 
 def _extended(
