@@ -130,7 +130,9 @@ def grasp_options(
     return options
 
 
-def _outline_grasps(shape: Shape, cell: Cell, sides: SideMargins, deep: bool, spares: tuple[float, ...]) -> list[Grasp]:
+def _outline_grasps(
+    shape: Shape, cell: Cell, sides: SideMargins, deep: bool, spares: tuple[float, ...]
+) -> list[Grasp]:
     assert shape.outline is not None
     holds = holds_on(shape.outline, shape.yaw, cell.tool.finger[0], sides.widest)
     options = []

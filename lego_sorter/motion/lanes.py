@@ -24,7 +24,6 @@ JOSTLE = 0.005  # by which it may always move
 SWING = 0.036  # of bare table before a pile, in which the fingers gather speed
 
 
-
 class Lanes:
     """Arrays have a row for each place to land, and a column for each step from there."""
 

@@ -31,8 +31,8 @@ REARING = 0.003  # more headroom for a level stroke, which does not rise from wh
 BRICK = 0.01  # high
 # Between whatever is shoved and the edge of the work area: as a rule, and as a last resort.
 EDGE_ROOM, LEAST_EDGE_ROOM = 0.027, 0.01
-# The best load is five bricks, in m², or this share of a pile. More stays a heap, in another place.
-BEST_LOAD, BEST_SHARE = 0.002, 0.3
+# In m²: five bricks are the best load. More stays a heap, and from MOST_LOAD it climbs on itself.
+BEST_LOAD, MOST_LOAD = 0.002, 0.0028
 LEAST_LOAD = 0.0005  # m² that are worth a stroke while there may be a better way
 # Crowding is the share of the table that is covered, in squares of these two sizes.
 NEIGHBOURHOODS = 0.06, 0.16
@@ -99,11 +99,9 @@ def _best(lanes: Lanes, cell: Cell, effort: Effort) -> Iterator[tuple[float, Pus
     """The best stroke of each length, with its score."""
     if not len(lanes.first):
         return
-    worth, speed = _loads, FLAT_SPEED
-    if effort is Effort.CLIMB:
-        worth, speed = _cuts, CLIMB_SPEED
+    climbs = effort is Effort.CLIMB
+    worth_of, speed = (_cuts(lanes), CLIMB_SPEED) if climbs else (_loads(lanes, effort), FLAT_SPEED)
     safe = lanes.safety(LEAST_EDGE_ROOM if effort is Effort.ANY else EDGE_ROOM)
-    worth_of = worth(lanes, effort)
     for length in LENGTHS:
         gains, lifts, shoving = worth_of(round(length / PITCH))
         usable, trains = safe(shoving)
@@ -122,7 +120,6 @@ def _best(lanes: Lanes, cell: Cell, effort: Effort) -> Iterator[tuple[float, Pus
 def _loads(lanes: Lanes, effort: Effort) -> Worth:
     """Level strokes gain their load, times how much less crowded it ends."""
     grid, first = lanes.grid, lanes.first
-    best_load = max(BEST_LOAD, BEST_SHARE * grid.wanted.sum() * PITCH**2)
     crowding = _crowding(grid)
     bitten = widened(-widened(-grid.loose, np.full(2, GRAZE)), lanes.finger * (1, 0.5))
     wanted, loose, crowded = (
@@ -139,18 +136,18 @@ def _loads(lanes: Lanes, effort: Effort) -> Worth:
         after = crowding[lanes.rows, (last + ahead).clip(max=crowding.shape[1] - 1)]
         # The load must end clear of the rest, or it has only been pressed into that.
         jam = in_the_way(last, last + ahead + round(TRAIN / 2 / PITCH))
-        usable = level[:, steps]
+        usable = level[:, steps] & (moved < MOST_LOAD)
         if effort is Effort.CLEAN:
             usable = usable & (load > LEAST_LOAD) & (after < THINNER * before)
-        waste = 2 * jam + moved - load + 0.5 * (moved - best_load).clip(0)
-        freed = np.minimum(load, best_load) / (best_load + waste)
+        waste = 2 * jam + moved - load
+        freed = np.minimum(load, BEST_LOAD) / (BEST_LOAD + waste)
         gains = usable * freed * (before - after).clip(0.01)
         return gains, np.zeros(len(first)), np.full(len(first), steps)
 
     return worth
 
 
-def _cuts(lanes: Lanes, effort: Effort) -> Worth:
+def _cuts(lanes: Lanes) -> Worth:
     """Climbing strokes gain what they cut off a pile's section, the higher the better."""
     grid, area = lanes.grid, lanes.area
     bitten = -widened(-grid.relief * grid.wanted, np.full(2, GRAZE))

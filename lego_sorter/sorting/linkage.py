@@ -1,6 +1,5 @@
 """Average-linkage clustering into kinds: objects that differ only by noise and illumination."""
 
-from lego_sorter.sorting.poses import with_poses_joined
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy.cluster.hierarchy import DisjointSet, fcluster, linkage
 from lego_sorter.cell.geometry import Array
 from lego_sorter.sorting.features import ALIKE, By, robust_features
 from lego_sorter.sorting.illumination import alike_when_relit
+from lego_sorter.sorting.poses import with_poses_joined
 from lego_sorter.vision.detection import Detection
 
 EXPLAINED = ALIKE / 3  # the best of several explanations has to fit better than plain likeness
@@ -16,7 +16,7 @@ SLACKS = (1.25, 1.5)  # bricks of neighbouring sizes differ by twice ALIKE
 
 
 def kinds_for(objects: Sequence[Detection], by: By, strict: Array, n_groups: int) -> Array:
-    """The `strict` kinds; if they are too many, less the splits that noise, light and pose may make.
+    """The `strict` kinds; if they are too many, less the splits that noise, light or pose made.
 
     A piece in deep shadow should not take a bin from a class, and leave two others to share one.
     """

@@ -28,7 +28,9 @@ def pose_distances(objects: Sequence[Detection], by: By, kinds: Array) -> Array:
     squares = cdist(sides / SAME_POSE_NOISE, sides / SAME_POSE_NOISE, "sqeuclidean")
     for turn in TURNS:
         noise = np.where((turn == 2) | (np.arange(3) == 2), TURNED_NOISE, LEVEL_NOISE)
-        np.minimum(squares, cdist(sides / noise, sides[:, turn] / noise, "sqeuclidean"), out=squares)
+        np.minimum(
+            squares, cdist(sides / noise, sides[:, turn] / noise, "sqeuclidean"), out=squares
+        )
     if by == "both":
         colours = robust_features(objects, "colour") * FACE_SHADE
         squares += cdist(colours, colours, "sqeuclidean")
@@ -54,7 +56,9 @@ def with_poses_joined(objects: Sequence[Detection], by: By, kinds: Array, n_grou
             break
         costs = np.where(allowed, distances**2 / np.add.outer(1 / members, 1 / members), np.inf)
         first, second = pair = list(divmod(int(costs.argmin()), len(members)))
-        distances[first] = distances[:, first] = members[pair] @ distances[pair] / sum(members[pair])
+        distances[first] = distances[:, first] = (
+            members[pair] @ distances[pair] / sum(members[pair])
+        )
         members[first], alive[second] = members[pair].sum(), False
         kinds = np.where(kinds == second, first, kinds)
     return kinds

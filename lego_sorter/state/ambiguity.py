@@ -5,13 +5,13 @@ its neighbours looks like a smaller one, and a shadow can look like a grey one. 
 wrong bin, or take one as a class of its own. No picture settles that, but a push does.
 """
 
-from scipy.spatial.distance import cdist
 from collections.abc import Sequence
 from enum import Enum, auto
 
 import numpy as np
 import shapely
 from scipy.ndimage import distance_transform_edt
+from scipy.spatial.distance import cdist
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.height_map import UNKNOWN, HeightMap

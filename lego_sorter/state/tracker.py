@@ -299,12 +299,15 @@ class Tracker:
             )
             kinds = kinds_of([*_measured(seen), *placed], "both")
             self._weigh_evidence(seen, touches[plain], placed, kinds, self._is_piled(records))
-            # With far more kinds than bins, an accident shares a bin with its parts, and takes none.
+            # With far more kinds than bins, an accident takes none, and goes with its parts.
             scarce = self._heaped or kinds.max() >= self._n_bins
             scarce &= not (self._varied or self.by_kind)
             found = suspects(_measured(seen), touches[plain], placed, kinds, self._heaped)
             for each, doubts, members in zip(seen, found, np.bincount(kinds)[kinds], strict=False):
-                each.doubts, each.unique = doubts if scarce else (), members == 1 and not self.by_kind
+                each.doubts, each.unique = (
+                    doubts if scarce else (),
+                    members == 1 and not self.by_kind,
+                )
         self._has_heaps = any(each.is_heap for each in records)
 
     def _doubt_clumps(self, records: list[Track], touches: Array) -> None:

@@ -1,6 +1,6 @@
 """Carry out the selected picks and pushes. Each motion is planned while the one before it runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np

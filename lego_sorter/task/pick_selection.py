@@ -10,13 +10,21 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.height_map import NOBODY
 from lego_sorter.motion.drops import fits_bin
 from lego_sorter.motion.failures import TooTall
-from lego_sorter.motion.grasps import WIDE_CLEARANCES, Grasp, grasp_options, skewed, spare_room
+from lego_sorter.motion.grasps import (
+    SPARE_CLEARANCES,
+    WIDE_CLEARANCES,
+    Grasp,
+    grasp_options,
+    skewed,
+    spare_room,
+)
 from lego_sorter.motion.occupancy import Occupancy
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.state.ambiguity import gaps
 from lego_sorter.state.reasons import BinFull, NoApproach, PicksFailed, Plain, Reason
 from lego_sorter.state.tracker import Track
 from lego_sorter.task.table_model import IN_CONTACT, NUDGE, TableModel, shape_of
+from lego_sorter.vision.appearance.studs import is_whole_studs
 
 MAX_FAILED_PICKS = 3
 HIGHEST_SLOPE = 0.014  # metres, as it is measured
@@ -125,7 +133,7 @@ class PickSelector:
         return None if self.table.has_room(each) else BinFull(self.table.label_of(each))
 
     def _may_go(self, each: Track) -> bool:
-        if each.is_heap and each.measured.whole and not each.unfit:
+        if (each.is_heap or each.awaits_evidence) and each.measured.whole and not each.unfit:
             return False
         each.reason = each.reason or self.why_not(each)
         return each.reason is None
@@ -136,11 +144,7 @@ class PickSelector:
             return []
         tracks, others = self.table.tracks, self._near(each)
         own = tracks.index(each)
-        # Either way round a square may be a slope, which is held only by the low edge of its foot.
-        deep = each.failed_picks > 0 or (_is_square(each) and each.measured.height < HIGHEST_SLOPE)
-        wide = own in others.owners
-        options = grasp_options(shape_of(each), self._cell, self._planner.sides, deep, wide)
-        options = [grasp for grasp in options if self._can_be_dropped(grasp)] or options
+        options = self._grasps_of(each, wide=own in others.owners)
         if (
             shape_of(each).outline is None
             and (others.ceilings > self._cell.tool.finger[2] - NUDGE).any()
@@ -157,6 +161,21 @@ class PickSelector:
                 first, near = {tracks[k] for k in blockers}, {tracks[k] for k in nearby}
                 picks.append(Pick(each, grasp, first, near, self._planner))
         return picks
+
+    def _grasps_of(self, each: Track, wide: bool) -> list[Grasp]:
+        """A slope that is gripped by its ends slips, unless it is upright and held by its foot."""
+        shape, sides = shape_of(each), self._planner.sides
+        usual = grasp_options(shape, self._cell, sides, each.failed_picks > 0, wide)
+        if shape.outline is None and shape.height < HIGHEST_SLOPE:
+            low = grasp_options(shape, self._cell, sides, True, wide)
+            if _is_square(each):
+                usual = low
+            elif across := [grasp for grasp in usual if grasp.yaw == shape.yaw]:
+                tipped = not is_whole_studs(shape.length)
+                by_ends = [grasp for grasp in low if grasp.yaw != shape.yaw]
+                usual = across + ([] if tipped and not each.pushes else by_ends)
+                usual.sort(key=lambda grasp: (grasp.spare != SPARE_CLEARANCES[0], grasp.spare))
+        return [grasp for grasp in usual if self._can_be_dropped(grasp)] or usual
 
     def _can_be_dropped(self, grasp: Grasp) -> bool:
         """A long object that is held near an end needs a longer bin."""

@@ -25,13 +25,13 @@ from lego_sorter.state.tracker import Track
 EMPTY = 0.0015  # metres: jaws this near to shut hold nothing
 TOO_WIDE = 0.004  # wider by more than a plate is mismeasured, the jaws have caught a second object
 TOO_NARROW = 0.6  # of the object's width: they have caught a corner, or something else
-SHADOWED = 0.5
+SHADOWED = 0.5  # of a dark outline's width: the rest may be the thing's shadow
 SLIP = 0.002  # jaws that close by this much on the way may have lost the object
 UNMOVED = 0.005  # radians
 JAW_DELAY = 0.15  # seconds that a gripper may take to get going
 JAWS_READY_ABOVE = 0.013  # metres over the objects' tops
 HOVER_ABOVE = 0.014
-LOOSENING = 0.01  # by which the jaws open to let go
+LOOSENING = 0.008  # by which the jaws open to let go
 # Metres to stay above before the first look, each tried if the start allows no higher one.
 BLIND_LEVELS = (TALLEST, 0.15, 0.1, 0.05)
 HOVER_TIME = 1.0  # seconds
@@ -99,7 +99,9 @@ class Primitives:
         change = abs(bound_for - opening)
         travel = abs(supervisor.jaw_width() - bound_for) + change
         if high[0] and travel / self._cell.gripper.speed + JAW_DELAY < approach.times[high][-1]:
-            if change > JAWS_ARRIVED / 2:  # first, so that no delay in sending it can make them late
+            if (
+                change > JAWS_ARRIVED / 2
+            ):  # first, so that no delay in sending it can make them late
                 supervisor.start_jaws(opening)
             supervisor.start_arm(approach, approach.times[high][-1], opening)
             return
@@ -124,8 +126,8 @@ class Primitives:
         width = self._supervisor.close_jaws(before < grasp.width + TOO_WIDE, grasp.width)
         if abs(width - before) < JAW_JITTER and abs(before - grasp.opening) < JAWS_ARRIVED:
             raise JawsUnmoved  # a Robotiq's driver goes on reporting when its link is lost
-        # The outline of a dark thing that is no cuboid takes in its shadow.
-        least = grasp.width * (SHADOWED if target.measured.clump and target.measured.is_faint else 1)
+        is_vague = target.measured.clump and target.measured.is_faint
+        least = grasp.width * SHADOWED if is_vague else grasp.width
         if self._least_width(least) < width < grasp.width + TOO_WIDE:
             self._ledger.gripped(width)
             return True

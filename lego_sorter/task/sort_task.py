@@ -1,6 +1,5 @@
 """One sort, from its goal to its outcome."""
 
-from lego_sorter.task.stroke_selection import StrokeHistory
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,7 +10,6 @@ from lego_sorter.cell.errors import Fault
 from lego_sorter.cell.lens import Frame
 from lego_sorter.execution.faults import Stopped
 from lego_sorter.execution.supervisor import Supervisor
-from lego_sorter.motion.pushes import Push
 from lego_sorter.motion.terrain import Terrain
 from lego_sorter.sorting.groups import Grouping, GroupingRequest
 from lego_sorter.state.ledger_file import LedgerNotWritten
@@ -23,6 +21,7 @@ from lego_sorter.task.pick_selection import PickSelector
 from lego_sorter.task.primitives import Primitives
 from lego_sorter.task.run import Goal, Journal, Run, RunRecorder
 from lego_sorter.task.sorter import Sorter
+from lego_sorter.task.stroke_selection import StrokeHistory
 from lego_sorter.task.table_model import TableModel, why_unfit
 from lego_sorter.vision.appearance.crops import with_crops
 from lego_sorter.vision.camera.lens_checks import ALIKE, confirm_lens

@@ -1,8 +1,7 @@
 """Stroke selection: from one look, what to rake, what to push apart, and what to bring back."""
 
-from dataclasses import dataclass, field
-from lego_sorter.cell.geometry import Array
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
@@ -10,6 +9,7 @@ import shapely
 from scipy.sparse.csgraph import connected_components
 
 from lego_sorter.cell.cell import Cell
+from lego_sorter.cell.geometry import Array
 from lego_sorter.motion.margins import SideMargins
 from lego_sorter.motion.pushes import Push, push_options
 from lego_sorter.motion.rakes import Effort, rake_options

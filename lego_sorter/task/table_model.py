@@ -152,7 +152,9 @@ class TableModel:
         self.disturbed.update(met)
         ceiling = max((each.measured.max_height for each in met), default=0)
         self._terrain = replace(self._terrain, level=max(ceiling, self._terrain.level))
-        self._occupancy = self._occupancy.with_unknown(region, NUDGE, 0.0 if drift is None else REARING)
+        self._occupancy = self._occupancy.with_unknown(
+            region, NUDGE, 0.0 if drift is None else REARING
+        )
         return met
 
     def futile_strokes(self, later: HeightMap) -> list[Push]:

@@ -61,8 +61,8 @@ def _without_depth(look: Look, silhouette: Array, table: Array) -> Obstacle:
     unseen, height = view.unseen | ~view.mapped, None
     if not is_cut(silhouette, unseen):
         # A studded piece against it has more edges than a plain thing, and would outvote them.
-        core = masks.opened(silhouette, round(THICKEST_HANDLE / 2 / view.pitch))
-        readings = [_measured(look, part) for part in (silhouette, core) if part.any()]
+        parts = silhouette, _core(silhouette, view.pitch)
+        readings = [_measured(look, part) for part in parts if part.any()]
         if all(readings):
             height = max(filter(None, readings), key=lambda each: each.upper)
     elif not is_limb(whole := view.completed(silhouette, table), view.unseen, view.pitch):
@@ -76,7 +76,7 @@ def _without_depth(look: Look, silhouette: Array, table: Array) -> Obstacle:
             worst = worst_height(silhouette, view.perspective, view.pitch, view.altitude)
         seen = _in_view(look, silhouette)
         height = Height(min(seen.value, worst) if seen else worst, worst)
-        thick = masks.opened(silhouette, round(THICKEST_HANDLE / 2 / view.pitch))
+        thick = _core(silhouette, view.pitch)
         body = masks.dilated(thick | unseen, round(THICKEST_HANDLE / 4 / view.pitch))
     # What no upright body explains may be a handle, or a piece beside it.
     loose = []
@@ -85,6 +85,11 @@ def _without_depth(look: Look, silhouette: Array, table: Array) -> Obstacle:
         loose.append((part, min(own.upper, height.upper) if own else height.upper))
     pale = _is_pale(view.orthophoto.image, silhouette, table)
     return by_outline(view, silhouette, height, unseen, loose, pale)
+
+
+def _core(silhouette: Array, pitch: float) -> Array:
+    """Without its handles."""
+    return masks.opened(silhouette, round(THICKEST_HANDLE / 2 / pitch))
 
 
 def _is_pale(image: Array, silhouette: Array, table: Array) -> bool:

@@ -7,7 +7,8 @@ from lego_sorter.cell.geometry import rectangle
 from lego_sorter.motion.margins import SideMargins, least_tip_height
 from lego_sorter.motion.occupancy import Occupancy
 from lego_sorter.motion.outlines import holds_on
-from lego_sorter.motion.rakes import DEEP_SPEED, Effort, rake_options
+from lego_sorter.motion.pushes import CLIMB
+from lego_sorter.motion.rakes import Effort, rake_options
 
 CELL = cell_with()
 SIDES = SideMargins(CELL)
@@ -44,13 +45,38 @@ def test_no_rake_runs_towards_an_obstacle_or_repeats_a_futile_one():
     assert not any(each.is_like(found[0]) for each in rakes(objects, futile=found[:1]))
 
 
-def test_a_high_pile_is_raked_slowly_and_a_higher_one_only_skimmed():
-    assert {rake.speed for rake in rakes([lump((0.57, 0), 0.08, 0.027)])} == {DEEP_SPEED}
-    peak = [lump((0.57, 0), 0.08, 0.05)]
-    assert not rakes(peak)
-    skims = rakes(peak, effort=Effort.SKIM)
-    assert min(rake.height for rake in skims) > 0.05 - CELL.tool.finger[2]
-    assert min(rake.rise for rake in skims) > 0
+@pytest.mark.parametrize("height", [0.027, 0.05])
+def test_in_a_deep_pile_the_fingers_only_ever_climb_and_the_body_stays_above_it(height):
+    pile = lump((0.57, 0), 0.08, height)
+    outline, found = shapely.Polygon(pile.footprint), rakes([pile], effort=Effort.CLIMB)
+    assert found
+    for effort in (Effort.CLEAN, Effort.ANY):
+        lanes = [
+            shapely.LineString([r.start, r.start + r.stroke]) for r in rakes([pile], effort=effort)
+        ]
+        assert not any(outline.intersects(lane) for lane in lanes)
+    for rake in found:
+        way = rake.offsets + np.append(rake.start, rake.height)
+        steps = np.diff(way, axis=0)
+        gaps = shapely.distance(outline, shapely.points(way[:, :2]))
+        slopes = steps[:, 2] / np.hypot(*steps[:, :2].T)
+        assert (gaps == 0).any()
+        assert slopes[gaps[:-1] < CELL.tool.finger[0] / 2] == pytest.approx(CLIMB)
+        assert (way[gaps < CELL.tool.body[0] / 2, 2] + CELL.tool.finger[2] > height).all()
+
+
+def test_climbing_strokes_keep_to_the_heading_of_the_last():
+    pile = [lump((0.57, 0), 0.08, 0.03)]
+    for heading in np.array([(0, 1.0), (0, -1.0)]):
+        best = rakes(pile, effort=Effort.CLIMB, heading=heading)[0]
+        assert best.stroke @ heading > 0.7 * np.hypot(*best.stroke)
+
+
+def test_no_stroke_shoves_a_heap_at_the_edge_outwards():
+    heap = [lump((0.655, 0), 0.06, 0.03)]
+    found = rakes(heap, effort=Effort.CLIMB)
+    assert found
+    assert all(rake.stroke[0] < 0.001 for rake in found)
 
 
 def test_an_l_is_held_across_its_long_leg_near_its_centre_of_mass():

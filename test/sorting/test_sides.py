@@ -45,3 +45,10 @@ def test_a_height_that_was_only_assumed_makes_no_kind():
 
 def test_a_group_is_described_as_it_lies_flat():
     assert describe(list(map(red, POSES["2x4"]))) == "red, 32 × 16 × 10 mm, 3 objects"
+
+
+def test_when_bins_are_short_a_slopes_poses_are_joined_before_two_pieces_are():
+    slopes = [red(sides) for sides in [(23.6, 15.9, 7.8), (24.6, 11.5, 14), (25.3, 17, 4.5)] * 4]
+    others = [red(sides) for sides in [(47.8, 7.8, 9.6), (31.8, 7.8, 9.6)] * 4]
+    assert len(set(partition(slopes + others, GroupingSettings(), 8).labels[:12])) > 1
+    assert partition(slopes + others, GroupingSettings(), 3).labels == (0,) * 12 + (1, 2) * 4

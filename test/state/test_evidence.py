@@ -1,8 +1,7 @@
-import numpy as np
 from cells import brick
 
 from lego_sorter.sorting.linkage import kinds_of
-from lego_sorter.state.evidence import premature
+from lego_sorter.state.evidence import is_varied, premature
 
 RED, BLUE, SMALL = brick("red"), brick("blue"), brick("red", (2, 2))
 
@@ -26,7 +25,7 @@ def test_what_may_be_an_odd_pose_of_a_binned_kind_waits_however_often_it_is_seen
     assert waiting([odd] * 4 + [RED], placed=1) == [True] * 4 + [False]
 
 
-def test_with_far_more_kinds_than_bins_a_rare_one_does_not_wait():
-    many = [brick(colour, (studs, 2)) for colour in ("red", "blue", "green") for studs in (2, 4, 6)]
-    assert not np.any(waiting(many))
-    assert np.all(waiting(many[:6]))
+def test_a_pile_is_varied_once_far_more_kinds_than_bins_are_seen():
+    many = [brick(colour, (studs, 2)) for colour in ("red", "blue", "green") for studs in (2, 6)]
+    assert is_varied(many, kinds_of(many, "both"), 3)
+    assert not is_varied(many[:4], kinds_of(many[:4], "both"), 3)

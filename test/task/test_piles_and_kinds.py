@@ -70,3 +70,22 @@ def test_hardware_is_sorted_by_kind_and_its_vectors_outlast_a_restart(tmp_path):
     for then, now in zip(before.objects, after.objects, strict=True):
         assert now.measured.appearance.model.startswith("dinov2-small")
         assert now.measured.appearance.vector.tolist() == then.measured.appearance.vector.tolist()
+
+
+def test_square_slopes_are_held_whichever_way_round_they_are_gripped():
+    slopes = {"size": "2x2", "colour": "red", "kind": "slope", "count": 12}
+    with local_cell(bricks(slopes), seed=3) as cell:
+        trial = sort_in(cell)
+    assert (trial.perfect, trial.events("dropped")) == (True, 0)
+
+
+def test_black_and_grey_hardware_is_picked_whole_with_no_push():
+    others = [
+        {"shape": shape, "colour": colour}
+        for shape in ("screw", "washer", "key")
+        for colour in ("black", "dark grey", "red")
+    ]
+    with local_cell(bricks(others=others), seed=4, cell=cell_with(grouping={"by": "kind"})) as cell:
+        trial = sort_in(cell)
+    assert (trial.outcome, trial.crash, trial.events("push")) == ("done", "", 0)
+    assert sorted(index for _, index in {(p["size"], p["bin"]) for p in trial.truth}) == [0, 1, 2]

@@ -15,13 +15,17 @@ HOLLOW, PEDESTAL = 1.1, 60  # how much brighter those are then, with levels adde
 
 def own_colour(image: Array, mask: Array) -> Rgb:
     """The mean RGB of the lit inner pixels of an object's mask."""
-    depth = masks.depth(mask)
+    return _inner_colour(image, masks.depth(mask))
+
+
+def _inner_colour(image: Array, depth: Array) -> Rgb:
     return as_rgb(_mean_between(image[depth >= min(0.25 * depth.max() + 1, depth.max())], LIT))
 
 
 def top_colour(image: Array, mask: Array) -> Rgb:
     """The same, of an object that is seen from above and may be hollow."""
-    depth, inner = masks.depth(mask), np.array(own_colour(image, mask))
+    depth = masks.depth(mask)
+    inner = np.array(_inner_colour(image, depth))
     rim = _mean_between(image[depth >= min(RIM_INSET, depth.max())], RIM)
     is_hollow = rim.sum() + PEDESTAL > HOLLOW * (inner.sum() + PEDESTAL)
     # A highlight or the table is brighter too, but paler.

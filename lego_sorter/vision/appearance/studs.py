@@ -1,5 +1,7 @@
 """The small dark marks that studs leave on a top face."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -11,6 +13,7 @@ OVER_NOISE = 3.0  # times the usual response
 LONGEST = 24  # pixels: a Duplo stud is 19 across, and a longer mark is a crack or a side face
 STUDDED, FEWEST = 0.015, 12  # marked pixels on a top with studs, at least: a share, and a count
 REPEATS = 0.3  # the correlation of a face with itself one stud on, at least
+STUD_PITCH, PLAY, SIDE_ERROR = 0.008, 0.0002, 0.0007  # metres
 
 
 def stud_marks(image: Array) -> Array:
@@ -48,3 +51,8 @@ def repeats(image: Array, face: Array, step: Array) -> bool:
 
     # A straight edge is like itself after any step.
     return likeness(1) - max(likeness(0.7), 0) > REPEATS
+
+
+def is_whole_studs(metres: float) -> bool:
+    """Whether a side is as long as a brick's could be measured."""
+    return abs(math.remainder(metres + PLAY, STUD_PITCH)) < SIDE_ERROR

@@ -1,6 +1,5 @@
 """Cut the orthophoto into one patch for each cluster of objects, and fit footprints in each."""
 
-from lego_sorter.vision.fitting.dark_outlines import with_dark_outlines
 from collections.abc import Iterator
 
 import cv2
@@ -8,11 +7,12 @@ import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
+from lego_sorter.vision.fitting.dark_outlines import with_dark_outlines
 from lego_sorter.vision.fitting.footprints import Footprint, union_mask
-from lego_sorter.vision.fitting.rims import rim_footprints
 from lego_sorter.vision.fitting.high_contrast import footprints_in
 from lego_sorter.vision.fitting.low_contrast import faint_footprints
 from lego_sorter.vision.fitting.residuals import with_residuals
+from lego_sorter.vision.fitting.rims import rim_footprints
 from lego_sorter.vision.heights import HeightSensor
 from lego_sorter.vision.masks import COARSE, coarse, fine
 from lego_sorter.vision.segmentation.patch import Patch

@@ -11,7 +11,9 @@ import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
+from lego_sorter.vision.appearance.studs import is_whole_studs
 from lego_sorter.vision.fitting.footprints import Footprint, as_clump, union_mask
+from lego_sorter.vision.fitting.low_contrast import SURELY_RAISED
 from lego_sorter.vision.segmentation.background import level_of
 from lego_sorter.vision.segmentation.patch import STUD, Patch
 
@@ -22,16 +24,14 @@ LONGEST = 0.12  # metres
 SAME_FACE = 0.06  # of the table's level, by which one face may vary
 OPEN = 0.22  # of a fit's outline, across which its own level goes on if it is only a part
 SMALL_FIT = 1.9  # studs long
+STUDDED = 0.3  # of a brick's silhouette, at least
 GREATER = 1.5  # than its fits, that a thing is if they are only parts
-WHOLE_STUDS = 0.0011  # metres by which a brick's side is measured off a multiple of its pitch
-STUD_PITCH = 0.008
-SURELY_RAISED = 0.005  # metres
 
 
 def with_dark_outlines(
     patch: Patch, found: Sequence[Footprint], certain: Sequence[Footprint]
 ) -> list[Footprint]:
-    """`found`, with an outline in place of the fits that are parts of one, and for what has none."""
+    """Both, with an outline in place of the `found` that are parts of one, or where none is."""
     level = cv2.GaussianBlur(level_of(patch.image), (0, 0), 0.8) / (level_of(patch.table) + 1)
     doubtful = [each for each in found if _may_be_a_part(patch, each, level)]
     sure = [*certain, *(each for each in found if each not in doubtful)]
@@ -55,21 +55,20 @@ def with_dark_outlines(
 
 def _may_be_a_part(patch: Patch, fit: Footprint, level: Array) -> bool:
     """Unless it is bright, has a hue, or is a brick by its sides."""
-    if not fit.silhouette.any() or np.median(level[fit.silhouette]) > 1 / DARKER:
+    own = np.median(level[fit.silhouette]) if fit.silhouette.any() else np.inf
+    if own > 1 / DARKER or (own > DEEPEST_SHADOW and patch.salient[fit.silhouette].mean() > 0.5):
         return False
-    if patch.salient[fit.silhouette].mean() > 0.5 and np.median(level[fit.silhouette]) > DEEPEST_SHADOW:
-        return False
-    studs = fit.box.size * patch.pitch / STUD_PITCH
-    is_whole = (np.abs(studs - np.rint(studs)) * STUD_PITCH < WHOLE_STUDS).all()
-    is_studded = patch.studded[fit.silhouette].mean() > 0.3
-    return bool(fit.clump or not (is_whole and is_studded and studs.max() > 1.5))
+    is_whole = all(map(is_whole_studs, fit.box.size * patch.pitch))
+    is_studded = patch.studded[fit.silhouette].mean() > STUDDED
+    return fit.clump or not (is_whole and is_studded and fit.box.size.max() > SMALL_FIT * STUD)
 
 
 def _less_its_shadow(region: Array, level: Array) -> Array:
     darkest, lightest = np.percentile(level[region], (20, 90))
     if darkest > DEEPEST_SHADOW:
         return region
-    black = masks.opened(masks.closed(region & (level < (darkest + DEEPEST_SHADOW + lightest) / 3), 1), 1)
+    black = region & (level < (darkest + DEEPEST_SHADOW + lightest) / 3)
+    black = masks.opened(masks.closed(black, 1), 1)
     return black if black.any() else region
 
 
@@ -87,21 +86,25 @@ def _goes_on(patch: Patch, whole: Array, parts: Sequence[Footprint], level: Arra
     if masks.distance_to(fitted)[rest].max() * patch.pitch > LONGEST_SHADOW * highest:
         return True
     # A fit that ends within a face has no edge there.
-    inside = cv2.blur(np.where(fitted, level, 0), (9, 9)) / (cv2.blur(np.float32(fitted), (9, 9)) + 1e-6)
+    share = cv2.blur(fitted.astype(np.float32), (9, 9))
+    inside = cv2.blur(level * fitted, (9, 9)) / (share + 1e-6)
     around = masks.rim(masks.dilated(fitted, 3))
     is_open = (whole & (np.abs(level - inside) < SAME_FACE))[around].mean() > OPEN
     return bool(is_open or _has_a_hole(whole) or np.median(level[rest]) < DEEPEST_SHADOW)
 
 
 def _is_solid(patch: Patch, whole: Array, level: Array) -> bool:
-    """Whether a region that touches nothing known, and so is no shadow of it, is no stain either."""
+    """Whether a region that touches nothing known, and so is no shadow, is no stain either."""
     height = patch.height_of(whole)
-    return bool(
-        np.median(level[whole]) < DEEPEST_SHADOW
-        or _has_a_hole(whole)
-        or patch.vetoed[whole].mean() > 0.25
-        or (height and height.value > SURELY_RAISED)
-    ) and masks.thickness(whole) > STUD / 3
+    return (
+        bool(
+            np.median(level[whole]) < DEEPEST_SHADOW
+            or _has_a_hole(whole)
+            or patch.vetoed[whole].mean() > 0.25
+            or (height and height.value > SURELY_RAISED)
+        )
+        and masks.thickness(whole) > STUD / 3
+    )
 
 
 def _has_a_hole(mask: Array) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
-from lego_sorter.vision.appearance.studs import repeats
+from lego_sorter.vision.appearance.studs import STUD_PITCH, repeats
 from lego_sorter.vision.fitting.cuboid import Studs, fit_top
 from lego_sorter.vision.fitting.footprints import Footprint, as_clump, as_cuboid, union_mask
 from lego_sorter.vision.fitting.rectangles import Rectangle
@@ -24,7 +24,6 @@ TAKEN = -0.5  # where another object shows
 SPILL = 10  # pixels by which an object's height, or the grain that it hides, seems to spread
 OUTLINED = 0.4  # of a top's outline has an edge, at least
 STUD_MARKS = 0.02  # of a top, at least, if it has studs
-STUD_PITCH = 0.008  # metres
 DUPLO_FROM = 0.015  # metres of height
 SURELY_RAISED = 0.005  # metres, for a top that touches nothing
 AROUND, LONGEST_STRAY = 22, 180  # pixels: searched around a seed, and the longest piece's shadow

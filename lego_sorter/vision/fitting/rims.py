@@ -1,4 +1,4 @@
-"""Find pale bricks that lie upside down. Their shaded inside passes for table, but not their rim."""
+"""Find pale bricks that lie upside down. Their inside passes for table, but not their rim."""
 
 import cv2
 import numpy as np
@@ -35,7 +35,9 @@ def rim_footprints(patch: Patch) -> list[Footprint]:
         )
         if crests[far & ~near].mean() < THIN and _is_pale(patch, top & crests):
             outer = box.moved(np.full(4, wall))
-            found.append(as_cuboid(patch, rectangles.fitted(outer, rectangles.outline_of(enclosed), 2)))
+            found.append(
+                as_cuboid(patch, rectangles.fitted(outer, rectangles.outline_of(enclosed), 2))
+            )
     return found
 
 
