@@ -5,6 +5,7 @@ further apart than noise. They are still nearer to each other than to another pi
 """
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -12,12 +13,15 @@ from scipy.spatial.distance import cdist
 from lego_sorter.cell.geometry import Array
 from lego_sorter.sorting.features import By, robust_features
 from lego_sorter.sorting.sides import TURNS, has_heights, log_sides
+from lego_sorter.vision.appearance.studs import STUD_PITCH, is_whole_studs
 from lego_sorter.vision.detection import Detection
 
 # Of the logarithm of a side in two objects: as they lie, and with one turned over.
 SAME_POSE_NOISE = np.array([0.045, 0.045, 0.1])
 LEVEL_NOISE, TURNED_NOISE = 0.06, 0.14
 FACE_SHADE = np.array([0.5, 1, 1])  # a sloping face has another lightness, and the same hue
+FLAT_SHARE = 0.3  # of a kind's members
+STANDING = 0.004  # metres higher than it is wide
 # Noise units within which two kinds may be one: if both have SEVERAL members, and if not.
 ONE_PIECE, SEVERAL = (5.0, 7.5), 3
 
@@ -36,7 +40,22 @@ def pose_distances(objects: Sequence[Detection], by: By, kinds: Array) -> Array:
         squares += cdist(colours, colours, "sqeuclidean")
     shares = np.eye(kinds.max() + 1)[kinds] / np.bincount(kinds)
     means = shares.T @ np.sqrt(squares) @ shares
-    return (means + means.T) / 2
+    # Two kinds that both lie flat, as bricks of different outlines, are two pieces.
+    flat = shares.T @ np.array(list(map(_lies_flat, objects))) > FLAT_SHARE
+    outlines = [_outline(list(compress(objects, kinds == kind))) for kind in range(len(flat))]
+    differ = np.outer(flat, flat) & (cdist(outlines, outlines) > 0)
+    return np.where(differ, np.inf, (means + means.T) / 2)
+
+
+def _lies_flat(item: Detection) -> bool:
+    is_brick = is_whole_studs(item.length) and is_whole_studs(item.width)
+    return is_brick and item.height < item.width + STANDING
+
+
+def _outline(members: Sequence[Detection]) -> Array:
+    """In studs, as those that lie flat have it."""
+    sides = [(item.length, item.width) for item in members if _lies_flat(item)] or [(0, 0)]
+    return np.rint(np.median(sides, axis=0) / STUD_PITCH)
 
 
 def may_be_one(distances: Array, members: Array) -> Array:

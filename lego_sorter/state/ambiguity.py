@@ -22,6 +22,7 @@ TOUCHING = 0.0015  # metres between two footprints
 SIZE_TOLERANCE = 0.002
 FEW_BRICKS = 0.001  # m²
 ONE_STUD = 0.011  # metres of width, at most
+WITHIN_PADS = 0.026  # metres of length, past which the pads do not reach beyond the ends
 HIDING_PLACE = 0.0032  # metres: the radius of an unseen patch that could be a 1x1
 SHADOW = 0.011  # metres that one may add to the outline of a dark thing
 FEW = 2  # a kind with more members than this is real: accidents do not repeat so exactly
@@ -46,8 +47,12 @@ def touching(objects: Sequence[Detection], largest: float = FEW_BRICKS) -> Array
 
 
 def shrouded(objects: Sequence[Detection], height_map: HeightMap | None) -> list[int]:
-    """The narrow objects beside which a faint one could lie unseen, and be gripped with them."""
-    narrow = [index for index, each in enumerate(objects) if each.width < ONE_STUD]
+    """The narrow objects at whose end a faint one could lie unseen, and be gripped with them."""
+    narrow = [
+        index
+        for index, each in enumerate(objects)
+        if each.width < ONE_STUD and each.length < WITHIN_PADS
+    ]
     if height_map is None or not narrow:
         return []
     unseen = (height_map.state == UNKNOWN) & np.isin(height_map.owner, narrow)

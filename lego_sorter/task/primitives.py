@@ -25,7 +25,7 @@ from lego_sorter.state.tracker import Track
 EMPTY = 0.0015  # metres: jaws this near to shut hold nothing
 TOO_WIDE = 0.004  # wider by more than a plate is mismeasured, the jaws have caught a second object
 TOO_NARROW = 0.6  # of the object's width: they have caught a corner, or something else
-SHADOWED = 0.5  # of a dark outline's width: the rest may be the thing's shadow
+VAGUE = 0.5  # of the width of what is no brick: the rest may be its shadow, or a screw's head
 SLIP = 0.002  # jaws that close by this much on the way may have lost the object
 UNMOVED = 0.005  # radians
 JAW_DELAY = 0.15  # seconds that a gripper may take to get going
@@ -126,8 +126,10 @@ class Primitives:
         width = self._supervisor.close_jaws(before < grasp.width + TOO_WIDE, grasp.width)
         if abs(width - before) < JAW_JITTER and abs(before - grasp.opening) < JAWS_ARRIVED:
             raise JawsUnmoved  # a Robotiq's driver goes on reporting when its link is lost
-        is_vague = target.measured.clump and target.measured.is_faint
-        least = grasp.width * SHADOWED if is_vague else grasp.width
+        is_vague = self._ledger.tracker.by_kind or (
+            target.measured.clump and target.measured.is_faint
+        )
+        least = grasp.width * VAGUE if is_vague else grasp.width
         if self._least_width(least) < width < grasp.width + TOO_WIDE:
             self._ledger.gripped(width)
             return True

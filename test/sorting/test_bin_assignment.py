@@ -117,3 +117,10 @@ def test_a_highlight_on_a_newcomer_takes_no_bin_from_its_own_kind(assigner):
     placed = group(assigner, "a", items(objects[:2])).bins
     bins = group(assigner, "a", items(objects, placed)).bins
     assert bins[2] == bins[3] not in placed.values()
+
+
+def test_a_kind_that_was_taken_for_another_goes_on_in_an_empty_bin(assigner):
+    plate = replace(brick("red"), height=0.0032)
+    objects = [brick("red")] * 3 + [plate] * 6 + [brick("green")]
+    answer = group(assigner, "a", items(objects, {0: 0, 1: 0, 3: 0, 9: 1}))
+    assert list(answer.bins.values()) == [0, 0, 0, 0, 2, 2, 2, 2, 2, 1]

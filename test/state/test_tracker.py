@@ -74,9 +74,10 @@ def test_an_obstacle_is_never_grouped_nor_taken_for_a_heap():
     assert not (tracker.items() or mug.is_heap)
 
 
-def test_a_brick_beside_which_another_goes_missing_is_pushed_once_before_its_pick():
+def test_a_brick_beside_which_a_faint_one_goes_missing_is_pushed_once_before_its_pick():
     tracker = Tracker(3)
-    pushed, _ = tracker.update([brick("red", at=(0.55, 0)), brick("green", at=(0.55, 0.04))])
+    grey = replace(brick("green", at=(0.55, 0.04)), rgb=(120, 120, 120))
+    pushed, _ = tracker.update([brick("red", at=(0.55, 0)), grey])
     for y, waits in ((0.02, True), (0.06, False)):
         pushed.just_pushed = True
         assert tracker.update([brick("red", at=(0.55, y))]) == [pushed]

@@ -507,3 +507,16 @@ def test_a_cell_that_fails_a_check_does_not_move():
         run = cell.sort()
     assert (run.outcome, run.spent["arm"]) == ("fault", 0)
     assert isinstance(run.ending.cause, CheckFailed)
+
+
+def test_jaws_whose_goal_is_slow_to_reach_the_driver_are_still_ready_in_time(monkeypatch):
+    send = LocalCell.move_jaws
+
+    def send_late(cell, width, gripping):
+        for _ in range(60):
+            cell.idle()
+        return send(cell, width, gripping)
+
+    monkeypatch.setattr(LocalCell, "move_jaws", send_late)
+    with quick_cell(THREE) as cell:
+        assert cell.sort().outcome == "done"

@@ -130,7 +130,7 @@ def test_the_footprint_is_the_base_and_the_outline_is_in_the_image():
 
 
 def test_what_reaches_out_of_the_work_area_is_not_whole_and_what_is_outside_is_no_object():
-    frame, cell, _ = laid_out(*(brick("2x2", "red", 0.57, y) for y in (0.0, 0.105, 0.13)))
+    frame, cell, _ = laid_out(*(brick("4x4", "red", 0.57, y) for y in (0.0, 0.11, -0.125)))
     area = cell.table.work_area.model_copy(update={"size": (0.26, 0.2)})
     objects = measure_table(frame, with_table(cell, work_area=area)).objects
     assert {round(item.position[1], 1) + 0: item.whole for item in objects} == {0: True, 0.1: False}

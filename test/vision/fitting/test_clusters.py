@@ -92,3 +92,17 @@ def test_black_plates_are_no_shadows_though_most_others_have_one_beside_them(see
     ]
     frame, cell, pieces = shoot(Case(plates), seed)
     assert worst_uncovered(measure_table(frame, cell).objects, pieces) < 3.5
+
+
+@pytest.mark.parametrize("seed", [1000, 1001])
+def test_white_bricks_that_lie_upside_down_are_measured_by_their_rims(seed):
+    listed = [
+        {"size": size, "colour": "white", "lying": "upside_down", "count": 3}
+        for size in ("2x6", "2x2", "2x3")
+    ]
+    frame, cell, pieces = shoot(Case(listed), seed)
+    objects = measure_table(frame, cell).objects
+    assert not any(item.clump for item in objects)
+    studs = sorted((round(item.length / 0.008), round(item.width / 0.008)) for item in objects)
+    assert studs == [(2, 2)] * 3 + [(3, 2)] * 3 + [(6, 2)] * 3
+    assert worst_uncovered(objects, pieces) < 1
