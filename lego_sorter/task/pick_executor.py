@@ -1,6 +1,7 @@
 """Carry out the selected picks and pushes. Each motion is planned while the one before it runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,24 +66,37 @@ class PickExecutor:
         if self._mishap or limit <= 0:
             return 0
         selector = StrokeSelector(self._cell, self._planner.sides, self._table, targets, history)
+        start, hand = self._supervisor.joints(), self._primitives.hand()
+        under_way: list[Trajectory] = []
         for candidates in selector.strokes():
-            any(self._try_stroke(*candidate) for candidate in candidates)
+            if stroke := self._plan_stroke(candidates, start, hand):
+                self._primitives.finish_push(under_way)
+                under_way = self._begin_stroke(*stroke)
+                start, hand = under_way[-1].end, Hand(self._cell.gripper.min_width)
             if len(self._table.strokes) >= limit:
                 break
+        self._primitives.finish_push(under_way)
         return len(self._table.strokes)
 
-    def _try_stroke(self, target: Track, push: Push) -> bool:
-        """False if it has no route."""
+    def _plan_stroke(
+        self, candidates: Iterable[tuple[Track, Push]], start: Array, hand: Hand
+    ) -> tuple[Track, Push, list[Trajectory]] | None:
+        """The first that has a route from the joints `start`, with its motions."""
         terrain = self._table.terrain()
-        try:
-            motions = self._primitives.plan_push(push, terrain)
-        except NoRoute:
-            return False
+        for target, push in candidates:
+            with suppress(NoRoute):
+                return target, push, self._primitives.plan_push(push, start, hand, terrain)
+        return None
+
+    def _begin_stroke(
+        self, target: Track, push: Push, motions: list[Trajectory]
+    ) -> list[Trajectory]:
         event = events.RakeStarted if push.is_rake else events.PushStarted
         self._record(event(target, base_from_tool=self._end_pose(motions[0])))
+        terrain = self._table.terrain()
         self._table.expect_stroke(target, push)
-        self._primitives.push(motions, terrain)
-        return True
+        self._primitives.start_descent(motions[0], self._cell.gripper.min_width, terrain)
+        return motions
 
     def hover_over_all(self, limit: float) -> int:
         """Pause above each object that could be picked. Returns how many were visited."""

@@ -197,12 +197,12 @@ class Primitives:
         self._supervisor.open_jaws(grasp.opening)
         self._supervisor.pause(HOVER_TIME)
 
-    def plan_push(self, push: Push, terrain: Terrain) -> list[Trajectory]:
-        """The approach, the stroke, and the short way back. Raises NoRoute."""
+    def plan_push(self, push: Push, start: Array, hand: Hand, terrain: Terrain) -> list[Trajectory]:
+        """The approach from the joints `start`, the stroke, and any way back. Raises NoRoute."""
         planner, shut = self._planner, Hand(self._cell.gripper.min_width)
-        start, goals = self._supervisor.joints(), planner.postures(push.tool_poses())
+        goals = planner.postures(push.tool_poses())
         # The jaws shut on the way, and have done so before they are among the objects.
-        approach = planner.route(start, goals, self.hand(), terrain=terrain, landing=True)
+        approach = planner.route(start, goals, hand, terrain=terrain, landing=True)
         offsets = push.offsets
         forth = planner.along(approach.end, offsets, shut, push.speed, terrain=terrain)
         if not planner.can_rise(forth.end, terrain):
@@ -212,9 +212,10 @@ class Primitives:
         back = planner.straight(forth.end, -BACK_OFF * offsets[0] / np.hypot(*offsets[0, :2]), shut)
         return [approach, forth, back]
 
-    def push(self, motions: list[Trajectory], terrain: Terrain) -> None:
-        self.start_descent(motions[0], self._cell.gripper.min_width, terrain)
-        self._supervisor.finish_arm()
+    def finish_push(self, motions: list[Trajectory]) -> None:
+        """Of a push whose approach has been started, if there is one."""
+        if motions:
+            self._supervisor.finish_arm()
         for motion in motions[1:]:
             self._supervisor.move_arm(motion)
 

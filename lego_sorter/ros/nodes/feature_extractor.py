@@ -20,6 +20,7 @@ from lego_sorter.sorting.descriptions import counted
 from lego_sorter.srv import CheckCamera, Detect
 from lego_sorter.task.perception import measure
 from lego_sorter.vision.annotate import annotate_view
+from lego_sorter.vision.detection import View
 
 
 class FeatureExtractor(CellNode):
@@ -86,8 +87,14 @@ class FeatureExtractor(CellNode):
         response.height_map = conversions.height_map_msg(view.height_map)
         response.message = counted(len(view.objects), "object")
         self._objects.publish(response.objects)
-        drawn = annotate_view(shot.frame, view, self._cell)
-        self._annotated.publish(conversions.image_msg(drawn, response.frame.header))
+        self.soon(
+            self._show, shot.frame, view, response.frame.header
+        )  # once the planner is answered
+
+    def _show(self, frame: Frame, view: View, header: Any) -> None:
+        self._annotated.publish(
+            conversions.image_msg(annotate_view(frame, view, self._cell), header)
+        )
 
 
 def _side_frame(request: Any, lens: Lens) -> Frame | None:
