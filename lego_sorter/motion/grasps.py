@@ -33,9 +33,9 @@ OFF_CENTRE = (0, 0.4, -0.4, 0.8, -0.8)
 # friction may hold a box by its corners, and it does not turn flat between the jaws.
 JAMMING = np.radians(32)
 LEAST_SKEW, MOST_SKEW = np.radians([8, 22])
-# A Duplo on its side is at least so high, and its lower studs end at this ledge. Tips sink as they
-# close, so those that only graze it press down on it.
-SIDEWAYS_DUPLO, LEDGE, LEDGE_ROOM = 0.025, 0.0125, 0.0015
+# On a brick that lies on its side, the lowest studs end at this ledge; on Duplo, which is that wide,
+# at twice it. Tips sink as they close, so those that only graze it press down on it.
+LEDGE, LEDGE_ROOM, DUPLO_WIDTH = 0.00625, 0.0015, 0.015
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,8 +179,9 @@ def _tip_height(shape: Shape, cell: Cell, across: float, deep: bool) -> float | 
         return None
     preferred = 0 if deep else min(needed, MAX_OVERHANG * across)
     tips, room = max(preferred, body_clear), LEDGE_ROOM + error
-    if shape.height > max(SIDEWAYS_DUPLO, across) and abs(tips + rise - LEDGE) < room:
-        tips = LEDGE + room - rise
+    ledge = LEDGE if across < DUPLO_WIDTH else 2 * LEDGE
+    if shape.height > max(2 * ledge - error, across) and abs(tips + rise - ledge) < room:
+        tips = ledge + room - rise
     return float(cell.touch_height(shape.position)) + tips
 
 

@@ -182,9 +182,8 @@ class _Lanes:
         gain = _room(after[::3], others) - _room(points[moved][::3], others)
         cost = 0.3 * len(shoved) + max(1 - spare / SWING, 0) + 8 * crowding - 2 * gain
         is_deep = self._cells.ceilings[moved].max() > self._tiers[-1][0] + SLACK
-        speed, rise = GENTLE_SPEED if is_deep else PUSH_SPEED, 0.0
-        if is_deep and not self._whole:
-            speed, rise = PUSH_SPEED, CLIMB * PUSH_DEPTH
+        speed = GENTLE_SPEED if is_deep else PUSH_SPEED
+        rise = CLIMB * PUSH_DEPTH if is_deep and not self._whole else 0.0
         return cost, Push(start, stroke, height, self._broadside, swept, speed, rise=rise)
 
     def _crowding(self, way: float) -> float:

@@ -39,7 +39,9 @@ NEIGHBOURHOODS = 0.06, 0.16
 OFF_THE_AREA = 0.35  # counts as so crowded
 THINNER = 0.65  # a clean stroke leaves its load where crowding is less, by this factor
 LEAST_CUT = 0.00004  # m² of a pile's section, that are worth a stroke
-FLAT_SPEED, CLIMB_SPEED = 0.45, 0.6  # m/s. What is shed at speed slides on, and so spreads.
+# In m/s. What is shed at speed slides on, and so spreads. But at more than these, a plate that is
+# driven up a slope leaps as high as the gripper's body.
+FLAT_SPEED, CLIMB_SPEED = 0.3, 0.5
 ACCELERATION = 3.0  # m/s², about, that the arm gives the fingers
 ABREAST = 0.6  # the least cosine between two climbing strokes of one look
 THROW = 0.02  # by which a climbing stroke's load flies on

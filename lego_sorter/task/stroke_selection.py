@@ -1,7 +1,7 @@
 """Stroke selection: from one look, what to rake, what to push apart, and what to bring back."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
 from lego_sorter.motion.margins import SideMargins
-from lego_sorter.motion.pushes import Push, push_options
+from lego_sorter.motion.pushes import GENTLE_SPEED, Push, push_options
 from lego_sorter.motion.rakes import Effort, rake_options
 from lego_sorter.state.ambiguity import Shear, gaps
 from lego_sorter.state.tracker import Track
@@ -21,6 +21,7 @@ MAX_PUSHES = 10  # of one object
 STROKES_TRIED = 8  # for a route, of each object's best
 RAKED_FROM = 0.0022  # m² that touching objects cover: about five bricks
 BROADEST_RAKED = 0.036  # metres: a row of broader pieces runs on further than a rake allows for
+HEAVY = 0.000015  # m³: twice a 2x6 brick
 MOST_RAKES = {Effort.CLEAN: 8, Effort.CLIMB: 3, Effort.ANY: 1}  # for one look
 AREA_PER_RAKE = 0.0025  # m² of pile for each stroke of one look
 
@@ -56,7 +57,9 @@ class StrokeSelector:
             for each in table.tracks
             if each.state == "seen"
         )
-        self._piled = _in_piles(table.tracks, targets) if self._may_rake else []
+        heavy = any(map(_is_heavy, table.tracks))  # pushed apart, unless nothing but a rake is left
+        self._is_gentle = heavy or table.by_kind
+        self._piled = _in_piles(table.tracks, targets) if self._may_rake and not heavy else []
 
     def strokes(self) -> Iterator[Iterator[tuple[Track, Push]]]:
         """For each stroke to be made, its candidates, the best first. They heed earlier ones."""
@@ -100,7 +103,8 @@ class StrokeSelector:
             occupancy, owners, self._cell, self._sides, futile, made, effort, heading
         ):
             lane = shapely.multipoints(rake.swept).convex_hull
-            yield targets[shapely.area(shapely.intersection(outlines, lane)).argmax()], rake
+            target = targets[shapely.area(shapely.intersection(outlines, lane)).argmax()]
+            yield target, replace(rake, speed=GENTLE_SPEED) if self._is_gentle else rake
 
     def _pushes_of(self, each: Track) -> Iterator[Push]:
         turn, lengthwise = divmod(each.pushes, 2)
@@ -123,6 +127,12 @@ class StrokeSelector:
             futile = self._history.futile
             options = [push for push in options if not any(map(push.is_like, futile))]
             yield from (options[turn:] + options[:turn])[:STROKES_TRIED]
+
+
+def _is_heavy(each: Track) -> bool:
+    """Whether it is Duplo or the like, which a quick stroke would hit ten times as hard."""
+    seen = each.measured
+    return not (seen.clump or each.unfit) and seen.length * seen.width * seen.height > HEAVY
 
 
 def _in_piles(tracks: Sequence[Track], targets: Sequence[Track]) -> list[Track]:

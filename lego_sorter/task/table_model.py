@@ -78,7 +78,7 @@ class TableModel:
         tracks: Sequence[Track],
     ) -> None:
         self._cell, self._planner, self._map = cell, planner, height_map
-        self.tracks, self.waits, self._by_kind = list(tracks), tracker.waits, tracker.by_kind
+        self.tracks, self.waits, self.by_kind = list(tracks), tracker.waits, tracker.by_kind
         self._bins = [BinContents(cell, index) for index in range(len(cell.bins))]
         for each in tracker.in_state("placed"):
             if each.bin is not None and each.released_over is not None:
@@ -219,7 +219,7 @@ class TableModel:
     def _dangle(self, each: Track, grasp: Grasp) -> float:
         """How far below its grip an object may come to hang. A box is held flat, and does not."""
         seen = each.measured
-        is_slender = self._by_kind and seen.length > SLENDER * seen.width
+        is_slender = self.by_kind and seen.length > SLENDER * seen.width
         if is_slender or shape_of(each).outline is not None:
             return min(grasp.carried.size[0] / 2, MOST_DANGLE)
         if each not in self.tracks:

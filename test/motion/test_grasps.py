@@ -152,3 +152,11 @@ def test_a_big_piece_is_never_pushed_into_its_neighbour():
     options = push_options(duplo, 0, occupancy, CELL, SIDES, whole=True)
     assert options
     assert all(push.stroke[1] < 0.016 for push in options)
+
+
+@pytest.mark.parametrize("height", np.linspace(0.013, 0.018, 6))
+def test_the_tips_do_not_graze_the_studs_of_a_brick_on_its_side(height):
+    cell = cell_with()
+    shape = Shape((0.57, 0.0), 0.0, 0.0318, 0.0105, height, height + 0.004)
+    grasp = grasp_options(shape, cell, SideMargins(cell))[0]
+    assert abs(grasp.height + cell.gripper.rise_at(grasp.width) - 0.0063) > 0.0015

@@ -3,7 +3,12 @@
 import pytest
 from cells import bricks, cell_with, each_class_has_its_own_bin, local_cell
 
+from lego_sorter.bench.hazards.scenes import draw_scene
 from lego_sorter.bench.trials import sort_in
+from lego_sorter.sim.drivers.driver_set import Drivers
+from lego_sorter.sim.local_cell import LocalCell
+from lego_sorter.sim.physics.world import World
+from lego_sorter.sim.scenes.cell import simulated_cell
 from lego_sorter.sim.scenes.pieces import Brick
 from lego_sorter.sim.scenes.scatter import Placed
 from lego_sorter.state.ledger import Ledger
@@ -89,3 +94,11 @@ def test_black_and_grey_hardware_is_picked_whole_and_sorted_with_its_kind():
         trial = sort_in(cell)
     assert (trial.outcome, trial.crash) == ("done", "")
     assert sorted(index for _, index in {(p["size"], p["bin"]) for p in trial.truth}) == [0, 1, 2]
+
+
+def test_duplo_that_touches_is_not_flicked_as_small_bricks_are():
+    scene = draw_scene("full-bin", "colour", 36088)
+    with World(simulated_cell(scene), scene, 36088) as world:
+        trial = sort_in(LocalCell(Drivers(world)), Goal(picks=5))
+    assert (trial.crash, trial.events("push") > 0) == ("", True)
+    assert not any("raking" in event["text"] for event in trial.report["events"][:6])
