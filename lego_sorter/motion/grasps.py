@@ -33,8 +33,8 @@ OFF_CENTRE = (0, 0.4, -0.4, 0.8, -0.8)
 # friction may hold a box by its corners, and it does not turn flat between the jaws.
 JAMMING = np.radians(32)
 LEAST_SKEW, MOST_SKEW = np.radians([8, 22])
-# On a brick that lies on its side, the lowest studs end at this ledge; on Duplo, which is that wide,
-# at twice it. Tips sink as they close, so those that only graze it press down on it.
+# On a brick on its side the lowest studs end at this ledge; on Duplo, which is that wide, at twice
+# it. Tips sink as they close, so those that only graze it press down on it.
 LEDGE, LEDGE_ROOM, DUPLO_WIDTH = 0.00625, 0.0015, 0.015
 
 
