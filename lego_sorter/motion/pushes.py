@@ -32,7 +32,7 @@ NEAR = 0.15  # from an object: what is farther has no part in a push of it
 BIG = 0.015, 0.06  # height and length. Pressed together, a few such would pass for an obstacle.
 WHOLE_AIMS = (-0.9, 0.0, 0.9)
 SAME_START, SAME_WAY = 0.012, 0.9  # metres, and a cosine
-WAY_STEP = 0.01
+WAY_STEP = 0.01  # between the points of a stroke's way
 BITE = 0.005  # of an object's edge that the fingers take, where a seam may run down its middle
 
 

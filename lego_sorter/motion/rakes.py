@@ -43,6 +43,7 @@ LEAST_CUT = 0.00004  # m² of a pile's section, that are worth a stroke
 # driven up a slope leaps as high as the gripper's body.
 FLAT_SPEED, CLIMB_SPEED = 0.3, 0.5
 ACCELERATION = 3.0  # m/s², about, that the arm gives the fingers
+TURNING = 1.3  # added to the cosine from the last heading: going back is worth a sixtieth
 ABREAST = 0.6  # the least cosine between two climbing strokes of one look
 THROW = 0.02  # by which a climbing stroke's load flies on
 SECONDS_TO_LAND = 1.2
@@ -80,7 +81,8 @@ def rake_options(
     if made:
         occupancy = occupancy.with_loose(np.vstack(list(map(_deposit, made))))
     chosen = np.isin(occupancy.owners, list(wanted)) & ~occupancy.unseen & ~occupancy.stirred
-    if not (occupancy.ceilings[chosen] >= 2 * BRICK * (effort is Effort.CLIMB)).any():
+    lowest = 2 * BRICK if effort is Effort.CLIMB else 0
+    if not (occupancy.ceilings[chosen] >= lowest).any():
         return []
     reach = max(cell.tool.body) / 2 + sides.widest + 2 * MARGIN
     around = np.array([(reach, reach), (LENGTHS[-1], reach)])
@@ -89,7 +91,8 @@ def rake_options(
         grid = StrokeGrid.of(occupancy, chosen, cell.table.work_area, direction, around)
         lanes, favour = Lanes(grid, cell, sides, round(LENGTHS[-1] / PITCH)), 1.0
         if effort is Effort.CLIMB and heading is not None:
-            favour = (1.3 + (cosine := grid.turn[:, 0] @ heading / np.hypot(*heading))) ** 2
+            cosine = grid.turn[:, 0] @ heading / np.hypot(*heading)
+            favour = (TURNING + cosine) ** 2
             if cosine < ABREAST and any(push.rise for push in made):
                 continue
         scored += [(favour * score, push) for score, push in _best(lanes, cell, effort)]

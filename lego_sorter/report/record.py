@@ -3,7 +3,7 @@
 from typing import Any
 
 from lego_sorter.state.records import AppearanceRecord
-from lego_sorter.state.tracker import Track
+from lego_sorter.state.track import Track
 from lego_sorter.task.run import Run
 from lego_sorter.vision.detection import Detection
 

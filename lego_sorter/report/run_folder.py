@@ -20,7 +20,7 @@ from lego_sorter.report.stored_frames import frame_entry, frame_files, png
 from lego_sorter.report.stored_run import open_run
 from lego_sorter.sorting.descriptions import counted
 from lego_sorter.sorting.groups import Grouping, GroupingRequest
-from lego_sorter.state.tracker import Track
+from lego_sorter.state.track import Track
 from lego_sorter.task.endings import CutShort
 from lego_sorter.task.events import Event, PickStarted
 from lego_sorter.task.run import Goal, Run

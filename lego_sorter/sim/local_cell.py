@@ -20,7 +20,7 @@ from lego_sorter.sim.rendering.shooting import shoot
 from lego_sorter.sim.survey import empty_table_of
 from lego_sorter.sorting.bin_assignment import BinAssigner
 from lego_sorter.sorting.groups import Grouping, GroupingRequest
-from lego_sorter.state.tracker import Track
+from lego_sorter.state.track import Track
 from lego_sorter.task.events import Event
 from lego_sorter.task.perception import camera_pose, measure
 from lego_sorter.task.preflight import view_of_work_area

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.motion.grasps import Grasp
-from lego_sorter.state.tracker import Track
+from lego_sorter.state.track import Track
 
 
 @dataclass(frozen=True, eq=False)

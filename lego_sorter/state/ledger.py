@@ -23,7 +23,8 @@ from lego_sorter.state.ledger_file import LedgerFile, LedgerNotWritten
 from lego_sorter.state.ledger_store import LedgerStore
 from lego_sorter.state.reasons import Plain, Reason
 from lego_sorter.state.records import AssignmentRecord, CellRecord, Facts, JawsRecord
-from lego_sorter.state.tracker import Track, Tracker
+from lego_sorter.state.track import Track
+from lego_sorter.state.tracker import Tracker
 from lego_sorter.vision.detection import View
 
 MAX_ASSIGNMENTS = 200

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from lego_sorter.state.ledger_file import START_AFRESH, LedgerFile
 from lego_sorter.state.records import CellRecord, Facts, ObjectRecord
-from lego_sorter.state.tracker import Track
+from lego_sorter.state.track import Track
 
 
 class LedgerStore:

@@ -17,7 +17,7 @@ from lego_sorter.sorting.illumination import Cast
 from lego_sorter.state.ambiguity import BOTH_WAYS
 from lego_sorter.state.assignments import Assignment
 from lego_sorter.state.grip import Grip
-from lego_sorter.state.tracker import State, Track
+from lego_sorter.state.track import State, Track
 from lego_sorter.vision.detection import Appearance, Detection, Rgb
 
 Point = tuple[float, float]

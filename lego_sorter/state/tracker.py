@@ -2,25 +2,20 @@
 
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import compress
-from typing import Literal
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.height_map import HeightMap
-from lego_sorter.sorting.descriptions import name_object
 from lego_sorter.sorting.features import ALIKE, unlikeness
 from lego_sorter.sorting.groups import Item
-from lego_sorter.sorting.illumination import WHITE, Cast, cast_of, recast
+from lego_sorter.sorting.illumination import WHITE, cast_of, recast
 from lego_sorter.sorting.linkage import in_order, kinds_of
 from lego_sorter.state.ambiguity import (
     BOTH_WAYS,
     FEW_BRICKS,
-    Shear,
     displacement,
     gaps,
     recurring,
@@ -30,101 +25,23 @@ from lego_sorter.state.ambiguity import (
     touching,
     unmatched,
 )
-from lego_sorter.state.assignments import Assignment
+from lego_sorter.state.association import (
+    NUDGE_REACH,
+    PUSH_REACH,
+    SAME_PLACE,
+    SAME_SIZE,
+    associate,
+    has_changed,
+    stands_for,
+)
 from lego_sorter.state.evidence import is_varied, premature
-from lego_sorter.state.reasons import Plain, Reason
+from lego_sorter.state.reasons import Plain
+from lego_sorter.state.track import State, Track
 from lego_sorter.vision.detection import Appearance, Detection
 
-# seen: on the table. left: still there when a sort ended. lost: fell from the fingers and was not
-# seen again. gone: vanished from the table before it was picked.
-State = Literal["seen", "left", "held", "placed", "lost", "gone"]
-
-SAME_PLACE = 0.004  # metres
-SAME_SIZE = 0.0025  # two looks measure one object no more differently
-NUDGE_REACH = 0.02  # what a pick shoves or turns over ends up no farther off
-PUSH_REACH = 0.06  # a pushed heap ends up no farther off
-# After so many misses an object is pushed: turned, it shows what its shadow had hidden.
-MISSES_BEFORE_PUSH = 2
 SHROUDED_PUSHES = 2  # after which an unseen patch beside an object is its shadow
 PILE_AREA = 0.002  # m²
 MARK_AFTER = 2  # pushes in a row that changed nothing of a lone object
-
-
-@dataclass(eq=False)
-class Track:
-    """One object over time: its latest detection, its state and its bin."""
-
-    id: int
-    measured: Detection
-    state: State = "seen"
-    bin: int | None = None  # where it was placed, else where its group goes
-    reason: Reason | None = None  # why it is not in a bin
-    stuck: Reason | None = None  # a reason that another look will not change
-    unfit: Reason | None = None  # why no grasp or no bin could take it, wherever it lay
-    cast: Cast = WHITE  # of the light that it was last seen in
-    assignment: Assignment | None = None  # the owner's, that it falls under
-    released_over: Array | None = None  # x and y above its bin
-    failed_picks: int = 0
-    failed_yaw: float | None = None  # of the last grasp that failed
-    pushes: int = 0
-    just_pushed: bool = False  # since the last look
-    raked: bool = False  # likewise, so that it may be anywhere, and any way up
-    moves_as_one: int = 0  # pushes that have moved it, and left its shape
-    survived: int = 0  # pushes after which it was still one small thing, of whatever shape
-    stays: int = 0  # pushes in a row that changed nothing
-    given_up: bool = False  # lost, and not in the look that followed
-    # The pushes that it must come through whole, before it is grouped and before it is picked.
-    doubts: tuple[Shear, ...] = ()
-    tests: tuple[Shear, ...] = ()
-    may_hide: bool = False  # a neighbour that is missing or too faint to see, until it is pushed
-    unique: bool = False  # the only one of its kind, which may be a trick of the light
-    premature: bool = False  # too little of a pile is seen to give it a bin
-    unhindered: bool = False  # nothing more can be learnt, so it is picked as it is
-
-    @property
-    def name(self) -> str:
-        return f"#{self.id} ({name_object(self.measured)})"
-
-    @property
-    def is_kept(self) -> bool:
-        """Whether the owner wants it left on the table. What is in the jaws already goes on."""
-        staying = self.assignment is not None and self.assignment.bin is None
-        return staying and self.state in ("seen", "left")
-
-    @property
-    def is_assignable(self) -> bool:
-        return self.is_single and not self.unfit and self.state not in ("lost", "gone")
-
-    @property
-    def why_it_stays(self) -> Reason | None:
-        return self.unfit or (Plain.KEPT if self.is_kept else self.reason)
-
-    @property
-    def awaits_evidence(self) -> bool:
-        return self.premature and self.state == "seen" and not (self.unhindered or self.assignment)
-
-    @property
-    def is_heap(self) -> bool:
-        """Whether it is yet to prove one whole object."""
-        is_proven = self.survived > len(self.doubts) + 1
-        return self.moves_as_one < len(self.doubts) and not is_proven
-
-    @property
-    def next_test(self) -> Shear | None:
-        """The push that is due before it can be picked."""
-        if self.is_heap:
-            return self.doubts[self.pushes % len(self.doubts)]
-        due = self.tests[self.moves_as_one :] or (BOTH_WAYS[self.pushes % 2],) * self.may_hide
-        return due[0] if due and not self.unhindered else None
-
-    def count_failed_pick(self) -> None:
-        self.failed_picks += 1
-        self.may_hide |= self.failed_picks == MISSES_BEFORE_PUSH
-
-    @property
-    def is_single(self) -> bool:
-        """Whether its colour and size are those of one whole object."""
-        return self.measured.whole and not (self.is_heap or self.measured.obstacle)
 
 
 class Tracker:
@@ -232,12 +149,12 @@ class Tracker:
         """
         self.cast = cast_of(seen) if seen else self.cast
         expected = [each for each in self.in_state("seen", "lost", "gone") if not each.given_up]
-        matches = _match(expected, seen)
+        matches = associate(expected, seen)
         # How far from each detection something may have lain that is now a part of it, or was.
         reach = PUSH_REACH if any(each.just_pushed for each in expected) else NUDGE_REACH
         reaches = [
             reach
-            if index not in matches or now.clump or _has_changed(matches[index].measured, now)
+            if index not in matches or now.clump or has_changed(matches[index].measured, now)
             else 0.0
             for index, now in enumerate(seen)
         ]
@@ -254,7 +171,7 @@ class Tracker:
             elif each.reason is not Plain.MOVED_OUT and (each.raked or near):
                 self.objects.remove(each)  # measured anew, merged or parted: others stand for it
                 may_lurk = each.is_single and each.measured.is_faint and not each.raked
-                if may_lurk and not any(_stands_for(each, seen[k], matches.get(k)) for k in near):
+                if may_lurk and not any(stands_for(each, seen[k], matches.get(k)) for k in near):
                     hiding += near
             elif (each.is_heap or each.measured.is_like_shadow) and (
                 gaps([each.measured], picked) < SAME_PLACE
@@ -304,10 +221,8 @@ class Tracker:
             scarce &= not (self._varied or self.by_kind)
             found = suspects(_measured(seen), touches[plain], placed, kinds, self._heaped)
             for each, doubts, members in zip(seen, found, np.bincount(kinds)[kinds], strict=False):
-                each.doubts, each.unique = (
-                    doubts if scarce else (),
-                    members == 1 and not self.by_kind,
-                )
+                each.doubts = doubts if scarce else ()
+                each.unique = members == 1 and not self.by_kind
         self._has_heaps = any(each.is_heap for each in records)
 
     def _doubt_clumps(self, records: list[Track], touches: Array) -> None:
@@ -370,49 +285,3 @@ def _refresh(each: Track, measured: Detection) -> None:
 
 def _measured(tracks: Sequence[Track]) -> list[Detection]:
     return [each.measured for each in tracks]
-
-
-def _sizes(objects: Sequence[Detection]) -> Array:
-    return np.array([(each.length, each.width) for each in objects])
-
-
-def _stands_for(missing: Track, now: Detection, known: Track | None) -> bool:
-    """Whether a detection, of a `known` track or of none, can be or hold the missing object."""
-    if now.clump or (known and _is_resized(known.measured, now)):
-        return True
-    return not known and unlikeness([missing.measured], [now], "colour")[0, 0] < 2 * ALIKE
-
-
-def _has_changed(before: Detection, now: Detection) -> bool:
-    moved = np.hypot(*np.subtract(now.position, before.position)) > SAME_PLACE
-    return bool(moved or _is_resized(before, now))
-
-
-def _is_resized(before: Detection, now: Detection) -> bool:
-    return bool(np.ptp(_sizes([before, now]), axis=0).max() > SAME_SIZE)
-
-
-def _match(expected: list[Track], seen: Sequence[Detection]) -> dict[int, Track]:
-    """The track for each index of `seen`: alike and nearest, or the heap that it has become."""
-    if not expected or not seen:
-        return {}
-    before = [each.measured for each in expected]
-    apart = cdist([each.position for each in seen], [each.position for each in before])
-    clumps = np.array([[now.clump + then.clump for then in before] for now in seen], int)
-    alike = unlikeness(seen, before, "both") < ALIKE
-    resized = np.abs(_sizes(seen)[:, None] - _sizes(before)).max(axis=-1) > SAME_SIZE
-    alike |= (apart < SAME_PLACE) & ~resized & (unlikeness(seen, before, "colour") < ALIKE)
-    same = np.where(clumps == 2, apart < PUSH_REACH, alike & (clumps == 0))
-    # What lies where a heap lay may have come out of it, so it does not stand for a dropped object.
-    reach = [0 if each.is_single else each.measured.length / 2 + PUSH_REACH for each in expected]
-    lost = np.array([each.state == "lost" for each in expected])
-    same &= ~np.outer((apart < reach).any(axis=1), lost)
-    same |= lost & (apart < NUDGE_REACH) & ~resized  # it slipped out where it lay
-    # The root keeps an object that has not moved with its own record, whatever the others did.
-    pairs = zip(*linear_sum_assignment(np.where(same, np.sqrt(apart), 1e6)), strict=True)
-    matches = {int(row): expected[column] for row, column in pairs if same[row, column]}
-    # A faint thing is fitted anew wherever it lies. It is the same if nothing else has turned up.
-    near = (apart < PUSH_REACH) & ~np.isin(np.arange(len(seen)), list(matches))[:, None]
-    near &= [each.just_pushed and each not in matches.values() for each in expected]
-    alone = near & (near.sum(axis=0) == 1) & (near.sum(axis=1, keepdims=True) == 1)
-    return matches | {int(row): expected[column] for row, column in np.argwhere(alone)}

@@ -9,7 +9,7 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.sorting.descriptions import counted
 from lego_sorter.sorting.explanation import explanation
 from lego_sorter.sorting.groups import Grouping
-from lego_sorter.state.tracker import Track
+from lego_sorter.state.track import Track
 
 Kind = Literal["look", "group", "pick", "placed", "missed", "dropped", "push", "hover", "note"]
 

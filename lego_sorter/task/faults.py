@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lego_sorter.cell.errors import Fault
 from lego_sorter.execution.checks import Check
-from lego_sorter.state.tracker import Track
+from lego_sorter.state.track import Track
 
 
 @dataclass(eq=False)

@@ -14,7 +14,7 @@ from lego_sorter.motion.grasps import Grasp
 from lego_sorter.motion.pushes import Push
 from lego_sorter.motion.trajectory import Trajectory
 from lego_sorter.state.reasons import NoApproach, NoCarry, Plain
-from lego_sorter.state.tracker import Track
+from lego_sorter.state.track import Track
 from lego_sorter.task import events
 from lego_sorter.task.faults import HeldObjectStuck
 from lego_sorter.task.pick_selection import Pick, PickSelector

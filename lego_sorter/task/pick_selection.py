@@ -22,7 +22,7 @@ from lego_sorter.motion.occupancy import Occupancy
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.state.ambiguity import gaps
 from lego_sorter.state.reasons import BinFull, NoApproach, PicksFailed, Plain, Reason
-from lego_sorter.state.tracker import Track
+from lego_sorter.state.track import Track
 from lego_sorter.task.table_model import IN_CONTACT, NUDGE, TableModel, shape_of
 from lego_sorter.vision.appearance.studs import is_whole_studs
 

@@ -20,7 +20,7 @@ from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.motion.terrain import Terrain
 from lego_sorter.motion.trajectory import Trajectory
 from lego_sorter.state.ledger import Ledger
-from lego_sorter.state.tracker import Track
+from lego_sorter.state.track import Track
 
 EMPTY = 0.0015  # metres: jaws this near to shut hold nothing
 TOO_WIDE = 0.004  # wider by more than a plate is mismeasured, the jaws have caught a second object

@@ -8,7 +8,8 @@ from typing import Protocol
 from lego_sorter.cell.geometry import Array
 from lego_sorter.execution.ports import Observation
 from lego_sorter.sorting.groups import Grouping, GroupingRequest
-from lego_sorter.state.tracker import Track, Tracker
+from lego_sorter.state.track import Track
+from lego_sorter.state.tracker import Tracker
 from lego_sorter.task.endings import CutShort, Ending, Outcome
 from lego_sorter.task.events import ClustererNote, Event, Grouped
 from lego_sorter.task.faults import PlannerEnded

@@ -14,7 +14,7 @@ from lego_sorter.motion.terrain import Terrain
 from lego_sorter.sorting.groups import Grouping, GroupingRequest
 from lego_sorter.state.ledger_file import LedgerNotWritten
 from lego_sorter.state.reasons import NoProgress, PickLimit, Plain, Reason
-from lego_sorter.state.tracker import Track
+from lego_sorter.state.track import Track
 from lego_sorter.task import endings, events, faults
 from lego_sorter.task.pick_executor import PickExecutor
 from lego_sorter.task.pick_selection import PickSelector

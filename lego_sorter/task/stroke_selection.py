@@ -14,7 +14,7 @@ from lego_sorter.motion.margins import SideMargins
 from lego_sorter.motion.pushes import GENTLE_SPEED, Push, push_options
 from lego_sorter.motion.rakes import Effort, rake_options
 from lego_sorter.state.ambiguity import Shear, gaps
-from lego_sorter.state.tracker import Track
+from lego_sorter.state.track import Track
 from lego_sorter.task.table_model import IN_CONTACT, TableModel, shape_of
 
 MAX_PUSHES = 10  # of one object

@@ -20,7 +20,8 @@ from lego_sorter.motion.pushes import SWING, Push
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.motion.terrain import Terrain
 from lego_sorter.state.reasons import BinFull, Plain, Reason, TooBigForBin
-from lego_sorter.state.tracker import Track, Tracker
+from lego_sorter.state.track import Track
+from lego_sorter.state.tracker import Tracker
 
 # Metres added to a drop, so that the gripper clears what stands beside the bin, or in the next.
 DROP_LIFTS = (0.0, 0.025, 0.05)

@@ -27,7 +27,7 @@ from lego_sorter.sorting.explanation import DOUBTFUL, explanation
 from lego_sorter.sorting.groups import Grouping
 from lego_sorter.srv import GetPicture, GetRunPage, GetStatus
 from lego_sorter.state.ledger_file import LedgerFile
-from lego_sorter.state.tracker import Track
+from lego_sorter.state.track import Track
 from lego_sorter.task.faults import PlannerEnded
 from lego_sorter.task.sorter import Sorter
 from lego_sorter.task.table_model import shape_of

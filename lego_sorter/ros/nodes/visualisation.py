@@ -15,7 +15,7 @@ from lego_sorter.cell.geometry import Array, about_z, transform
 from lego_sorter.execution.joint_states import JointStates
 from lego_sorter.ros.conversions import header_msg, pose_msg, transform_msg
 from lego_sorter.ros.process import LATCHED, STEADY, CellNode
-from lego_sorter.state.tracker import Track
+from lego_sorter.state.track import Track
 from lego_sorter.task.events import Event
 from lego_sorter.task.perception import camera_pose
 from lego_sorter.task.run import Run

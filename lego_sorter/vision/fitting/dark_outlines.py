@@ -25,6 +25,7 @@ SAME_FACE = 0.06  # of the table's level, by which one face may vary
 OPEN = 0.22  # of a fit's outline, across which its own level goes on if it is only a part
 SMALL_FIT = 1.9  # studs long
 STUDDED = 0.3  # of a brick's silhouette, at least
+VETOED = 0.25  # of a thing, at least, is raised or hides the grain
 GREATER = 1.5  # than its fits, that a thing is if they are only parts
 
 
@@ -96,15 +97,13 @@ def _goes_on(patch: Patch, whole: Array, parts: Sequence[Footprint], level: Arra
 def _is_solid(patch: Patch, whole: Array, level: Array) -> bool:
     """Whether a region that touches nothing known, and so is no shadow, is no stain either."""
     height = patch.height_of(whole)
-    return (
-        bool(
-            np.median(level[whole]) < DEEPEST_SHADOW
-            or _has_a_hole(whole)
-            or patch.vetoed[whole].mean() > 0.25
-            or (height and height.value > SURELY_RAISED)
-        )
-        and masks.thickness(whole) > STUD / 3
+    proofs = (
+        np.median(level[whole]) < DEEPEST_SHADOW,
+        _has_a_hole(whole),
+        patch.vetoed[whole].mean() > VETOED,
+        height and height.value > SURELY_RAISED,
     )
+    return any(proofs) and masks.thickness(whole) > STUD / 3
 
 
 def _has_a_hole(mask: Array) -> bool:
