@@ -27,7 +27,7 @@ DIRECTIONS = np.radians(np.arange(0, 360, 22.5))
 LENGTHS = np.array([0.04, 0.06, 0.08, 0.1, 0.125, 0.15, 0.18, 0.21, 0.25])
 GRAZE = 0.003  # an outline is this generous, so fingers that go no deeper take nothing along
 SURFACE = 0.007  # by which a pile lies below its ceiling
-REARING = 0.003  # more headroom for a level stroke, which does not rise from what it shifts
+REARING = 0.003  # more headroom under the body, for what a stroke shifts
 BRICK = 0.01  # high
 # Between whatever is shoved and the edge of the work area: as a rule, and as a last resort.
 EDGE_ROOM, LEAST_EDGE_ROOM = 0.027, 0.01
@@ -39,9 +39,9 @@ NEIGHBOURHOODS = 0.06, 0.16
 OFF_THE_AREA = 0.35  # counts as so crowded
 THINNER = 0.65  # a clean stroke leaves its load where crowding is less, by this factor
 LEAST_CUT = 0.00004  # m² of a pile's section, that are worth a stroke
-# In m/s. What is shed at speed slides on, and so spreads. But at more than these, a plate that is
-# driven up a slope leaps as high as the gripper's body.
-FLAT_SPEED, CLIMB_SPEED = 0.3, 0.5
+# In m/s. What is shed at speed slides on, and so spreads. But at 0.45 a piece that is driven up a
+# slope leaps as high as the gripper's body.
+SPEED = 0.3
 ACCELERATION = 3.0  # m/s², about, that the arm gives the fingers
 TURNING = 1.3  # added to the cosine from the last heading: going back is worth a sixtieth
 ABREAST = 0.6  # the least cosine between two climbing strokes of one look
@@ -104,13 +104,12 @@ def _best(lanes: Lanes, cell: Cell, effort: Effort) -> Iterator[tuple[float, Pus
     """The best stroke of each length, with its score."""
     if not len(lanes.first):
         return
-    climbs = effort is Effort.CLIMB
-    worth_of, speed = (_cuts(lanes), CLIMB_SPEED) if climbs else (_loads(lanes, effort), FLAT_SPEED)
+    worth_of = _cuts(lanes) if effort is Effort.CLIMB else _loads(lanes, effort)
     safe = lanes.safety(LEAST_EDGE_ROOM if effort is Effort.ANY else EDGE_ROOM)
     for length in LENGTHS:
         gains, lifts, shoving = worth_of(round(length / PITCH))
         usable, trains = safe(shoving)
-        scores = usable * gains / (SECONDS_TO_LAND + length / speed)
+        scores = usable * gains / (SECONDS_TO_LAND + length / SPEED)
         if scores[k := int(scores.argmax())] > 0:
             start, forward = lanes.start_of(k), lanes.grid.turn[:, 0]
             height = least_tip_height(cell, [start, start + length * forward]).max()
@@ -118,7 +117,7 @@ def _best(lanes: Lanes, cell: Cell, effort: Effort) -> Iterator[tuple[float, Pus
             swept = rectangle(start + forward * reach / 2, (reach, 2 * DRAG), lanes.grid.yaw)
             rise = min(lifts[k], CLIMB * length)
             height += lifts[k] - rise
-            push = Push(start, length * forward, float(height), False, swept, speed, True, rise)
+            push = Push(start, length * forward, float(height), False, swept, SPEED, True, rise)
             yield float(scores[k]), push
 
 
@@ -162,7 +161,7 @@ def _cuts(lanes: Lanes) -> Worth:
     room = np.sqrt(area.way_out(lanes.start_of(slice(None)), grid.yaw, 0))
     climbed = CLIMB * PITCH * np.arange(tops.shape[1])
     # Each line is given by its height at the landing. Where it is below the table, tips are level.
-    needed = lanes.lifts()
+    needed = lanes.lifts() + REARING
     needed = np.where((needed > 0) | lanes.deep(), needed.clip(0) - climbed, -climbed[-1])
     lines = np.maximum.accumulate(needed, axis=1)
 
@@ -170,7 +169,7 @@ def _cuts(lanes: Lanes) -> Worth:
         tips = (lines[:, steps, None] + climbed[: steps + 1]).clip(0)
         cuts = (tops[:, : steps + 1] - tips).clip(0) * PITCH
         from_rest = PITCH * np.minimum(np.arange(steps + 1), np.arange(steps, -1, -1))
-        speeds = np.sqrt(2 * ACCELERATION * from_rest).clip(CLIMB_SPEED / 3, CLIMB_SPEED)
+        speeds = np.sqrt(2 * ACCELERATION * from_rest).clip(SPEED / 3, SPEED)
         gains = (cuts * weights[:, : steps + 1] * speeds).sum(axis=1)
         # Its load is let go where the tips pass above it.
         shoving = (tips < tops.max(axis=1, keepdims=True) - BRICK / 2).sum(axis=1)

@@ -22,6 +22,7 @@ from lego_sorter.motion.terrain import Terrain
 from lego_sorter.state.reasons import BinFull, Plain, Reason, TooBigForBin
 from lego_sorter.state.track import Track
 from lego_sorter.state.tracker import Tracker
+from lego_sorter.vision.appearance.studs import is_whole_studs
 
 # Metres added to a drop, so that the gripper clears what stands beside the bin, or in the next.
 DROP_LIFTS = (0.0, 0.025, 0.05)
@@ -223,6 +224,8 @@ class TableModel:
         is_slender = self.by_kind and seen.length > SLENDER * seen.width
         if is_slender or shape_of(each).outline is not None:
             return min(grasp.carried.size[0] / 2, MOST_DANGLE)
+        if not is_whole_studs(seen.length):
+            return seen.length / 2  # it may be a slope on its face, which turns as it slips
         if each not in self.tracks:
             return 0.0
         cells = self._occupancy  # of a faint thing, only a part may have been fitted
