@@ -50,6 +50,7 @@ class Track:
     tests: tuple[Shear, ...] = ()
     may_hide: bool = False  # a neighbour that is missing or too faint to see, until it is pushed
     unique: bool = False  # the only one of its kind, which may be a trick of the light
+    novel: bool = False  # none of its kind is in a bin yet
     premature: bool = False  # too little of a pile is seen to give it a bin
     unhindered: bool = False  # nothing more can be learnt, so it is picked as it is
 

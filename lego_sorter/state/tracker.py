@@ -105,12 +105,15 @@ class Tracker:
     def waits(self, each: Track) -> bool:
         """Whether an object's pick must wait for a push, or for what the heaps turn out to hold.
 
-        A bin is not spent on a single object while a whole class may yet need it.
+        A bin is not spent on a single object while a whole class may yet need it, nor shared by
+        two kinds while another is empty.
         """
-        spends_a_bin = each.unique and self._has_heaps and not (each.unhindered or self._varied)
-        if each.awaits_evidence or spends_a_bin:
+        if each.awaits_evidence or each.next_test is not None:
             return True
-        return each.next_test is not None
+        if not self._has_heaps or each.unhindered or self._varied:
+            return False
+        used = {other.bin for other in self.in_state("placed")}
+        return each.unique or (each.novel and each.bin in used and len(used) < self._n_bins)
 
     def lose_patience(self) -> None:
         """Let what only waits for the heaps be picked: they have long yielded nothing."""
@@ -220,9 +223,11 @@ class Tracker:
             scarce = self._heaped or kinds.max() >= self._n_bins
             scarce &= not (self._varied or self.by_kind)
             found = suspects(_measured(seen), touches[plain], placed, kinds, self._heaped)
-            for each, doubts, members in zip(seen, found, np.bincount(kinds)[kinds], strict=False):
+            members, binned = np.bincount(kinds), set(kinds[len(seen) :].tolist())
+            for each, doubts, kind in zip(seen, found, kinds.tolist(), strict=False):
                 each.doubts = doubts if scarce else ()
-                each.unique = members == 1 and not self.by_kind
+                each.unique = members[kind] == 1 and not self.by_kind
+                each.novel = kind not in binned and not (self.by_kind or each.assignment)
         self._has_heaps = any(each.is_heap for each in records)
 
     def _doubt_clumps(self, records: list[Track], touches: Array) -> None:

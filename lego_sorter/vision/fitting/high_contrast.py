@@ -51,11 +51,12 @@ def _measured(patch: Patch, region: ColourRegion, shape: Array, others: Array) -
     """The footprints of one component of a region, each with its height."""
     if not region.distinct and (cuboid := _as_cuboid(patch, shape, others)):
         return [cuboid]
-    height = patch.height_of(shape)
-    if height:
-        patch = patch.at(max(height.value, THINNEST))
-    footprints = []
-    for each in _of_one_colour(patch, region, shape, others):
+    shared = patch.height_of(shape)
+    if shared:
+        patch = patch.at(max(shared.value, THINNEST))
+    footprints, fits = [], _of_one_colour(patch, region, shape, others)
+    for each in fits:
+        height = _own_height(patch, each, shared) if shared and len(fits) > 1 else shared
         if each.clump:
             # It may be of mixed heights, and side faces may pass for table.
             base = masks.rasterised(shape.shape, each.polygon) | each.silhouette
@@ -65,6 +66,12 @@ def _measured(patch: Patch, region: ColourRegion, shape: Array, others: Array) -
         else:
             footprints.append(replace(each, height=height))
     return footprints
+
+
+def _own_height(patch: Patch, fit: Footprint, shared: Height) -> Height:
+    """Of one among several of a colour that touch: a plate is not as high as the bricks by it."""
+    own = None if fit.clump else patch.height_of(fit.silhouette)
+    return Height(own.value, max(own.upper, shared.upper)) if own else shared
 
 
 def _by_side_faces(patch: Patch, footprint: Footprint) -> Footprint:

@@ -106,3 +106,13 @@ def test_white_bricks_that_lie_upside_down_are_measured_by_their_rims(seed):
     studs = sorted((round(item.length / 0.008), round(item.width / 0.008)) for item in objects)
     assert studs == [(2, 2)] * 3 + [(3, 2)] * 3 + [(6, 2)] * 3
     assert worst_uncovered(objects, pieces) < 1
+
+
+def test_a_plate_that_touches_bricks_of_its_colour_keeps_its_own_height():
+    listed = [
+        {"size": "2x4", "colour": "red", "kind": "plate", "at": (0.55, 0.0), "yaw_deg": 0},
+        {"size": "2x6", "colour": "red", "at": (0.55, 0.0327), "yaw_deg": 60},
+    ]
+    frame, cell, _ = shoot(Case(listed), 1000)
+    plate, brick = sorted(measure_table(frame, cell).objects, key=lambda item: item.length)
+    assert plate.height < 0.006 < 0.008 < brick.height
