@@ -111,7 +111,7 @@ def test_white_bricks_that_lie_upside_down_are_measured_by_their_rims(seed):
 def test_a_plate_that_touches_bricks_of_its_colour_keeps_its_own_height():
     listed = [
         {"size": "2x4", "colour": "red", "kind": "plate", "at": (0.55, 0.0), "yaw_deg": 0},
-        {"size": "2x6", "colour": "red", "at": (0.55, 0.0327), "yaw_deg": 60},
+        {"size": "2x6", "colour": "red", "at": (0.575, 0.0297), "yaw_deg": 40},
     ]
     frame, cell, _ = shoot(Case(listed), 1000)
     plate, brick = sorted(measure_table(frame, cell).objects, key=lambda item: item.length)
