@@ -21,7 +21,7 @@ VEER = np.radians(18)  # by which what is shoved may leave the stroke's directio
 # What lies so far to the side of a stroke goes along by this share of its way.
 FOLLOWING = ((0.035, 0.6), (0.055, 0.35), (0.075, 0.15))
 JOSTLE = 0.005  # by which it may always move
-SWING = 0.036  # of bare table before a pile, in which the fingers gather speed
+LONG_RUN_UP = 0.036  # of bare table before a pile, in which the fingers gather speed
 
 
 class Lanes:
@@ -91,7 +91,7 @@ class Lanes:
         near = widened(grid.wanted, self.finger + np.array([half, 0]))
         ahead = np.roll(near, -round(half / PITCH), axis=1) > 0
         nearest = ~blocked & np.roll(blocked, -1, axis=1) & ahead
-        further = np.roll(nearest, -round(SWING / PITCH), axis=1) & ~blocked
+        further = np.roll(nearest, -round(LONG_RUN_UP / PITCH), axis=1) & ~blocked
         return (nearest | further) & (grid.depth > -SURROUND)
 
     def _furthest(self, edge_room: float) -> Array:

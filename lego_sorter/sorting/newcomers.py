@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.layout import bin_label
 from lego_sorter.sorting.descriptions import name_object
 from lego_sorter.sorting.features import ALIKE, feature_names, robust_features, unlikeness
@@ -33,8 +34,15 @@ def with_newcomers(last: Grouping, items: Sequence[Item], bins: Bins) -> Groupin
     """
     known = [last.bins.get(item.id) for item in items]
     known = [k if k in bins.free else item.placed_bin for k, item in zip(known, items, strict=True)]
-    known = _with_their_kinds(items, known, last, bins)
-    answer, sharing = _extended(last, items, known, bins)
+    measured, by = [item.measured for item in items], last.settings.by
+    count = min(last.settings.n_clusters or 1, len(bins.free))
+    strict = kinds_of(measured, by)
+    kinds = kinds_for(measured, by, strict, count)
+    if last.settings.method == "robust":  # the paper's method may split a kind
+        fit = kinds.max() < count
+        empty = sorted(set(bins.free) - bins.occupied - {*known}) if fit else []
+        known = _with_their_kinds(items, known, (kinds if fit else strict).tolist(), empty)
+    answer, sharing = _extended(last, items, known, kinds, bins)
     if not sharing:
         return answer
     # A bin gets its meaning from the first object that is put in it.
@@ -42,27 +50,19 @@ def with_newcomers(last: Grouping, items: Sequence[Item], bins: Bins) -> Groupin
         index if index in bins.occupied or item.placed_bin is not None else None
         for index, item in zip(known, items, strict=True)
     ]
-    again, still_sharing = _extended(last, items, known, bins)
+    again, still_sharing = _extended(last, items, known, kinds, bins)
     return again if still_sharing < sharing else answer
 
 
 def _with_their_kinds(
-    items: Sequence[Item], known: list[int | None], last: Grouping, bins: Bins
+    items: Sequence[Item], known: list[int | None], kinds: list[int], empty: list[int]
 ) -> list[int | None]:
     """What is yet to be placed follows most of its kind, which a later look may have changed."""
-    if last.settings.method != "robust":  # the paper's method may split a kind
-        return known
-    measured, by = [item.measured for item in items], last.settings.by
-    count = min(last.settings.n_clusters or 1, len(bins.free))
-    strict = kinds_of(measured, by)
-    joined = kinds_for(measured, by, strict, count)
-    fit = joined.max() < count
-    kinds = (joined if fit else strict).tolist()
     placed = [item.placed_bin is not None for item in items]
     votes = Counter(compress(zip(kinds, known, strict=True), placed))
     homes = dict(pair for pair, _ in reversed(votes.most_common()))
-    if fit:
-        homes |= _parted(votes, Counter(kinds), sorted(set(bins.free) - bins.occupied - {*known}))
+    if empty:
+        homes |= _parted(votes, Counter(kinds), empty)
     rows = zip(kinds, known, placed, strict=True)
     return [index if is_placed else homes.get(kind, index) for kind, index, is_placed in rows]
 
@@ -85,7 +85,7 @@ def _parted(
 
 
 def _extended(
-    last: Grouping, items: Sequence[Item], known: list[int | None], bins: Bins
+    last: Grouping, items: Sequence[Item], known: list[int | None], kinds: Array, bins: Bins
 ) -> tuple[Grouping, float]:
     """Add new items to their kind's bin; a new kind takes an empty bin, else the nearest.
 
@@ -95,10 +95,6 @@ def _extended(
     new, sharing, notes = np.flatnonzero(given < 0), 0.0, list(last.notes)
     measured, by = [item.measured for item in items], last.settings.by
     distances = unlikeness([measured[index] for index in new], measured, by)
-    kinds = np.zeros(len(items), int)
-    if len(new):
-        count = min(last.settings.n_clusters or 1, len(bins.free))
-        kinds = kinds_for(measured, by, kinds_of(measured, by), count)
     members, other_kind = np.bincount(kinds)[kinds[new]], kinds[new, None] != kinds
     if by == "both":
         # A shadow or a flush neighbour spoils a size and leaves the colour, so that counts first.

@@ -12,13 +12,14 @@ from scipy.spatial.distance import cdist
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.sorting.features import By, robust_features
-from lego_sorter.sorting.sides import TURNS, has_heights, log_sides
+from lego_sorter.sorting.sides import TURNS, has_heights, log_sides, turn_noise
+from lego_sorter.sorting.ward import cheapest_pair
 from lego_sorter.vision.appearance.studs import STUD_PITCH, is_whole_studs
 from lego_sorter.vision.detection import Detection
 
 # Of the logarithm of a side in two objects: as they lie, and with one turned over.
 SAME_POSE_NOISE = np.array([0.045, 0.045, 0.1])
-LEVEL_NOISE, TURNED_NOISE = 0.06, 0.14
+TURNED_NOISE = 0.14
 FACE_SHADE = np.array([0.5, 1, 1])  # a sloping face has another lightness, and the same hue
 FLAT_SHARE = 0.3  # of a kind's members
 STANDING = 0.004  # metres higher than it is wide
@@ -30,8 +31,7 @@ def pose_distances(objects: Sequence[Detection], by: By, kinds: Array) -> Array:
     """Between each two kinds: their members' mean distance, each pair turned to suit best."""
     sides = log_sides(objects)
     squares = cdist(sides / SAME_POSE_NOISE, sides / SAME_POSE_NOISE, "sqeuclidean")
-    for turn in TURNS:
-        noise = np.where((turn == 2) | (np.arange(3) == 2), TURNED_NOISE, LEVEL_NOISE)
+    for turn, noise in zip(TURNS, turn_noise(TURNED_NOISE), strict=True):
         np.minimum(
             squares, cdist(sides / noise, sides[:, turn] / noise, "sqeuclidean"), out=squares
         )
@@ -70,11 +70,10 @@ def with_poses_joined(objects: Sequence[Detection], by: By, kinds: Array, n_grou
     distances, members = pose_distances(objects, by, kinds), np.bincount(kinds).astype(float)
     alive = np.ones(len(members), bool)
     while alive.sum() > n_groups:
-        allowed = np.triu(may_be_one(distances, members) & np.outer(alive, alive), 1)
-        if not allowed.any():
+        allowed = may_be_one(distances, members) & np.outer(alive, alive)
+        if not (pair := cheapest_pair(distances**2, members, allowed)):
             break
-        costs = np.where(allowed, distances**2 / np.add.outer(1 / members, 1 / members), np.inf)
-        first, second = pair = list(divmod(int(costs.argmin()), len(members)))
+        first, second = pair
         distances[first] = distances[:, first] = (
             members[pair] @ distances[pair] / sum(members[pair])
         )

@@ -26,7 +26,7 @@ LOWEST = 4.5  # millimetres: a plate with its studs, which count when it lies on
 # Two heights differ by this logarithm: if each has SEVERAL objects, and if not. A brick and a
 # plate differ by 0.34, and one height is measured to 0.06.
 TWO_HEIGHTS, SEVERAL = (0.22, 0.27), 3
-STANDING = 0.2  # the logarithm by which the height of what stands on its side passes its width
+ON_ITS_SIDE = 0.2  # the logarithm by which the height of such a pose passes its width
 TURNS = np.array([order for order in permutations(range(3)) if order[2] != 2])
 
 
@@ -80,7 +80,7 @@ def _upright(sides: Array, objects: Sequence[Detection], colours: Array) -> Arra
     sides[:, 2] = medians[poses, 2]
     # The pose that the others are turned to lies flat, and is the commonest of those that do.
     models: list[int] = []
-    for pose in np.lexsort((-counts, medians[:, 2] > medians[:, 1] + STANDING)):
+    for pose in np.lexsort((-counts, medians[:, 2] > medians[:, 1] + ON_ITS_SIDE)):
         misfits = _misfits(medians[pose], medians[models])
         if misfits.min(initial=np.inf) < ALIKE:
             sides[poses == pose] = medians[models[misfits.argmin()]]
@@ -105,11 +105,16 @@ def _by_height(members: Array, heights: Array) -> list[Array]:
 
 def _misfits(pose: Array, others: Array) -> Array:
     """How far, in noise units, each of `others` (n, 3) is from being `pose` turned over."""
-    noise = np.where((TURNS == 2) | (np.arange(3) == 2), TURNED_NOISE, LEVEL_NOISE)
+    noise = turn_noise(TURNED_NOISE)
     misfits = np.linalg.norm((pose[TURNS] - others[:, None]) / noise, axis=2).min(axis=1)
     # One outline at two heights is two things.
     same_outline = np.linalg.norm((others - pose)[:, :2] / SIDE_NOISE[:2], axis=1) < 2 * ALIKE / 3
     return np.where(same_outline, np.inf, misfits)
+
+
+def turn_noise(turned: float) -> Array:
+    """Of each side in each of TURNS, given that of a side which is the height in either pose."""
+    return np.where((TURNS == 2) | (np.arange(3) == 2), turned, LEVEL_NOISE)
 
 
 def log_outlines(objects: Sequence[Detection]) -> Array:

@@ -63,19 +63,27 @@ def is_close_call(rows: Array, labels: Array) -> bool:
     return bool((own * CLOSE_CALL > np.where(members > 0, np.inf, means).min(axis=1)).any())
 
 
+def cheapest_pair(squares: Array, sizes: Array, allowed: Array) -> list[int]:
+    """The two groups whose joining adds the least variance, given their squared distances.
+
+    Empty if no two are `allowed` (n, n).
+    """
+    costs = np.where(np.triu(allowed, 1), squares / np.add.outer(1 / sizes, 1 / sizes), np.inf)
+    return list(divmod(int(costs.argmin()), len(sizes))) if np.isfinite(costs).any() else []
+
+
 def _merged(rows: Array, labels: Array, seeded: Array, n_groups: int) -> Array:
     sizes = np.bincount(labels).astype(float)
     fixed = np.bincount(labels, seeded) > 0
     middles = np.eye(len(sizes))[labels].T @ rows / sizes[:, None]
     apart, alive = cdist(middles, middles, "sqeuclidean"), np.ones(len(sizes), bool)
     while True:
-        allowed = np.triu(np.outer(alive, alive) & ~np.outer(fixed, fixed), 1)
+        allowed = np.outer(alive, alive) & ~np.outer(fixed, fixed)
         if alive.sum() <= n_groups:
             allowed &= apart < ALIKE**2
-        if not allowed.any():
+        if not (pair := cheapest_pair(apart, sizes, allowed)):
             return labels
-        costs = np.where(allowed, apart / np.add.outer(1 / sizes, 1 / sizes), np.inf)
-        first, second = pair = list(divmod(int(costs.argmin()), len(sizes)))
+        first, second = pair
         middles[first] = np.average(middles[pair], axis=0, weights=sizes[pair])
         sizes[first], fixed[first], alive[second] = sizes[pair].sum(), fixed[pair].any(), False
         apart[first] = apart[:, first] = np.square(middles - middles[first]).sum(axis=1)

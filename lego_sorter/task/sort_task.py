@@ -80,9 +80,7 @@ class SortTask:
             if not check.passed:
                 raise faults.CheckFailed(check)
         self.supervisor.watching = True
-        # Only the model keeps the clusterer from answering at once.
-        grouping = self._ask_clusterer(self._ledger.grouping_request())
-        self._tracker.by_kind = grouping is None or grouping.settings.by == "kind"
+        self._ask_clusterer(self._ledger.grouping_request())  # the first look needs its `by`
 
     def _pursue_goal(self) -> endings.Ending:
         limit = self._goal.picks or np.inf
@@ -207,11 +205,14 @@ class SortTask:
             raise faults.BinsDisagree
         self._recorder.journal.grouped(question, grouping)
         self._ledger.grouped(grouping)
-        self._tracker.by_kind = grouping.settings.by == "kind"
         self._recorder.record_grouping(grouping)
 
     def _ask_clusterer(self, question: GroupingRequest) -> Grouping | None:
-        return self.supervisor.ask(self._sorter.ports.group(question), "the clusterer", "grouping")
+        """None while its model loads or works, which is for grouping by kind."""
+        request = self._sorter.ports.group(question)
+        grouping = self.supervisor.ask(request, "the clusterer", "grouping")
+        self._tracker.by_kind = grouping is None or grouping.settings.by == "kind"
+        return grouping
 
     def _model(self, tracks: Sequence[Track] = ()) -> TableModel:
         """Of the last look, whose objects are `tracks`."""

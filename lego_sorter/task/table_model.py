@@ -29,7 +29,7 @@ DROP_LIFTS = (0.0, 0.025, 0.05)
 # A piece that is struck shoves or drags what lies against it: that near, and by up to this far.
 IN_CONTACT, NUDGE = 0.004, 0.012  # metres
 DRAGGED = 0.25  # of a rake's length, that the rest of the pile may go along
-REARING = 0.006  # metres by which a pile may stand higher after it
+GROWTH = 0.006  # metres by which a pile may stand higher after it
 BOXY = 0.72  # of the box around it, which a disc and a hexagon still fill
 SLENDER = 2.2  # times as long as wide: what looks like a box may be a screw, held by its head
 MOST_DANGLE = 0.04  # metres: what is longer is gripped along a flat side
@@ -155,7 +155,7 @@ class TableModel:
         ceiling = max((each.measured.max_height for each in met), default=0)
         self._terrain = replace(self._terrain, level=max(ceiling, self._terrain.level))
         self._occupancy = self._occupancy.with_unknown(
-            region, NUDGE, 0.0 if drift is None else REARING
+            region, NUDGE, 0.0 if drift is None else GROWTH
         )
         return met
 

@@ -15,13 +15,13 @@ from lego_sorter.vision.height.parallax import Parallax
 from lego_sorter.vision.heights import HeightSensor
 from lego_sorter.vision.masks import fine
 from lego_sorter.vision.obstacles import tall_by_depth
+from lego_sorter.vision.segmentation.contrast import LONGEST_SHADOW
 from lego_sorter.vision.segmentation.perspective import Perspective
 from lego_sorter.vision.segmentation.reference import Comparison, EmptyTable, compare
 from lego_sorter.vision.segmentation.seeds import Seeds, seeds_in
 from lego_sorter.vision.wide_view import WideView
 
 LONGEST_OBJECT = 0.15  # metres
-LONGEST_SHADOW = 1.7  # heights: that of a lamp 30° above the table
 
 
 class Look:

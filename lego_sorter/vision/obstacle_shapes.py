@@ -23,7 +23,7 @@ from lego_sorter.vision.obstacles import (
     is_limb,
 )
 from lego_sorter.vision.segmentation.background import BLACK_OFFSET
-from lego_sorter.vision.segmentation.contrast import chroma_residual
+from lego_sorter.vision.segmentation.contrast import off_hue
 from lego_sorter.vision.segmentation.covers import SHADOW_TINT
 from lego_sorter.vision.segmentation.perspective import Perspective
 from lego_sorter.vision.upright import THICKEST_HAND, has_wall, upright_rise
@@ -97,8 +97,7 @@ def _is_pale(image: Array, silhouette: Array, table: Array) -> bool:
     if not table.any():
         return True
     own, lit = (np.median(image[mask][::7], axis=0) for mask in (silhouette, table))
-    off = chroma_residual(own[None, None], lit[None, None])
-    return bool(np.linalg.norm(off) < SHADOW_TINT * (np.linalg.norm(own) + BLACK_OFFSET))
+    return bool(off_hue(own, lit) < SHADOW_TINT * (np.linalg.norm(own) + BLACK_OFFSET))
 
 
 def _measured(look: Look, silhouette: Array) -> Height | None:

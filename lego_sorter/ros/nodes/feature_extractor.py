@@ -87,9 +87,8 @@ class FeatureExtractor(CellNode):
         response.height_map = conversions.height_map_msg(view.height_map)
         response.message = counted(len(view.objects), "object")
         self._objects.publish(response.objects)
-        self.soon(
-            self._show, shot.frame, view, response.frame.header
-        )  # once the planner is answered
+        # It is drawn once the planner has its answer.
+        self.soon(self._show, shot.frame, view, response.frame.header)
 
     def _show(self, frame: Frame, view: View, header: Any) -> None:
         self._annotated.publish(

@@ -15,11 +15,11 @@ from lego_sorter.vision.appearance.studs import is_whole_studs
 from lego_sorter.vision.fitting.footprints import Footprint, as_clump, union_mask
 from lego_sorter.vision.fitting.low_contrast import SURELY_RAISED
 from lego_sorter.vision.segmentation.background import level_of
+from lego_sorter.vision.segmentation.contrast import LONGEST_SHADOW
 from lego_sorter.vision.segmentation.patch import STUD, Patch
 
 DARKER = 0.87  # of the table's level
 DEEPEST_SHADOW = 0.35  # likewise, but in harsh light
-LONGEST_SHADOW = 1.8  # heights
 LONGEST = 0.12  # metres
 SAME_FACE = 0.06  # of the table's level, by which one face may vary
 OPEN = 0.22  # of a fit's outline, across which its own level goes on if it is only a part

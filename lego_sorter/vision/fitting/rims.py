@@ -3,12 +3,11 @@
 import cv2
 import numpy as np
 
-from lego_sorter.cell.geometry import Array
 from lego_sorter.vision import masks
 from lego_sorter.vision.fitting import rectangles
 from lego_sorter.vision.fitting.footprints import Footprint, as_cuboid
 from lego_sorter.vision.segmentation.background import BLACK_OFFSET, level_of
-from lego_sorter.vision.segmentation.contrast import chroma_residual
+from lego_sorter.vision.segmentation.contrast import off_hue
 from lego_sorter.vision.segmentation.patch import STUD, Patch
 
 BRIGHTER = 1.08  # than the table
@@ -33,14 +32,10 @@ def rim_footprints(patch: Patch) -> list[Footprint]:
             masks.rasterised(cavity.shape, box.moved(np.full(4, walls * wall)).corners)
             for walls in (1, 1.8, 2.8)
         )
-        if crests[far & ~near].mean() < THIN and _is_pale(patch, top & crests):
+        own, table = (np.median(each[top & crests], axis=0) for each in (patch.image, patch.table))
+        if crests[far & ~near].mean() < THIN and off_hue(own, table) < PALE * np.linalg.norm(own):
             outer = box.moved(np.full(4, wall))
             found.append(
                 as_cuboid(patch, rectangles.fitted(outer, rectangles.outline_of(enclosed), 2))
             )
     return found
-
-
-def _is_pale(patch: Patch, mask: Array) -> bool:
-    own, table = (np.median(each[mask], axis=0)[None, None] for each in (patch.image, patch.table))
-    return bool(np.linalg.norm(chroma_residual(own, table)) < PALE * np.linalg.norm(own))

@@ -51,11 +51,13 @@ def side_face_height(
 
 
 def _contrast(image: Array, lines: Array, normal: Array) -> Array:
-    """For each of the lines (n, points, 2), the step in brightness that runs all along it."""
+    """For each of the lines (n, points, 2), the step up in brightness that runs all along it.
+
+    A top is lighter than its sides. A step down is the inner edge of an overturned piece's rim.
+    """
     sides = [
         cv2.remap(image, np.float32(lines + way * normal), None, cv2.INTER_LINEAR).mean(axis=2)
         for way in (-0.9, 0.9)
     ]
     steps = cv2.blur(sides[0] - sides[1], (3, 1)) / (np.mean(sides) + BLACK_OFFSET)
-    darker, lighter = np.percentile(steps, (100 - ALONG_THE_EDGE, ALONG_THE_EDGE), axis=1)
-    return np.maximum(lighter, -darker)
+    return np.percentile(steps, ALONG_THE_EDGE, axis=1)

@@ -15,6 +15,7 @@ TINT_OVER_GRAIN = 4.0
 STEP = 0.06  # of the level: brighter or darker by less is unevenness of the table
 STEP_OVER_GRAIN = 4.5  # times the median deviation: three standard deviations
 EVEN = 1.3  # the brightest table nearby over the darkest, where light changes only slowly
+LONGEST_SHADOW = 1.73  # heights: that of a lamp 30° above the table
 USUAL_SHADOW = 0.6  # the brightness left in it
 _SUM = np.ones((1, 3), np.float32)
 
@@ -47,6 +48,11 @@ def contrast_with(background: Background) -> Contrast:
     allowed = angle * (level + BLACK_OFFSET / 3)
     chromatic = tint > np.maximum(allowed, TINT_OVER_GRAIN * grain(tint, bare, table_level))
     return Contrast(shade, tint, chromatic, level > high + step, level < low - step, even)
+
+
+def off_hue(colour: Array, table: Array) -> float:
+    """The levels by which one RGB colour differs from every shade of the table's."""
+    return float(np.linalg.norm(chroma_residual(colour[None, None], table[None, None])))
 
 
 def chroma_residual(image: Array, table: Array) -> Array:
