@@ -9,7 +9,6 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.motion.collision import MARGIN
 from lego_sorter.motion.margins import TRACKING, SideMargins
 from lego_sorter.motion.occupancy import HEADROOM
-from lego_sorter.motion.pushes import SLACK
 from lego_sorter.motion.stroke_grid import PITCH, StrokeGrid, across, widened
 
 SURROUND = 0.03  # of the work area, on which the fingers may land
@@ -21,20 +20,31 @@ VEER = np.radians(18)  # by which what is shoved may leave the stroke's directio
 # What lies so far to the side of a stroke goes along by this share of its way.
 FOLLOWING = ((0.035, 0.6), (0.055, 0.35), (0.075, 0.15))
 JOSTLE = 0.005  # by which it may always move
+REARING = 0.003  # more headroom under the body, for what a stroke shifts
+OVERSTATED = 0.004  # by which a pile's ceiling lies above its pieces, at least as a rule
 LONG_RUN_UP = 0.036  # of bare table before a pile, in which the fingers gather speed
 
 
 class Lanes:
     """Arrays have a row for each place to land, and a column for each step from there."""
 
-    def __init__(self, grid: StrokeGrid, cell: Cell, sides: SideMargins, steps: int) -> None:
-        self.grid, self._cell, self._steps = grid, cell, steps
-        self.area = cell.table.work_area
+    def __init__(
+        self, grid: StrokeGrid, cell: Cell, sides: SideMargins, steps: int, broadside: bool
+    ) -> None:
+        """`broadside`, the back of a finger leads, and the gripper's body is narrow."""
+        self.grid, self._cell, self._steps, self.broadside = grid, cell, steps, broadside
         self._margin = sides.widest + TRACKING
         width, thickness, length = cell.tool.finger
-        self.finger = np.array([width / 2, thickness + cell.gripper.min_width / 2])
         self._pads, thickest = cell.tool.finger_root or (length, thickness)
-        self._roots = np.array([width / 2, thickest])
+        shut = cell.gripper.min_width / 2
+        halves = np.array(
+            [
+                (width / 2, thickness + shut),
+                (width / 2, thickest + shut),
+                np.divide(cell.tool.body, 2),
+            ]
+        )
+        self.finger, self._roots, self._body = halves[:, ::-1] if broadside else halves
         self.rows, self.first = np.nonzero(self._landings())
 
     def start_of(self, index: int | slice) -> Array:
@@ -55,13 +65,14 @@ class Lanes:
 
     def deep(self) -> Array:
         """Where something may reach the fingers' roots."""
-        return self.on_the_way(widened(self.grid.relief, self._roots)) > self._pads + SLACK
+        return self.on_the_way(widened(self.grid.relief, self._roots)) > self._pads + OVERSTATED
 
     def lifts(self) -> Array:
         """How high the tips must be for the body to pass, and for the roots to land."""
-        tool, ceiling = self._cell.tool, self.grid.ceiling
-        under = widened(ceiling, np.array(tool.body) / 2 + self._margin + 2 * MARGIN)
-        lifts = self.on_the_way(under) + MARGIN - tool.finger[2]
+        ceiling, half = self.grid.ceiling, self._body + self._margin + 2 * MARGIN
+        shifted = widened(ceiling, np.array([half[0], WAKE])) + REARING
+        under = np.maximum(widened(ceiling, half), shifted)
+        lifts = self.on_the_way(under) + MARGIN - self._cell.tool.finger[2]
         roots = widened(ceiling, self._roots + self._margin)[self.rows, self.first]
         lifts[:, 0] = np.maximum(lifts[:, 0], roots + HEADROOM - self._pads)
         return lifts
@@ -96,7 +107,7 @@ class Lanes:
 
     def _furthest(self, edge_room: float) -> Array:
         """The column that each stroke may reach before it shoves something too near the edge."""
-        grid, area = self.grid, self.area
+        grid, area = self.grid, self._cell.table.work_area
         rows, columns = np.nonzero(grid.loose)
         places = grid.to_table(np.column_stack([columns, rows]))
 

@@ -61,10 +61,12 @@ class Occupancy:
         owners[unseen[shapely.contains_xy(hidden, self.points[unseen])]] = owner
         return replace(self, owners=owners)
 
-    def with_unknown(self, region: shapely.Geometry, slide: float, growth: float) -> Self:
+    def with_unknown(
+        self, region: shapely.Geometry, struck: shapely.Geometry, slide: float, growth: float
+    ) -> Self:
         """With a region in which something may now lie anywhere, so that no finger lands there.
 
-        What stands high there may have slid by `slide`, and reared by `growth`.
+        What stands high where it was `struck` may have slid by `slide`, and reared by `growth`.
         """
         border = shapely.get_coordinates(region.boundary.segmentize(BORDER_STEP))
         left, bottom, right, top = region.bounds
@@ -73,6 +75,7 @@ class Occupancy:
         points = np.vstack([border, grid[shapely.contains_xy(region, grid)]])
         count, ceilings = len(points), np.full(len(points), UNSEEN_CEILING)
         high = (self.ceilings > np.float32(UNSEEN_CEILING)) & (self.owners != NOBODY)
+        high[high] = shapely.contains_xy(struck, self.points[high])
         if high.any():
             near = KDTree(points).sparse_distance_matrix(
                 KDTree(self.points[high]), slide, output_type="ndarray"

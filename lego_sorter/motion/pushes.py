@@ -19,7 +19,8 @@ PUSH_DEPTH = 0.042  # that the fingers go on after they meet the object: room fo
 PUSH_SPEED = 0.25  # m/s: a brick slides no more than 6 mm, even if the fingers stop dead
 # What stands higher than the pads may be struck by the underside of the fingers' roots.
 GENTLE_SPEED = 0.12
-CLIMB = 0.33  # the share of their way by which fingers rise where pieces lie deep; see rakes.py
+# The share of their way by which fingers rise where pieces lie deep: a brick's friction on a table.
+CLIMB = 0.5
 SLACK = 0.003  # by which a ceiling usually lies above the thing itself
 MAX_RUN_UP = 0.06
 EDGE_ROOM = 0.008  # left between whatever is pushed and the edge of the work area
@@ -45,14 +46,15 @@ class Push:
     swept: Array  # points (n, 2) around all that it shoves, where that lies and may end
     speed: float = PUSH_SPEED
     is_rake: bool = False
-    rise: float = 0.0  # of the tips, by its end. They stay level until they must CLIMB to that.
+    rise: float = 0.0  # of the tips, by its end. They stay level until they must climb to that.
+    climb: float = CLIMB
 
     @property
     def offsets(self) -> Array:
         """Points (n, 3) on the tool's way, from its start."""
         length = np.hypot(*self.stroke)
         shares = np.linspace(0, 1, 4 + int(length / WAY_STEP))[1:]
-        rises = (self.rise - CLIMB * length * (1 - shares)).clip(0)
+        rises = (self.rise - self.climb * length * (1 - shares)).clip(0)
         return np.column_stack([np.outer(shares, self.stroke), rises])
 
     def is_like(self, other: "Push") -> bool:

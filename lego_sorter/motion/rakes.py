@@ -4,8 +4,9 @@ A pile is no rigid thing, so they are planned on a coarse grid of what lies wher
 radians. In a stroke's grid it runs along a row.
 
 A piece that rolls or rears under a level finger jams there like a sprag, with a force that has no
-bound. It cannot under one that climbs about as steeply as friction lets the piece lean. So a
-stroke stays level only through pieces that lie flat, and climbs wherever they lie deep.
+bound. It cannot under one that climbs as steeply as friction lets the piece lean. So a pile is
+peeled: level strokes drag off its rim, which lies flat, and the rest slumps. Only where nothing
+lies flat does a stroke climb.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -16,6 +17,7 @@ import numpy as np
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array, rectangle
+from lego_sorter.cell.layout import Area
 from lego_sorter.motion.collision import MARGIN
 from lego_sorter.motion.lanes import DRAG, TRAIN, WAKE, Lanes
 from lego_sorter.motion.margins import SideMargins, least_tip_height
@@ -26,14 +28,14 @@ from lego_sorter.motion.stroke_grid import PITCH, StrokeGrid, across, widened
 DIRECTIONS = np.radians(np.arange(0, 360, 22.5))
 LENGTHS = np.array([0.04, 0.06, 0.08, 0.1, 0.125, 0.15, 0.18, 0.21, 0.25])
 GRAZE = 0.003  # an outline is this generous, so fingers that go no deeper take nothing along
+BITE = 0.005  # and from this deep they are likely to
 SURFACE = 0.007  # by which a pile lies below its ceiling
-REARING = 0.003  # more headroom under the body, for what a stroke shifts
 BRICK = 0.01  # high
 # Between whatever is shoved and the edge of the work area: as a rule, and as a last resort.
 EDGE_ROOM, LEAST_EDGE_ROOM = 0.027, 0.01
 # In m²: five bricks are the best load. More stays a heap, and from MOST_LOAD it climbs on itself.
 BEST_LOAD, MOST_LOAD = 0.002, 0.0028
-LEAST_LOAD = 0.0005  # m² that are worth a stroke while there may be a better way
+LEAST_LOAD = 0.0003  # m² that are worth a stroke while there may be a better way
 # Crowding is the share of the table that is covered, in squares of these two sizes.
 NEIGHBOURHOODS = 0.06, 0.16
 OFF_THE_AREA = 0.35  # counts as so crowded
@@ -47,6 +49,7 @@ TURNING = 1.3  # added to the cosine from the last heading: going back is worth 
 ABREAST = 0.6  # the least cosine between two climbing strokes of one look
 THROW = 0.02  # by which a climbing stroke's load flies on
 SECONDS_TO_LAND = 1.2
+SKIM = 0.33  # the gentler climb, under which a jam is rare
 TRIED = 6  # strokes that are offered, for a route
 
 # For strokes of so many steps: each one's gain, the tips' lift at its end, and the steps for
@@ -60,6 +63,12 @@ class Effort(Enum):
     CLEAN = auto()  # level, and leaves a fair load clear of the rest
     CLIMB = auto()  # shoves the upper layers off the lower
     ANY = auto()  # level, and moves something
+    SKIM = auto()  # climbs gently, so that it reaches a peak before the body has lifted it clear
+
+    @property
+    def climb(self) -> float:
+        """The share of their way by which the tips rise; 0 if they stay level."""
+        return {Effort.CLIMB: CLIMB, Effort.SKIM: SKIM}.get(self, 0.0)
 
 
 def rake_options(
@@ -81,21 +90,23 @@ def rake_options(
     if made:
         occupancy = occupancy.with_loose(np.vstack(list(map(_deposit, made))))
     chosen = np.isin(occupancy.owners, list(wanted)) & ~occupancy.unseen & ~occupancy.stirred
-    lowest = 2 * BRICK if effort is Effort.CLIMB else 0
+    lowest = 2 * BRICK if effort.climb else 0
     if not (occupancy.ceilings[chosen] >= lowest).any():
         return []
     reach = max(cell.tool.body) / 2 + sides.widest + 2 * MARGIN
     around = np.array([(reach, reach), (LENGTHS[-1], reach)])
     scored: list[tuple[float, Push]] = []
     for direction in DIRECTIONS:
-        grid = StrokeGrid.of(occupancy, chosen, cell.table.work_area, direction, around)
-        lanes, favour = Lanes(grid, cell, sides, round(LENGTHS[-1] / PITCH)), 1.0
-        if effort is Effort.CLIMB and heading is not None:
-            cosine = grid.turn[:, 0] @ heading / np.hypot(*heading)
+        favour = 1.0
+        if effort.climb and heading is not None:
+            cosine = np.cos(direction - np.arctan2(heading[1], heading[0]))
             favour = (TURNING + cosine) ** 2
             if cosine < ABREAST and any(push.rise for push in made):
                 continue
-        scored += [(favour * score, push) for score, push in _best(lanes, cell, effort)]
+        grid = StrokeGrid.of(occupancy, chosen, cell.table.work_area, direction, around)
+        for broadside in (False,) if effort.climb else (False, True):
+            lanes = Lanes(grid, cell, sides, round(LENGTHS[-1] / PITCH), broadside)
+            scored += [(favour * score, push) for score, push in _best(lanes, cell, effort)]
     ranked = [push for _, push in sorted(scored, key=lambda pair: -pair[0])]
     return [push for push in ranked if not any(map(push.is_like, [*futile, *made]))][:TRIED]
 
@@ -104,7 +115,9 @@ def _best(lanes: Lanes, cell: Cell, effort: Effort) -> Iterator[tuple[float, Pus
     """The best stroke of each length, with its score."""
     if not len(lanes.first):
         return
-    worth_of = _cuts(lanes) if effort is Effort.CLIMB else _loads(lanes, effort)
+    worth_of = (
+        _cuts(lanes, cell.table.work_area, effort.climb) if effort.climb else _loads(lanes, effort)
+    )
     safe = lanes.safety(LEAST_EDGE_ROOM if effort is Effort.ANY else EDGE_ROOM)
     for length in LENGTHS:
         gains, lifts, shoving = worth_of(round(length / PITCH))
@@ -115,9 +128,19 @@ def _best(lanes: Lanes, cell: Cell, effort: Effort) -> Iterator[tuple[float, Pus
             height = least_tip_height(cell, [start, start + length * forward]).max()
             reach = shoving[k] * PITCH + trains[k] + lanes.finger[0]
             swept = rectangle(start + forward * reach / 2, (reach, 2 * DRAG), lanes.grid.yaw)
-            rise = min(lifts[k], CLIMB * length)
+            rise = min(lifts[k], effort.climb * length)
             height += lifts[k] - rise
-            push = Push(start, length * forward, float(height), False, swept, SPEED, True, rise)
+            push = Push(
+                start,
+                length * forward,
+                float(height),
+                lanes.broadside,
+                swept,
+                SPEED,
+                True,
+                rise,
+                effort.climb,
+            )
             yield float(scores[k]), push
 
 
@@ -125,13 +148,14 @@ def _loads(lanes: Lanes, effort: Effort) -> Worth:
     """Level strokes gain their load, times how much less crowded it ends."""
     grid, first = lanes.grid, lanes.first
     crowding = _crowding(grid)
-    bitten = widened(-widened(-grid.loose, np.full(2, GRAZE)), lanes.finger * (1, 0.5))
+    bite = BITE if effort is Effort.CLEAN else GRAZE
+    bitten = widened(-widened(-grid.loose, np.full(2, bite)), lanes.finger * (1, 0.5))
     wanted, loose, crowded = (
         lanes.area_along(across(each, DRAG) * bitten)
         for each in (grid.wanted, grid.loose, grid.wanted * crowding)
     )
     in_the_way, ahead = lanes.area_along(across(grid.loose, WAKE)), round(DRAG / PITCH)
-    level = ~np.maximum.accumulate(lanes.deep() | (lanes.lifts() > -REARING), axis=1)
+    level = ~np.maximum.accumulate(lanes.deep() | (lanes.lifts() > 0), axis=1)
 
     def worth(steps: int) -> tuple[Array, Array, Array]:
         last = first + steps
@@ -151,17 +175,17 @@ def _loads(lanes: Lanes, effort: Effort) -> Worth:
     return worth
 
 
-def _cuts(lanes: Lanes) -> Worth:
+def _cuts(lanes: Lanes, area: Area, climb: float) -> Worth:
     """Climbing strokes gain what they cut off a pile's section, the higher the better."""
-    grid, area = lanes.grid, lanes.area
+    grid = lanes.grid
     bitten = -widened(-grid.relief * grid.wanted, np.full(2, GRAZE))
     tops = lanes.on_the_way(bitten) - SURFACE
     weights = (tops / BRICK - 1).clip(0)
     crowding = lanes.on_the_way(_crowding(grid))
     room = np.sqrt(area.way_out(lanes.start_of(slice(None)), grid.yaw, 0))
-    climbed = CLIMB * PITCH * np.arange(tops.shape[1])
+    climbed = climb * PITCH * np.arange(tops.shape[1])
     # Each line is given by its height at the landing. Where it is below the table, tips are level.
-    needed = lanes.lifts() + REARING
+    needed = lanes.lifts()
     needed = np.where((needed > 0) | lanes.deep(), needed.clip(0) - climbed, -climbed[-1])
     lines = np.maximum.accumulate(needed, axis=1)
 

@@ -14,7 +14,7 @@ from scipy.ndimage import distance_transform_edt
 from scipy.spatial.distance import cdist
 
 from lego_sorter.cell.geometry import Array
-from lego_sorter.cell.height_map import UNKNOWN, HeightMap
+from lego_sorter.cell.height_map import NOBODY, UNKNOWN, HeightMap
 from lego_sorter.sorting.features import ALIKE, raw_features, robust_features
 from lego_sorter.vision.detection import Detection
 
@@ -46,18 +46,16 @@ def touching(objects: Sequence[Detection], largest: float = FEW_BRICKS) -> Array
     return found
 
 
-def shrouded(objects: Sequence[Detection], height_map: HeightMap | None) -> list[int]:
-    """The narrow objects at whose end a faint one could lie unseen, and be gripped with them."""
-    narrow = [
-        index
-        for index, each in enumerate(objects)
-        if each.width < ONE_STUD and each.length < WITHIN_PADS
-    ]
-    if height_map is None or not narrow:
-        return []
-    unseen = (height_map.state == UNKNOWN) & np.isin(height_map.owner, narrow)
+def shrouded(height_map: HeightMap) -> list[int]:
+    """The objects of a map beside which a faint piece could lie unseen."""
+    unseen = (height_map.state == UNKNOWN) & (height_map.owner != NOBODY)
     deep = distance_transform_edt(unseen) * height_map.pitch > HIDING_PLACE
     return np.unique(height_map.owner[deep]).tolist()
+
+
+def is_within_pads(item: Detection) -> bool:
+    """Whether it is so narrow and short that a piece at its end would be gripped with it."""
+    return item.width < ONE_STUD and item.length < WITHIN_PADS
 
 
 def gaps(these: Sequence[Detection], those: Sequence[Detection]) -> Array:

@@ -49,6 +49,8 @@ class Track:
     doubts: tuple[Shear, ...] = ()
     tests: tuple[Shear, ...] = ()
     may_hide: bool = False  # a neighbour that is missing or too faint to see, until it is pushed
+    shrouded: bool = False  # in a heap, with an unseen patch beside it that could be a piece
+    touches: bool = False  # another object
     unique: bool = False  # the only one of its kind, which may be a trick of the light
     novel: bool = False  # none of its kind is in a bin yet
     premature: bool = False  # too little of a pile is seen to give it a bin
@@ -75,6 +77,11 @@ class Track:
     @property
     def awaits_evidence(self) -> bool:
         return self.premature and self.state == "seen" and not (self.unhindered or self.assignment)
+
+    @property
+    def is_no_evidence(self) -> bool:
+        """Whether it waits for more of its kind to lie alone, and does not itself."""
+        return self.awaits_evidence and self.touches
 
     @property
     def is_heap(self) -> bool:

@@ -18,6 +18,7 @@ from lego_sorter.state.ambiguity import (
     FEW_BRICKS,
     displacement,
     gaps,
+    is_within_pads,
     recurring,
     seams,
     shrouded,
@@ -194,8 +195,11 @@ class Tracker:
             matches[index].may_hide |= index in hiding
         records = [matches[index] for index in range(len(seen))]
         self._mark_suspects(records)
-        for index in shrouded(seen, height_map) if self._heaped and not self.by_kind else ():
-            records[index].may_hide |= records[index].pushes < SHROUDED_PUSHES
+        unseen = shrouded(height_map) if height_map and self._heaped and not self.by_kind else []
+        for index, each in enumerate(records):
+            each.shrouded = index in unseen
+            if each.shrouded and is_within_pads(each.measured):
+                each.may_hide |= each.pushes < SHROUDED_PUSHES
         for each in expected:
             each.just_pushed = each.raked = False
         self.last_seen = records
@@ -210,6 +214,8 @@ class Tracker:
     def _mark_suspects(self, records: list[Track]) -> None:
         touches = touching(_measured(records), PILE_AREA if self.by_kind else FEW_BRICKS)
         self._heaped |= len(records) > 1 and bool(touches.any())
+        for each, touch in zip(records, touches.tolist(), strict=True):
+            each.touches = touch
         self._doubt_clumps(records, touches)
         plain = np.array([each.is_single and not each.measured.clump for each in records], bool)
         if plain.any():

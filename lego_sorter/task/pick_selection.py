@@ -82,10 +82,14 @@ class PickSelector:
         return min((pick for picks in free.values() for pick in picks), key=rank, default=None)
 
     def nudged(self, taken: Track | None = None) -> set[Track]:
-        """What may no longer lie where it was seen, because a pick's object lay against it."""
+        """What may no longer lie where it was seen, because a pick's object lay against it.
+
+        A picked object counts too if it was shrouded: it stands for what may have lain beside it.
+        """
         tracks = self.table.tracks
         gone = np.array([each is taken or each.state != "seen" for each in tracks], bool)
         touched = self._in_contact[gone].any(axis=0) & ~gone
+        touched |= gone & np.array([each.shrouded for each in tracks], bool)
         return {tracks[index] for index in np.flatnonzero(touched)}
 
     def strike(self, pick: Pick, reason: Reason) -> None:
@@ -106,10 +110,11 @@ class PickSelector:
         for each in self.table.tracks:
             if each.state != "seen" or each.unfit:
                 continue
-            if self.table.waits(each) and not each.next_test:
+            if self.table.waits(each) and not (each.next_test or each.is_no_evidence):
                 continue
             strayed = not (each.measured.whole or each.is_kept)
-            if not (each.is_heap or strayed or self._may_go(each) or _is_crowded(each.reason)):
+            must_move = each.is_heap or strayed or each.is_no_evidence
+            if not (must_move or self._may_go(each) or _is_crowded(each.reason)):
                 continue
             freeable = each.is_heap or self._options[each]
             each.reason = (
@@ -165,16 +170,16 @@ class PickSelector:
     def _grasps_of(self, each: Track, wide: bool) -> list[Grasp]:
         """A slope that is gripped by its ends slips, unless it is upright and held by its foot."""
         shape, sides = shape_of(each), self._planner.sides
-        usual = grasp_options(shape, self._cell, sides, each.failed_picks > 0, wide)
-        if shape.outline is None and shape.height < HIGHEST_SLOPE:
-            low = grasp_options(shape, self._cell, sides, True, wide)
-            if _is_square(each):
-                usual = low
-            elif across := [grasp for grasp in usual if grasp.yaw == shape.yaw]:
-                tipped = not is_whole_studs(shape.length)
-                by_ends = [grasp for grasp in low if grasp.yaw != shape.yaw]
-                usual = across + ([] if tipped and not each.pushes else by_ends)
-                usual.sort(key=lambda grasp: (grasp.spare != SPARE_CLEARANCES[0], grasp.spare))
+        may_slope = shape.outline is None and shape.height < HIGHEST_SLOPE
+        deep = each.failed_picks > 0 or (may_slope and _is_square(each))
+        usual = grasp_options(shape, self._cell, sides, deep, wide)
+        across = [grasp for grasp in usual if grasp.yaw == shape.yaw]
+        if may_slope and across and not _is_square(each):
+            usual = across
+            if is_whole_studs(shape.length) or each.pushes:  # or else it may lie on its face
+                low = grasp_options(shape, self._cell, sides, True, wide)
+                usual += [grasp for grasp in low if grasp.yaw != shape.yaw]
+            usual.sort(key=lambda grasp: (grasp.spare != SPARE_CLEARANCES[0], grasp.spare))
         return [grasp for grasp in usual if self._can_be_dropped(grasp)] or usual
 
     def _can_be_dropped(self, grasp: Grasp) -> bool:

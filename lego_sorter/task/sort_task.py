@@ -162,8 +162,7 @@ class SortTask:
             each.unfit = why_unfit(each, self._sorter.cell, self._sorter.planner.sides)
         self._sorter.height_map = None if view.blocked else view.height_map
         if self._table and self._sorter.height_map:
-            self._strokes.made += self._table.strokes
-            self._strokes.futile += self._table.futile_strokes(self._sorter.height_map)
+            self._strokes.note(self._table, self._sorter.height_map)
         self._table = self._model(tracks) if self._sorter.height_map else None
         self._hidden = view.hidden
         journal.looked(request.answer, tracks, supervisor.joints(), supervisor.jaw_width())

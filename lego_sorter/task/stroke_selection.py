@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
+from lego_sorter.cell.height_map import HeightMap
 from lego_sorter.motion.margins import SideMargins
 from lego_sorter.motion.pushes import GENTLE_SPEED, Push, push_options
 from lego_sorter.motion.rakes import Effort, rake_options
@@ -22,21 +23,25 @@ STROKES_TRIED = 8  # for a route, of each object's best
 RAKED_FROM = 0.0022  # m² that touching objects cover: about five bricks
 BROADEST_RAKED = 0.036  # metres: a row of broader pieces runs on further than a rake allows for
 HEAVY = 0.000015  # m³: twice a 2x6 brick
-MOST_RAKES = {Effort.CLEAN: 8, Effort.CLIMB: 3, Effort.ANY: 1}  # for one look
+MOST_RAKES = {Effort.CLEAN: 8, Effort.CLIMB: 3, Effort.ANY: 1, Effort.SKIM: 3}  # for one look
 AREA_PER_RAKE = 0.0025  # m² of pile for each stroke of one look
 
 
 @dataclass
 class StrokeHistory:
-    """The strokes of a sort before its last look."""
+    """What a sort's earlier looks have shown of its strokes."""
 
-    made: list[Push] = field(default_factory=list)
     futile: list[Push] = field(default_factory=list)  # those that changed nothing
+    heading: Array | None = None  # of the last rake that climbed
 
-    def heading(self, since: Sequence[Push]) -> Array | None:
-        """That of the last rake that climbed."""
-        climbed = [push for push in (*self.made, *since) if push.is_rake and push.rise]
-        return climbed[-1].stroke if climbed else None
+    def note(self, table: TableModel, later: HeightMap) -> None:
+        """Take in the strokes that were made on a table, given the next look's map."""
+        self.futile += table.futile_strokes(later)
+        self.heading = self.heading_after(table.strokes)
+
+    def heading_after(self, strokes: Sequence[Push]) -> Array | None:
+        climbed = [push.stroke for push in strokes if push.is_rake and push.rise]
+        return climbed[-1] if climbed else self.heading
 
 
 class StrokeSelector:
@@ -66,7 +71,7 @@ class StrokeSelector:
         piles = self._piled
         count = int(np.ceil(sum(each.measured.area for each in piles) / AREA_PER_RAKE))
         for effort in Effort:
-            if effort is not Effort.ANY or not self._table.strokes:
+            if not self._table.strokes:
                 yield from self._several(piles, effort, min(count, MOST_RAKES[effort]))
         small = [each for each in self._targets if each not in piles]
         if self._table.strokes:  # what the piles hold may settle a lone object's doubt
@@ -98,7 +103,7 @@ class StrokeSelector:
         outlines = [shapely.multipoints(each.measured.footprint).convex_hull for each in targets]
         occupancy = self._table.occupancy()
         made, futile = self._table.strokes, self._history.futile
-        heading = self._history.heading(made)
+        heading = self._history.heading_after(made)
         for rake in rake_options(
             occupancy, owners, self._cell, self._sides, futile, made, effort, heading
         ):

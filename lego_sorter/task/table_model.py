@@ -29,7 +29,7 @@ DROP_LIFTS = (0.0, 0.025, 0.05)
 # A piece that is struck shoves or drags what lies against it: that near, and by up to this far.
 IN_CONTACT, NUDGE = 0.004, 0.012  # metres
 DRAGGED = 0.25  # of a rake's length, that the rest of the pile may go along
-GROWTH = 0.006  # metres by which a pile may stand higher after it
+GROWTH, STRUCK = 0.006, 0.02  # metres by which a pile may stand higher after it, so near its way
 BOXY = 0.72  # of the box around it, which a disc and a hexagon still fill
 SLENDER = 2.2  # times as long as wide: what looks like a box may be a screw, held by its head
 MOST_DANGLE = 0.04  # metres: what is longer is gripped along a flat side
@@ -144,7 +144,7 @@ class TableModel:
             if each.state == "seen" and not each.unfit
         }
         met: list[Track] = []
-        near = region
+        near, struck = region, region.buffer(STRUCK, 4)
         while more := [each for each in lying if lying[each].intersects(near)]:
             outlines = shapely.union_all([lying.pop(each) for each in more])
             met, near = met + more, outlines.buffer(IN_CONTACT, 2)
@@ -155,7 +155,7 @@ class TableModel:
         ceiling = max((each.measured.max_height for each in met), default=0)
         self._terrain = replace(self._terrain, level=max(ceiling, self._terrain.level))
         self._occupancy = self._occupancy.with_unknown(
-            region, NUDGE, 0.0 if drift is None else GROWTH
+            region, struck, NUDGE, 0.0 if drift is None else GROWTH
         )
         return met
 

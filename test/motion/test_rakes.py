@@ -7,7 +7,6 @@ from lego_sorter.cell.geometry import rectangle
 from lego_sorter.motion.margins import SideMargins, least_tip_height
 from lego_sorter.motion.occupancy import Occupancy
 from lego_sorter.motion.outlines import holds_on
-from lego_sorter.motion.pushes import CLIMB
 from lego_sorter.motion.rakes import Effort, rake_options
 
 CELL = cell_with()
@@ -45,10 +44,21 @@ def test_no_rake_runs_towards_an_obstacle_or_repeats_a_futile_one():
     assert not any(each.is_like(found[0]) for each in rakes(objects, futile=found[:1]))
 
 
-@pytest.mark.parametrize("height", [0.027, 0.05])
-def test_in_a_deep_pile_the_fingers_only_ever_climb_and_the_body_stays_above_it(height):
+def test_the_flat_rim_of_a_high_pile_is_peeled_with_the_narrow_side_of_the_body_to_its_peak():
+    rim, peak = lump((0.57, 0), 0.16, 0.016), lump((0.57, 0), 0.04, 0.05)
+    found = rakes([rim, peak], movable=(0, 1))
+    assert found
+    for rake in found:
+        lane = shapely.LineString([rake.start, rake.start + rake.stroke])
+        assert (rake.broadside, rake.rise) == (True, 0)
+        assert shapely.Polygon(rim.footprint).distance(lane) < CELL.tool.finger[0] / 2
+        assert shapely.Polygon(peak.footprint).distance(lane) > CELL.tool.body[0] / 2
+
+
+@pytest.mark.parametrize(("height", "climbing"), [(0.027, Effort.CLIMB), (0.05, Effort.SKIM)])
+def test_in_a_deep_pile_the_fingers_only_ever_climb_and_the_body_stays_above_it(height, climbing):
     pile = lump((0.57, 0), 0.08, height)
-    outline, found = shapely.Polygon(pile.footprint), rakes([pile], effort=Effort.CLIMB)
+    outline, found = shapely.Polygon(pile.footprint), rakes([pile], effort=climbing)
     assert found
     for effort in (Effort.CLEAN, Effort.ANY):
         lanes = [
@@ -61,7 +71,7 @@ def test_in_a_deep_pile_the_fingers_only_ever_climb_and_the_body_stays_above_it(
         gaps = shapely.distance(outline, shapely.points(way[:, :2]))
         slopes = steps[:, 2] / np.hypot(*steps[:, :2].T)
         assert (gaps == 0).any()
-        assert slopes[gaps[:-1] < CELL.tool.finger[0] / 2] == pytest.approx(CLIMB)
+        assert slopes[gaps[:-1] < CELL.tool.finger[0] / 2] == pytest.approx(climbing.climb)
         assert (way[gaps < CELL.tool.body[0] / 2, 2] + CELL.tool.finger[2] > height).all()
 
 
