@@ -24,8 +24,8 @@ SIDE_NOISE = np.array([0.035, 0.035, 0.055])  # of those logarithms, with a pose
 LEVEL_NOISE, TURNED_NOISE = 0.06, 0.065
 LOWEST = 4.5  # millimetres: a plate with its studs, which count when it lies on them
 # Two heights differ by this logarithm: if each has SEVERAL objects, and if not. A brick and a
-# plate differ by 0.34, and one height is measured to 0.06.
-TWO_HEIGHTS, SEVERAL = (0.22, 0.27), 3
+# plate differ by 0.34, a slope and a plate by 0.2, and one height is measured to 0.05.
+TWO_HEIGHTS, SEVERAL = (0.17, 0.2), 3
 ON_ITS_SIDE = 0.2  # the logarithm by which the height of such a pose passes its width
 TURNS = np.array([order for order in permutations(range(3)) if order[2] != 2])
 

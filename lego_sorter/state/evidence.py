@@ -17,6 +17,7 @@ UNSEEN_SHARE, SAMPLE_PER_BIN = 0.3, 3
 MANY = 1.6  # kinds for each bin, from which most share one, and a rare one is no surprise
 SURE = 3  # members, from which a kind is no accident of measurement
 CLOSE = 1.8 * ALIKE  # noise units: another face of a piece comes this near in colour
+TURNED_OVER = 4.3  # noise units within which what stands on its side most likely is another kind
 AMPLE_PER_BIN = 5  # with so many seen, a kind that needs a bin is most likely among them
 
 
@@ -43,7 +44,13 @@ def premature(objects: Sequence[Detection], kinds: Array, n_placed: int, n_bins:
     colours = centres(robust_features(objects, "colour"), kinds)
     standing = members + binned * len(kinds) - np.arange(len(members)) / len(members)
     same_colour = (standing[:, None] < standing) & (cdist(colours, colours) < CLOSE)
-    rivals = same_colour & may_be_one(pose_distances(objects, "both", kinds), members)
-    rivalled = rivals.any(axis=1) & (len(kinds) < AMPLE_PER_BIN * n_bins)
+    distances = pose_distances(objects, "both", kinds)
+    rivals = same_colour & may_be_one(distances, members)
+    # Two poses are joined once the kinds outnumber the bins. Until then each would take a bin.
+    on_side = np.bincount(kinds, [item.height - item.width for item in objects]) > 0
+    if len(kinds) >= AMPLE_PER_BIN * n_bins:
+        turned = (distances < TURNED_OVER) & (on_side[:, None] != on_side)
+        rivals &= turned & (len(members) <= n_bins)
+    rivalled = rivals.any(axis=1)
     recoloured = ~same_colour.any(axis=1)
     return (~binned & (rivalled | (members < SURE - recoloured)))[kinds]

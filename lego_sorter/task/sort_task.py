@@ -26,7 +26,7 @@ from lego_sorter.task.table_model import TableModel, why_unfit
 from lego_sorter.vision.appearance.crops import with_crops
 from lego_sorter.vision.camera.lens_checks import ALIKE, confirm_lens
 
-MAX_FRUITLESS_LOOKS = 80  # in a row with nothing placed: twice what it takes to open a big pile
+MAX_FRUITLESS_LOOKS = 120  # in a row with nothing placed: twice what opens a big pile
 PATIENCE = 6  # such looks, for which a lone object waits for what the heaps may hold
 THINNEST_BRICK = 0.007  # metres
 ASK_AGAIN = 0.1  # seconds, while the clusterer's model loads or works

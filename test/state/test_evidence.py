@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from cells import brick
 
 from lego_sorter.sorting.linkage import kinds_of
@@ -23,6 +25,13 @@ def test_another_size_of_a_colour_must_be_seen_three_times_to_open_a_bin():
 def test_what_may_be_an_odd_pose_of_a_binned_kind_waits_however_often_it_is_seen():
     odd = brick("red", (3.35, 2))
     assert waiting([odd] * 4 + [RED], placed=1) == [True] * 4 + [False]
+
+
+def test_a_piece_turned_over_takes_no_second_bin_while_the_pile_may_hold_another_kind():
+    flat, on_side = brick("red", (2, 2), height=0.01), brick("red", (1.5, 1.4), height=0.015)
+    placed = [on_side, *[replace(BLUE, height=0.01)] * 12]
+    assert all(waiting([flat] * 4 + placed, placed=13)[:4])
+    assert not any(waiting([flat] * 4 + placed, placed=13, bins=2))
 
 
 def test_a_pile_is_varied_once_far_more_kinds_than_bins_are_seen():
