@@ -9,7 +9,6 @@ import numpy as np
 import shapely
 
 from lego_sorter.cell.geometry import Array
-from lego_sorter.cell.layout import Area
 from lego_sorter.vision import masks
 from lego_sorter.vision.appearance.colour import as_rgb, own_colour, top_colour
 from lego_sorter.vision.bare_table import could_hold_a_piece
@@ -33,8 +32,7 @@ from lego_sorter.vision.segmentation.patch import Patch
 # A box this many times as high as it is wide may be a brick on its side. Its studs stick out by
 # this share of its width, on a flank that need not show them.
 ON_ITS_SIDE, SIDE_STUDS = 1.4, 0.18
-# Metres past the work area's edge: up to which a piece is whole, and from which it may begin.
-OVERHANG, STRAYED = 0.03, 0.01
+OVERHANG = 0.03  # metres past the work area's edge, up to which a piece counts as whole
 RIM = 2  # coarse pixels from a pile's core, within which a piece may go on inside it
 
 Fitted = tuple[Detection, Patch, Footprint]
@@ -91,18 +89,11 @@ def find_objects(look: Look) -> Objects:
     obstacles = obstacles_in(look, bulk)
     items = _outside_clumps(_without_duplicates(items) + [_of_pile(look, p) for p in piles])
     items += [obstacle_detection(look, each) for each in obstacles]
-    inside = [item for item in items if _belongs_to(item, look.cell.table.work_area)]
+    area = look.cell.table.work_area.corners
+    inside = [item for item in items if _shared_area(item.footprint, area) > 0]
     beyond = [item for item in items if item not in inside]
     intrusion = any(reaches_in(look, each) for each in obstacles)
     return Objects(inside, beyond, obstacles, piles, explained | bulk, behind, intrusion)
-
-
-def _belongs_to(item: Detection, area: Area) -> bool:
-    """Whether any of it lies in the area, or it is a piece that a stroke may have shoved out."""
-    has_strayed = (
-        item.whole and not item.obstacle and area.depth_of(item.footprint).max() > -STRAYED
-    )
-    return has_strayed or _shared_area(item.footprint, area.corners) > 0
 
 
 def _with_rims(

@@ -42,7 +42,7 @@ def test_a_pile_is_one_object_and_no_obstacle_while_a_mug_beside_it_is_one(camer
 
 def test_a_brick_that_has_strayed_over_the_edge_is_brought_back():
     with local_cell(bricks()) as cell:
-        cell.world.add(Placed(Brick(size="2x4", colour="blue"), (0.57, 0.235), 1.4))
+        cell.world.add(Placed(Brick(size="2x6", colour="blue"), (0.57, 0.229), 1.4))
         trial = sort_in(cell)
     assert (trial.perfect, trial.crash) == (True, "")
     assert any("from the edge" in event["text"] for event in trial.report["events"])

@@ -129,13 +129,11 @@ def test_the_footprint_is_the_base_and_the_outline_is_in_the_image():
     assert frame.image[y, x, 2] > 2 * int(frame.image[y, x, 0])
 
 
-def test_a_stray_at_the_edge_is_whole_one_further_out_is_not_and_the_next_is_no_object():
-    far = [brick("4x4", "red", 0.57, 0.117), brick("2x2", "red", 0.57, -0.122)]
-    frame, cell, _ = laid_out(brick("2x2", "red", 0.5, -0.112), *far)
-    area = cell.table.work_area.model_copy(update={"size": (0.26, 0.203)})
+def test_what_reaches_out_of_the_work_area_is_not_whole_and_what_is_outside_is_no_object():
+    frame, cell, _ = laid_out(*(brick("4x4", "red", 0.57, y) for y in (0.0, 0.115, -0.125)))
+    area = cell.table.work_area.model_copy(update={"size": (0.26, 0.2)})
     objects = measure_table(frame, with_table(cell, work_area=area)).objects
-    found = {round(item.position[1], 2): item.whole for item in objects}
-    assert found == {-0.11: True, 0.12: False}
+    assert {round(item.position[1], 1) + 0: item.whole for item in objects} == {0: True, 0.1: False}
 
 
 def test_an_object_cut_by_the_edge_of_the_image_is_not_whole():
