@@ -29,28 +29,30 @@ def is_varied(objects: Sequence[Detection], kinds: Array, n_bins: int) -> bool:
     return bool(distinct > n_bins)
 
 
-def premature(objects: Sequence[Detection], kinds: Array, n_placed: int, n_bins: int) -> Array:
+def premature(
+    objects: Sequence[Detection], kinds: Array, placed: Sequence[int | None], n_bins: int
+) -> Array:
     """For each object, whether it must wait until more of the pile is seen.
 
-    The last `n_placed` of `objects` are in the bins.
+    The last of `objects` are in the bins `placed`.
     """
     members = np.bincount(kinds)
-    if not n_placed:
+    if not placed:
         unseen = np.count_nonzero(members == 1) / len(kinds)
         few = len(kinds) < n_bins or unseen > UNSEEN_SHARE
         if few and len(kinds) < SAMPLE_PER_BIN * n_bins:
             return np.ones(len(kinds), bool)
-    binned = np.bincount(kinds[len(kinds) - n_placed :], minlength=len(members)) > 0
+    binned = np.bincount(kinds[len(kinds) - len(placed) :], minlength=len(members)) > 0
     colours = centres(robust_features(objects, "colour"), kinds)
     standing = members + binned * len(kinds) - np.arange(len(members)) / len(members)
     same_colour = (standing[:, None] < standing) & (cdist(colours, colours) < CLOSE)
     distances = pose_distances(objects, "both", kinds)
     rivals = same_colour & may_be_one(distances, members)
-    # Two poses are joined once the kinds outnumber the bins. Until then each would take a bin.
+    # While a bin is empty, another pose would take it.
     on_side = np.bincount(kinds, [item.height - item.width for item in objects]) > 0
     if len(kinds) >= AMPLE_PER_BIN * n_bins:
         turned = (distances < TURNED_OVER) & (on_side[:, None] != on_side)
-        rivals &= turned & (len(members) <= n_bins)
+        rivals &= turned & (len(set(placed)) < n_bins)
     rivalled = rivals.any(axis=1)
     recoloured = ~same_colour.any(axis=1)
     return (~binned & (rivalled | (members < SURE - recoloured)))[kinds]

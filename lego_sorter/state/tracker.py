@@ -263,7 +263,8 @@ class Tracker:
         own = in_order(kinds[counts])
         self._varied = bool(sample) and self._heaped and is_varied(sample, own, self._n_bins)
         if piled and not self._varied:
-            waiting = premature(sample, own, len(placed), self._n_bins) if sample else counts[:0]
+            bins = [each.bin for each in self.in_state("placed")]
+            waiting = premature(sample, own, bins, self._n_bins) if sample else counts[:0]
             ready = set(kinds[counts][~waiting].tolist())
             for each, kind in zip(seen, kinds, strict=False):
                 each.premature = kind not in ready

@@ -8,7 +8,7 @@ from lego_sorter.state.evidence import is_varied, premature
 RED, BLUE, SMALL = brick("red"), brick("blue"), brick("red", (2, 2))
 
 
-def waiting(objects, placed=0, bins=3):
+def waiting(objects, placed=(), bins=3):
     return premature(objects, kinds_of(objects, "both"), placed, bins).tolist()
 
 
@@ -18,20 +18,20 @@ def test_nothing_gets_a_bin_while_most_of_what_is_seen_is_the_first_of_its_kind(
 
 
 def test_another_size_of_a_colour_must_be_seen_three_times_to_open_a_bin():
-    assert waiting([SMALL, SMALL, RED], placed=1) == [True, True, False]
-    assert not any(waiting([SMALL, SMALL, SMALL, RED], placed=1))
+    assert waiting([SMALL, SMALL, RED], placed=[0]) == [True, True, False]
+    assert not any(waiting([SMALL, SMALL, SMALL, RED], placed=[0]))
 
 
 def test_what_may_be_an_odd_pose_of_a_binned_kind_waits_however_often_it_is_seen():
     odd = brick("red", (3.35, 2))
-    assert waiting([odd] * 4 + [RED], placed=1) == [True] * 4 + [False]
+    assert waiting([odd] * 4 + [RED], placed=[0]) == [True] * 4 + [False]
 
 
 def test_a_piece_turned_over_takes_no_second_bin_while_the_pile_may_hold_another_kind():
     flat, on_side = brick("red", (2, 2), height=0.01), brick("red", (1.5, 1.4), height=0.015)
     placed = [on_side, *[replace(BLUE, height=0.01)] * 12]
-    assert all(waiting([flat] * 4 + placed, placed=13)[:4])
-    assert not any(waiting([flat] * 4 + placed, placed=13, bins=2))
+    assert all(waiting([flat] * 4 + placed, placed=[0] + [1] * 12)[:4])
+    assert not any(waiting([flat] * 4 + placed, placed=[0] + [1] * 12, bins=2))
 
 
 def test_a_pile_is_varied_once_far_more_kinds_than_bins_are_seen():
