@@ -46,6 +46,13 @@ def touching(objects: Sequence[Detection], largest: float = FEW_BRICKS) -> Array
     return found
 
 
+def shadows(objects: Sequence[Detection]) -> Array:
+    """Whether each may be the shadow of a bigger one that it lies against."""
+    areas = np.array([each.area for each in objects])
+    beside = (gaps(objects, objects) < SIZE_TOLERANCE) & (areas[:, None] < areas)
+    return beside.any(axis=1) & np.array([each.is_like_shadow for each in objects], bool)
+
+
 def shrouded(height_map: HeightMap) -> list[int]:
     """The objects of a map beside which a faint piece could lie unseen."""
     unseen = (height_map.state == UNKNOWN) & (height_map.owner != NOBODY)

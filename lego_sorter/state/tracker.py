@@ -16,11 +16,13 @@ from lego_sorter.sorting.linkage import in_order, kinds_of
 from lego_sorter.state.ambiguity import (
     BOTH_WAYS,
     FEW_BRICKS,
+    Shear,
     displacement,
     gaps,
     is_within_pads,
     recurring,
     seams,
+    shadows,
     shrouded,
     suspects,
     touching,
@@ -106,15 +108,16 @@ class Tracker:
     def waits(self, each: Track) -> bool:
         """Whether an object's pick must wait for a push, or for what the heaps turn out to hold.
 
-        A bin is not spent on a single object while a whole class may yet need it, nor shared by
-        two kinds while another is empty.
+        A bin is not spent on a single object while a whole class may yet need it, nor on a kind
+        that has one. Nor is it shared by two kinds while another is empty.
         """
         if each.awaits_evidence or each.next_test is not None:
             return True
         if not self._has_heaps or each.unhindered or self._varied:
             return False
         used = {other.bin for other in self.in_state("placed")}
-        return each.unique or (each.novel and each.bin in used and len(used) < self._n_bins)
+        is_at_odds = each.novel == (each.bin in used) and not (self.by_kind or each.assignment)
+        return each.unique or (is_at_odds and len(used) < self._n_bins)
 
     def lose_patience(self) -> None:
         """Let what only waits for the heaps be picked: they have long yielded nothing."""
@@ -233,7 +236,9 @@ class Tracker:
             for each, doubts, kind in zip(seen, found, kinds.tolist(), strict=False):
                 each.doubts = doubts if scarce else ()
                 each.unique = members[kind] == 1 and not self.by_kind
-                each.novel = kind not in binned and not (self.by_kind or each.assignment)
+                each.novel = kind not in binned
+        for each in compress(records, shadows(_measured(records))) if self.by_kind else ():
+            each.doubts = each.doubts or (Shear.ACROSS,)
         self._has_heaps = any(each.is_heap for each in records)
 
     def _doubt_clumps(self, records: list[Track], touches: Array) -> None:

@@ -101,3 +101,23 @@ def test_in_a_heap_a_narrow_brick_with_room_for_an_unseen_one_beside_it_is_pushe
     tracker = Tracker(3)
     first, second, *_ = tracker.update(seen, height_map=height_map)
     assert (tracker.waits(first), tracker.waits(second)) == (True, False)
+
+
+def test_while_a_heap_lies_there_a_kind_that_has_a_bin_opens_no_other():
+    tracker = Tracker(3)
+    reds = [brick("red", at=(0.5, y)) for y in (-0.15, -0.1, -0.05)]
+    heap = brick("blue", (4, 3), at=(0.6, 0.1), clump=True)
+    first = tracker.update([*reds, heap])[0]
+    first.state, first.bin = "placed", 0
+    second = tracker.update([*reds[1:], heap])[0]
+    for second.bin, waits in ((0, False), (1, True)):
+        assert tracker.waits(second) == waits
+
+
+def test_by_kind_what_looks_like_a_neighbours_shadow_is_not_grouped():
+    for y, grouped in ((0.012, 1), (0.04, 2)):
+        tracker = Tracker(3)
+        tracker.by_kind = True
+        shade = replace(brick("red", (1, 1), at=(0.55, y)), rgb=(100, 100, 100))
+        tracker.update([brick("blue"), shade])
+        assert len(tracker.items()) == grouped
