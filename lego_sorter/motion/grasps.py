@@ -105,9 +105,7 @@ def grasp_options(
     options = []
     errors = sides.along(shape.position, shape.yaw + np.array([0, np.pi / 2])) + TRACKING
     ways = [(0.0, shape.length, shape.width, errors)]
-    # The tips rise as they open, so a thin object may be caught only across its width.
-    caught = shape.least_height >= margins.thinnest_at(cell, shape.position, shape.length)
-    if caught or cell.gripper.rise_at(shape.length) < cell.gripper.rise_at(shape.width) + TRACKING:
+    if _reaches_down(shape, cell, shape.length, shape.width):
         ways.append((np.pi / 2, shape.width, shape.length, errors[::-1]))
     for spare in spares:
         for turn, along, across, error in ways:
@@ -130,11 +128,22 @@ def grasp_options(
     return options
 
 
+def _reaches_down(shape: Shape, cell: Cell, width: float, narrowest: float) -> bool:
+    """Whether a grip this wide catches the object, or does so as well as its `narrowest`.
+
+    The tips rise as they open. If they pass over a thin object, they sink on to it as they close.
+    """
+    caught = shape.least_height >= margins.thinnest_at(cell, shape.position, width)
+    return bool(caught or cell.gripper.rise_at(width) < cell.gripper.rise_at(narrowest) + TRACKING)
+
+
 def _outline_grasps(
     shape: Shape, cell: Cell, sides: SideMargins, deep: bool, spares: tuple[float, ...]
 ) -> list[Grasp]:
     assert shape.outline is not None
     holds = holds_on(shape.outline, shape.yaw, cell.tool.finger[0], sides.widest)
+    narrowest = min((hold.width for hold in holds), default=0.0)
+    holds = [hold for hold in holds if _reaches_down(shape, cell, hold.width, narrowest)]
     options = []
     for spare, hold in product(spares, holds):
         errors = sides.along(hold.position, hold.yaw + np.array([0, np.pi / 2])) + TRACKING

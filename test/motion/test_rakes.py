@@ -4,6 +4,7 @@ import shapely
 from cells import brick, cell_with, map_of
 
 from lego_sorter.cell.geometry import rectangle
+from lego_sorter.motion.grasps import Shape, grasp_options
 from lego_sorter.motion.margins import SideMargins, least_tip_height
 from lego_sorter.motion.occupancy import Occupancy
 from lego_sorter.motion.outlines import holds_on
@@ -95,3 +96,13 @@ def test_an_l_is_held_across_its_long_leg_near_its_centre_of_mass():
     assert (best.width, np.sin(best.yaw)) == pytest.approx((0.005, 0), abs=1e-4)
     assert best.position == pytest.approx((0.0484, 0.0025), abs=0.001)
     assert best.extent[1] == pytest.approx(0.051, abs=0.001)
+
+
+def test_a_thin_key_is_not_gripped_by_its_far_ends_where_the_tips_would_pass_over_it():
+    key = np.array([(0, 0), (70, 0), (70, 25), (66, 25), (66, 4), (0, 4)]) / 1000 + (0.535, 0)
+
+    def widest(height):
+        shape = Shape((0.57, 0.0125), 0, 0.07, 0.025, height, height + 0.004, key)
+        return max(grasp.width for grasp in grasp_options(shape, CELL, SIDES))
+
+    assert widest(0.004) < 0.03 < widest(0.02)
