@@ -8,7 +8,7 @@ from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
 from lego_sorter.motion.collision import MARGIN
 from lego_sorter.motion.margins import TRACKING, SideMargins
-from lego_sorter.motion.occupancy import HEADROOM
+from lego_sorter.motion.occupancy import HEADROOM, half_extents
 from lego_sorter.motion.stroke_grid import PITCH, StrokeGrid, across, widened
 
 SURROUND = 0.03  # of the work area, on which the fingers may land
@@ -34,17 +34,8 @@ class Lanes:
         """`broadside`, the back of a finger leads, and the gripper's body is narrow."""
         self.grid, self._cell, self._steps, self.broadside = grid, cell, steps, broadside
         self._margin = sides.widest + TRACKING
-        width, thickness, length = cell.tool.finger
-        self._pads, thickest = cell.tool.finger_root or (length, thickness)
-        shut = cell.gripper.min_width / 2
-        halves = np.array(
-            [
-                (width / 2, thickness + shut),
-                (width / 2, thickest + shut),
-                np.divide(cell.tool.body, 2),
-            ]
-        )
-        self.finger, self._roots, self._body = halves[:, ::-1] if broadside else halves
+        self._pads = cell.tool.finger_root[0] if cell.tool.finger_root else cell.tool.finger[2]
+        self.finger, self._roots, self._body = half_extents(cell, cell.gripper.min_width, broadside)
         self.rows, self.first = np.nonzero(self._landings())
 
     def start_of(self, index: int | slice) -> Array:

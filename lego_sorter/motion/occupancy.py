@@ -106,15 +106,28 @@ class Occupancy:
         return self.where(np.abs(self.points - centre).max(axis=1) < radius)
 
 
-def upper_tiers(cell: Cell, at: Array, height: float, opening: float) -> list[tuple[float, Array]]:
-    """The fingers' roots and the gripper's body, with the tool at `at` and z = `height`.
+def half_extents(cell: Cell, opening: float, broadside: bool = False) -> Array:
+    """Of both fingers, their roots and the gripper's body (3, 2), along the tool's x and y.
 
-    Each is the highest ceiling that it clears, and its half extents along the tool's x and y.
+    `broadside`, along its y and x.
     """
-    width, _, length = cell.tool.finger
+    width, thickness, _ = cell.tool.finger
+    thickest = cell.tool.finger_root[1] if cell.tool.finger_root else thickness
+    fingers = [(width / 2, opening / 2 + each) for each in (thickness, thickest)]
+    halves = np.array([*fingers, np.divide(cell.tool.body, 2)])
+    return halves[:, ::-1] if broadside else halves
+
+
+def upper_tiers(
+    cell: Cell, at: Array, height: float, opening: float, broadside: bool = False
+) -> list[tuple[float, Array]]:
+    """The gripper's body and any fingers' roots, with the tool at `at` and z = `height`.
+
+    Each is the highest ceiling that it clears, and its `half_extents`.
+    """
+    _, roots, body = half_extents(cell, opening, broadside)
     tips = height - float(cell.touch_height(at) + table_error(cell, at)) - HEADROOM
-    tiers = [(tips + length, np.array(cell.tool.body) / 2)]
+    tiers = [(tips + cell.tool.finger[2], body)]
     if cell.tool.finger_root:
-        above, thickest = cell.tool.finger_root
-        tiers.append((tips + above, np.array([width / 2, opening / 2 + thickest])))
+        tiers.append((tips + cell.tool.finger_root[0], roots))
     return tiers

@@ -11,7 +11,7 @@ STEP = 0.0005  # between the points along the outline
 FLAT = 0.0012  # a point this near to a pad touches it, once the object has settled
 SHIFTS = np.array([0, 1, -1, 2, -2, 3, -3]) * 0.004  # of the pads, from the centre of mass
 UNSURE = 0.003  # by which the width may grow, if the pads are off by their error
-LEVER = 0.012  # the farthest that the centre of mass may lie from between the pads
+LEVER = 0.012  # the farthest that the centre of mass may lie from where the pads press
 LONGEST_SIDES = 3  # whose directions are tried, beside those of the box around the outline
 KEPT = 8
 
@@ -43,9 +43,10 @@ def holds_on(outline: Array, yaw: float, pad: float, error: float) -> list[Hold]
                 continue
             low, high = y[held].min(), y[held].max()
             sides = [x[held & (np.abs(y - edge) < FLAT)] for edge in (low, high)]
-            facing = min(side.max() for side in sides) - max(side.min() for side in sides)
+            begin, end = max(side.min() for side in sides), min(side.max() for side in sides)
+            facing = end - begin
             at = np.array([shift, (low + high) / 2])
-            lever = np.hypot(shift, max(low, -high, 0))
+            lever = np.hypot(max(abs(shift), begin, -end), max(low, -high, 0))
             if facing < -FLAT or lever > LEVER:
                 continue  # the jaws would turn it, or it would hang from them
             span = 2 * np.abs(y[cleared] - at[1]).max()

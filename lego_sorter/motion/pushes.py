@@ -13,7 +13,7 @@ from lego_sorter.cell.geometry import Array, about_z, pointing_down
 from lego_sorter.cell.height_map import NOBODY
 from lego_sorter.motion.grasps import Shape
 from lego_sorter.motion.margins import TRACKING, SideMargins, least_tip_height
-from lego_sorter.motion.occupancy import Occupancy, upper_tiers
+from lego_sorter.motion.occupancy import Occupancy, half_extents, upper_tiers
 
 PUSH_DEPTH = 0.042  # that the fingers go on after they meet the object: room for a finger
 PUSH_SPEED = 0.25  # m/s: a brick slides no more than 6 mm, even if the fingers stop dead
@@ -34,7 +34,7 @@ BIG = 0.015, 0.06  # height and length. Pressed together, a few such would pass 
 WHOLE_AIMS = (-0.9, 0.0, 0.9)
 SAME_START, SAME_WAY = 0.012, 0.9  # metres, and a cosine
 WAY_STEP = 0.01  # between the points of a stroke's way
-BITE = 0.005  # of an object's edge that the fingers take, where a seam may run down its middle
+EDGE_TAKEN = 0.005  # of an object by the fingers, where a seam may run down its middle
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,18 +122,14 @@ class _Lanes:
         self._turn = about_z(direction)[:2, :2]
         self._x, self._y = self._turn.T @ (occupancy.points - self._origin).T
         self._own = (occupancy.owners == owner) & ~occupancy.unseen
-        self._extent = np.abs(self._y[self._own]).max(initial=BITE / 2)
+        self._extent = np.abs(self._y[self._own]).max(initial=EDGE_TAKEN / 2)
         self._fixed = occupancy.owners == NOBODY
-        width, thickness, _ = cell.tool.finger
-        self._half = np.array([width / 2, thickness + cell.gripper.min_width / 2])
+        self._half = half_extents(cell, cell.gripper.min_width, broadside)[0]
         self._margins = sides.along(shape.position, direction + np.array([0, np.pi / 2])) + TRACKING
         height = float(least_tip_height(cell, self._origin))
-        self._tiers = upper_tiers(cell, self._origin, height, cell.gripper.min_width)
+        self._tiers = upper_tiers(cell, self._origin, height, cell.gripper.min_width, broadside)
         self._is_big = whole and shape.height > BIG[0] and shape.length > BIG[1]
         self._broadside, self._whole = broadside, whole
-        if broadside:
-            self._half = self._half[::-1]
-            self._tiers = [(clears, half[::-1]) for clears, half in self._tiers]
         # What could reach the gripper's body is no more to be touched than an obstacle.
         self._tall = occupancy.ceilings > self._tiers[0][0]
         self._fixed |= np.isin(occupancy.owners, np.unique(occupancy.owners[self._tall]))
@@ -142,8 +138,8 @@ class _Lanes:
         self._in_reach = self._fixed & ~(outside & occupancy.unseen)
 
     def edges(self) -> tuple[float, float]:
-        """The aims at which the fingers take BITE of either edge."""
-        aim = 1 + (self._half[1] - BITE) / self._extent
+        """The aims at which the fingers take EDGE_TAKEN of either edge."""
+        aim = 1 + (self._half[1] - EDGE_TAKEN) / self._extent
         return -aim, aim
 
     def stroke(self, aim: float) -> tuple[float, Push] | None:

@@ -137,9 +137,9 @@ def _best(lanes: Lanes, cell: Cell, effort: Effort) -> Iterator[tuple[float, Pus
                 lanes.broadside,
                 swept,
                 SPEED,
-                True,
-                rise,
-                effort.climb,
+                is_rake=True,
+                rise=rise,
+                climb=effort.climb,
             )
             yield float(scores[k]), push
 

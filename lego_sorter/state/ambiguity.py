@@ -16,10 +16,12 @@ from scipy.spatial.distance import cdist
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.height_map import NOBODY, UNKNOWN, HeightMap
 from lego_sorter.sorting.features import ALIKE, raw_features, robust_features
+from lego_sorter.vision.appearance.studs import is_whole_studs
 from lego_sorter.vision.detection import Detection
 
 TOUCHING = 0.0015  # metres between two footprints
-SIZE_TOLERANCE = 0.002
+SIZE_TOLERANCE, SAME_OUTLINE = 0.002, 0.0012
+BRICK_ON_SIDE = 0.012  # metres: a brick that lies so is no wider
 FEW_BRICKS = 0.001  # m²
 ONE_STUD = 0.011  # metres of width, at most
 WITHIN_PADS = 0.026  # metres of length, past which the pads do not reach beyond the ends
@@ -103,15 +105,23 @@ def suspects(
     own, binned = kinds[: len(seen)], kinds[len(seen) :]
 
     colours = robust_features(everything, "colour")
-    of_its_colour = (cdist(colours[: len(seen)], colours) < ALIKE) & (own[:, None] != kinds)
+    alike = cdist(colours[: len(seen)], colours) < ALIKE
+    of_its_colour = alike & (own[:, None] != kinds)
 
     def has_twin(index: int) -> bool:
         """Whether a kind that is not rare has its colour and its outline."""
         twins = (np.abs(sizes - sizes[index]) < SIZE_TOLERANCE).all(axis=1) & (members > FEW)
         return bool((twins & of_its_colour[index]).any())
 
+    def is_odd(index: int) -> bool:
+        """Whether its outline is no brick's, and nothing else of its colour has it."""
+        same = (np.abs(sizes - sizes[index]) < SAME_OUTLINE).all(axis=1)
+        return not _is_a_bricks(seen[index]) and (same & alike[index]).sum() == 1
+
     def tests(index: int) -> tuple[Shear, ...]:
         if touches[index] and has_twin(index):  # a neighbour spoils a height
+            return (Shear.ACROSS,)
+        if heaped and is_odd(index):  # it may lie on another, which would ride along
             return (Shear.ACROSS,)
         if kinds[index] in binned:
             return ()
@@ -154,6 +164,11 @@ def seams(whole: Detection, parts: Sequence[Detection]) -> tuple[Shear, ...]:
 
     ways = {Shear.ACROSS: (whole.width, whole.length), Shear.ALONG: (whole.length, whole.width)}
     return tuple(shear for shear, sides in ways.items() if is_made_up(*sides))
+
+
+def _is_a_bricks(item: Detection) -> bool:
+    """Whether a brick could have its outline, upright or on its side."""
+    return all(side < BRICK_ON_SIDE or is_whole_studs(side) for side in (item.length, item.width))
 
 
 def _holds_one_of(size: Array, parts: Array) -> bool:

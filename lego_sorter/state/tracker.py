@@ -219,7 +219,7 @@ class Tracker:
         self._heaped |= len(records) > 1 and bool(touches.any())
         for each, touch in zip(records, touches.tolist(), strict=True):
             each.touches = touch
-        self._doubt_clumps(records, touches)
+        self._doubt_clumps(records)
         plain = np.array([each.is_single and not each.measured.clump for each in records], bool)
         if plain.any():
             seen, placed = (
@@ -227,11 +227,11 @@ class Tracker:
                 list(map(self.in_todays_light, self.in_state("placed"))),
             )
             kinds = kinds_of([*_measured(seen), *placed], "both")
-            self._weigh_evidence(seen, touches[plain], placed, kinds, self._is_piled(records))
+            self._weigh_evidence(seen, placed, kinds, self._is_piled(records))
             # With far more kinds than bins, an accident takes none, and goes with its parts.
             scarce = self._heaped or kinds.max() >= self._n_bins
             scarce &= not (self._varied or self.by_kind)
-            found = suspects(_measured(seen), touches[plain], placed, kinds, self._heaped)
+            found = suspects(_measured(seen), _touch(seen), placed, kinds, self._heaped)
             members, binned = np.bincount(kinds), set(kinds[len(seen) :].tolist())
             for each, doubts, kind in zip(seen, found, kinds.tolist(), strict=False):
                 each.doubts = doubts if scarce else ()
@@ -241,12 +241,12 @@ class Tracker:
             each.doubts = each.doubts or (Shear.ACROSS,)
         self._has_heaps = any(each.is_heap for each in records)
 
-    def _doubt_clumps(self, records: list[Track], touches: Array) -> None:
+    def _doubt_clumps(self, records: list[Track]) -> None:
         """A clump is taken for one thing if its outline recurs."""
         odd = np.array([each.measured.clump and each.measured.whole for each in records], bool)
         clumps, binned = list(compress(records, odd)), _measured(self.in_state("placed"))
         if self.by_kind:
-            cleared = ~(touches | unmatched(_measured(records), binned))[odd]
+            cleared = ~(_touch(records) | unmatched(_measured(records), binned))[odd]
         else:
             cleared = recurring(_measured(clumps), binned, self._heaped)
         for each, is_one in zip(clumps, cleared, strict=True):
@@ -260,10 +260,10 @@ class Tracker:
         return sum(each.measured.area for each in records if each.is_heap) > PILE_AREA
 
     def _weigh_evidence(
-        self, seen: list[Track], touches: Array, placed: list[Detection], kinds: Array, piled: bool
+        self, seen: list[Track], placed: list[Detection], kinds: Array, piled: bool
     ) -> None:
         """Only what lies alone or in a bin is evidence."""
-        counts = np.append(~touches, np.ones(len(placed), bool))
+        counts = np.append(~_touch(seen), np.ones(len(placed), bool))
         sample = list(compress([*_measured(seen), *placed], counts))
         own = in_order(kinds[counts])
         self._varied = bool(sample) and self._heaped and is_varied(sample, own, self._n_bins)
@@ -302,3 +302,7 @@ def _refresh(each: Track, measured: Detection) -> None:
 
 def _measured(tracks: Sequence[Track]) -> list[Detection]:
     return [each.measured for each in tracks]
+
+
+def _touch(tracks: Sequence[Track]) -> Array:
+    return np.array([each.touches for each in tracks], bool)

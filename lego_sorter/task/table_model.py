@@ -32,7 +32,7 @@ DRAGGED = 0.25  # of a rake's length, that the rest of the pile may go along
 GROWTH, STRUCK = 0.006, 0.02  # metres by which a pile may stand higher after it, so near its way
 BOXY = 0.72  # of the box around it, which a disc and a hexagon still fill
 SLENDER = 2.2  # times as long as wide: what looks like a box may be a screw, held by its head
-MOST_DANGLE = 0.04  # metres: what is longer is gripped along a flat side
+UNSEEN_DANGLE = 0.04  # metres, of a thing that goes on past its outline
 CHANGE = 0.005  # metres by which a ceiling differs between two looks only if something has moved
 
 
@@ -223,7 +223,7 @@ class TableModel:
         seen = each.measured
         is_slender = self.by_kind and seen.length > SLENDER * seen.width
         if is_slender or shape_of(each).outline is not None:
-            return min(grasp.carried.size[0] / 2, MOST_DANGLE)
+            return grasp.carried.size[0] / 2
         if not is_whole_studs(seen.length):
             return seen.length / 2  # it may be a slope on its face, which turns as it slips
         if each not in self.tracks:
@@ -231,7 +231,7 @@ class TableModel:
         cells = self._occupancy  # of a faint thing, only a part may have been fitted
         own = cells.points[cells.owners == self.tracks.index(each)]
         reach = np.linalg.norm(own - grasp.position, axis=1).max(initial=0)
-        return MOST_DANGLE if reach > each.measured.length / 2 + 1.5 * NUDGE else 0.0
+        return UNSEEN_DANGLE if reach > each.measured.length / 2 + 1.5 * NUDGE else 0.0
 
     def _lifted(self, taken: Track | None = None) -> list[int]:
         return [

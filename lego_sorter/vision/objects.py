@@ -31,7 +31,7 @@ from lego_sorter.vision.segmentation.patch import Patch
 
 # A box this many times as high as it is wide may be a brick on its side. Its studs stick out by
 # this share of its width, on a flank that need not show them.
-ON_ITS_SIDE, SIDE_STUDS = 1.4, 0.18
+SIDELONG, SIDE_STUDS = 1.4, 0.18
 OVERHANG = 0.03  # metres past the work area's edge, up to which a piece counts as whole
 RIM = 2  # coarse pixels from a pile's core, within which a piece may go on inside it
 
@@ -144,7 +144,7 @@ def _detection(look: Look, patch: Patch, footprint: Footprint) -> Detection:
     box = footprint.box
     x, y = ortho.to_table(box.centre + corner).tolist()
     polygon = footprint.polygon
-    if len(polygon) == 4 and height.value > ON_ITS_SIDE * box.size.min() * ortho.pitch:
+    if len(polygon) == 4 and height.value > SIDELONG * box.size.min() * ortho.pitch:
         polygon = box.moved(
             SIDE_STUDS * box.size.min() * (box.size[[0, 1, 0, 1]] < box.size.max())
         ).corners

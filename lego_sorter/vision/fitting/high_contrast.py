@@ -22,6 +22,7 @@ CONCAVITY = 2.6  # pixels: a deeper dent in an outline is more than noise
 # Metres. What is higher than the first may be Duplo on its side, with gaps between its studs.
 DUPLO_ON_SIDE, DUPLO_STUD = 0.026, 0.0045
 UNEXPLAINED = 0.12  # of a shape, at most, by the bricks fitted to it
+NARROWEST_BRICK = 0.87  # studs: what is narrower may be a screw's shank, and the rest its head
 LEAST_BASE = 0.2  # of a silhouette: with less left, the object is far flatter than it is said to be
 LEAST_SHOWN = 0.3  # of a cuboid's silhouette, by a mask that may be its top alone
 THINNEST = 0.002  # metres: what reads lower is taken to be this high
@@ -159,6 +160,8 @@ def _bricks_in(base: Array, shape: Array, perspective: Perspective) -> list[Foot
                 bricks.append(box)
             else:
                 doubtful |= own
+    if any(box.size.min() < NARROWEST_BRICK * STUD for box in bricks):
+        return []
 
     def silhouette_of(outline: Array) -> Array:
         return masks.rasterised(shape.shape, *perspective.slices(outline)) & shape
