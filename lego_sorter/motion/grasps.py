@@ -77,7 +77,7 @@ def fits_jaws(shape: Shape, cell: Cell, sides: SideMargins) -> bool:
     """Whether either side of the object fits between the open jaws, with clearance."""
     clearances = sides.along(shape.position, shape.yaw + np.array([np.pi / 2, 0])) + TRACKING
     widths = np.array([shape.width, shape.length])
-    if shape.outline is not None and _outline_grasps(shape, cell, sides, False, (0.0,)):
+    if shape.outline is not None and _outline_grasps(shape, cell, sides, (0.0,)):
         return True
     gripper = cell.gripper
     return bool(
@@ -100,7 +100,7 @@ def grasp_options(
     With `wide` there are also grasps with the jaws opened further.
     """
     spares = SPARE_CLEARANCES + (WIDE_CLEARANCES if wide else ())
-    if shape.outline is not None and (found := _outline_grasps(shape, cell, sides, deep, spares)):
+    if shape.outline is not None and (found := _outline_grasps(shape, cell, sides, spares)):
         return found
     options = []
     errors = sides.along(shape.position, shape.yaw + np.array([0, np.pi / 2])) + TRACKING
@@ -138,7 +138,7 @@ def _reaches_down(shape: Shape, cell: Cell, width: float, narrowest: float) -> b
 
 
 def _outline_grasps(
-    shape: Shape, cell: Cell, sides: SideMargins, deep: bool, spares: tuple[float, ...]
+    shape: Shape, cell: Cell, sides: SideMargins, spares: tuple[float, ...]
 ) -> list[Grasp]:
     assert shape.outline is not None
     holds = holds_on(shape.outline, shape.yaw, cell.tool.finger[0], sides.widest)
@@ -148,7 +148,7 @@ def _outline_grasps(
     for spare, hold in product(spares, holds):
         errors = sides.along(hold.position, hold.yaw + np.array([0, np.pi / 2])) + TRACKING
         opening, width = hold.span + 2 * (errors[1] + spare), hold.width - OUTLINE_SLACK
-        height = _tip_height(shape, cell, width, deep)
+        height = _tip_height(shape, cell, width, deep=True)  # it may be lower there
         if (
             height is not None
             and cell.gripper.min_width < width

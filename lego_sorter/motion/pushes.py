@@ -78,12 +78,14 @@ def push_options(
     broadside: bool = False,
     shearing: bool = False,
     whole: bool = False,
+    climbing: bool = False,
 ) -> list[Push]:
     """Strokes that shear an end off an object or a heap, or else a side; the best first.
 
     The fingers' edges are stiffer, but `broadside` the gripper passes closer to a tall thing.
     With `shearing` there are only strokes that run exactly that way, and take only an edge. An
-    object that is known to be `whole` is pushed any way that takes it from its neighbours.
+    object that is known to be `whole` is pushed any way that takes it from its neighbours. Strokes
+    through a deep heap climb, and with `climbing` all do.
     """
     scored, occupancy = [], occupancy.around(shape.position, NEAR + shape.length / 2)
     for direction in DIRECTIONS + shape.yaw:
@@ -92,7 +94,7 @@ def push_options(
             continue
         lanes = _Lanes(shape, owner, occupancy, cell, sides, direction, broadside, whole)
         for aim in lanes.edges() if shearing else WHOLE_AIMS if whole else AIMS:
-            if found := lanes.stroke(aim):
+            if found := lanes.stroke(aim, climbing):
                 scored.append((found[0] + (0 if whole else astray - 0.3 * abs(aim)), found[1]))
     return [push for _, push in sorted(scored, key=lambda pair: pair[0])]
 
@@ -142,7 +144,7 @@ class _Lanes:
         aim = 1 + (self._half[1] - EDGE_TAKEN) / self._extent
         return -aim, aim
 
-    def stroke(self, aim: float) -> tuple[float, Push] | None:
+    def stroke(self, aim: float, climbing: bool) -> tuple[float, Push] | None:
         """The cost of the stroke in a lane, and the stroke; None if it is not safe."""
         x, y = self._x[self._own], self._y[self._own]
         lane = aim * self._extent
@@ -181,7 +183,7 @@ class _Lanes:
         cost = 0.3 * len(shoved) + max(1 - spare / SWING, 0) + 8 * crowding - 2 * gain
         is_deep = self._cells.ceilings[moved].max() > self._tiers[-1][0] + SLACK
         speed = GENTLE_SPEED if is_deep else PUSH_SPEED
-        rise = CLIMB * PUSH_DEPTH if is_deep and not self._whole else 0.0
+        rise = CLIMB * PUSH_DEPTH if climbing or (is_deep and not self._whole) else 0.0
         return cost, Push(start, stroke, height, self._broadside, swept, speed, rise=rise)
 
     def _crowding(self, way: float) -> float:

@@ -41,7 +41,8 @@ def with_newcomers(last: Grouping, items: Sequence[Item], bins: Bins) -> Groupin
     if last.settings.method == "robust":  # the paper's method may split a kind
         fit = kinds.max() < count
         empty = sorted(set(bins.free) - bins.occupied - {*known}) if fit else []
-        known = _with_their_kinds(items, known, (kinds if fit else strict).tolist(), empty)
+        for each in (kinds, strict) if fit else (strict,):
+            known = _with_their_kinds(items, known, each.tolist(), empty if each is kinds else [])
     answer, sharing = _extended(last, items, known, kinds, bins)
     if not sharing:
         return answer

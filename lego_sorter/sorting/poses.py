@@ -22,6 +22,7 @@ SAME_POSE_NOISE = np.array([0.045, 0.045, 0.1])
 TURNED_NOISE = 0.14
 FACE_SHADE = np.array([0.5, 1, 1])  # a sloping face has another lightness, and the same hue
 FLAT_SHARE = 0.3  # of a kind's members
+HIGHEST_PLATE = 0.0053  # metres, as one is measured on its studs
 STANDING = 0.004  # metres higher than it is wide
 # Noise units within which two kinds may be one: if both have SEVERAL members, and if not.
 ONE_PIECE, SEVERAL = (5.0, 7.5), 3
@@ -40,10 +41,10 @@ def pose_distances(objects: Sequence[Detection], by: By, kinds: Array) -> Array:
         squares += cdist(colours, colours, "sqeuclidean")
     shares = np.eye(kinds.max() + 1)[kinds] / np.bincount(kinds)
     means = shares.T @ np.sqrt(squares) @ shares
-    # Two kinds that both lie flat, as bricks of different outlines, are two pieces.
+    # Two kinds that both lie flat, with different outlines or as brick and plate, are two pieces.
     flat = shares.T @ np.array(list(map(_lies_flat, objects))) > FLAT_SHARE
-    outlines = [_outline(list(compress(objects, kinds == kind))) for kind in range(len(flat))]
-    differ = np.outer(flat, flat) & (cdist(outlines, outlines) > 0)
+    forms = [_form(list(compress(objects, kinds == kind))) for kind in range(len(flat))]
+    differ = np.outer(flat, flat) & (cdist(forms, forms) > 0)
     return np.where(differ, np.inf, (means + means.T) / 2)
 
 
@@ -52,10 +53,11 @@ def _lies_flat(item: Detection) -> bool:
     return is_brick and item.height < item.width + STANDING
 
 
-def _outline(members: Sequence[Detection]) -> Array:
-    """In studs, as those that lie flat have it."""
-    sides = [(item.length, item.width) for item in members if _lies_flat(item)] or [(0, 0)]
-    return np.rint(np.median(sides, axis=0) / STUD_PITCH)
+def _form(members: Sequence[Detection]) -> Array:
+    """Length and width in studs, and whether it is a plate, as those that lie flat have it."""
+    sides = [(item.length, item.width, item.height) for item in members if _lies_flat(item)]
+    length, width, height = np.median(sides or [(0, 0, 0)], axis=0)
+    return np.array([round(length / STUD_PITCH), round(width / STUD_PITCH), height < HIGHEST_PLATE])
 
 
 def may_be_one(distances: Array, members: Array) -> Array:
@@ -71,6 +73,8 @@ def with_poses_joined(objects: Sequence[Detection], by: By, kinds: Array, n_grou
     alive = np.ones(len(members), bool)
     while alive.sum() > n_groups:
         allowed = may_be_one(distances, members) & np.outer(alive, alive)
+        if (common := alive & (members > 1)).sum() <= n_groups:  # no accident joins two classes
+            allowed &= ~np.outer(common, common)
         if not (pair := cheapest_pair(distances**2, members, allowed)):
             break
         first, second = pair

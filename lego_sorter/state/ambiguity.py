@@ -15,14 +15,15 @@ from scipy.spatial.distance import cdist
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.height_map import NOBODY, UNKNOWN, HeightMap
-from lego_sorter.sorting.features import ALIKE, raw_features, robust_features
+from lego_sorter.sorting.features import ALIKE, raw_features, robust_features, unlikeness
 from lego_sorter.vision.appearance.studs import is_whole_studs
 from lego_sorter.vision.detection import Detection
 
 TOUCHING = 0.0015  # metres between two footprints
 SIZE_TOLERANCE, SAME_OUTLINE = 0.002, 0.0012
-BRICK_ON_SIDE = 0.012  # metres: a brick that lies so is no wider
+BRICK_ON_SIDE = 0.009, 0.012  # metres of width, without its studs and with them
 FEW_BRICKS = 0.001  # m²
+TWO_PLATES = 0.006  # metres of height
 ONE_STUD = 0.011  # metres of width, at most
 WITHIN_PADS = 0.026  # metres of length, past which the pads do not reach beyond the ends
 HIDING_PLACE = 0.0032  # metres: the radius of an unseen patch that could be a 1x1
@@ -35,9 +36,10 @@ class Shear(Enum):
 
     ACROSS = auto()  # parts what lies end to end
     ALONG = auto()  # and side by side
+    OVER = auto()  # climbs, and so shoves what lies on top off what lies below
 
 
-BOTH_WAYS = tuple(Shear)
+BOTH_WAYS = (Shear.ACROSS, Shear.ALONG)
 
 
 def touching(objects: Sequence[Detection], largest: float = FEW_BRICKS) -> Array:
@@ -48,11 +50,14 @@ def touching(objects: Sequence[Detection], largest: float = FEW_BRICKS) -> Array
     return found
 
 
-def shadows(objects: Sequence[Detection]) -> Array:
-    """Whether each may be the shadow of a bigger one that it lies against."""
+def fragments(objects: Sequence[Detection]) -> Array:
+    """Whether each may be a part of another that it lies against, or a bigger one's shadow."""
     areas = np.array([each.area for each in objects])
-    beside = (gaps(objects, objects) < SIZE_TOLERANCE) & (areas[:, None] < areas)
-    return beside.any(axis=1) & np.array([each.is_like_shadow for each in objects], bool)
+    shadows = np.array([each.is_like_shadow for each in objects], bool)
+    parts = unlikeness(objects, objects, "colour") < ALIKE
+    parts |= shadows[:, None] & (areas[:, None] < areas)
+    np.fill_diagonal(parts, False)
+    return (parts & (gaps(objects, objects) < SIZE_TOLERANCE)).any(axis=1)
 
 
 def shrouded(height_map: HeightMap) -> list[int]:
@@ -105,23 +110,15 @@ def suspects(
     own, binned = kinds[: len(seen)], kinds[len(seen) :]
 
     colours = robust_features(everything, "colour")
-    alike = cdist(colours[: len(seen)], colours) < ALIKE
-    of_its_colour = alike & (own[:, None] != kinds)
+    of_its_colour = (cdist(colours[: len(seen)], colours) < ALIKE) & (own[:, None] != kinds)
 
     def has_twin(index: int) -> bool:
         """Whether a kind that is not rare has its colour and its outline."""
         twins = (np.abs(sizes - sizes[index]) < SIZE_TOLERANCE).all(axis=1) & (members > FEW)
         return bool((twins & of_its_colour[index]).any())
 
-    def is_odd(index: int) -> bool:
-        """Whether its outline is no brick's, and nothing else of its colour has it."""
-        same = (np.abs(sizes - sizes[index]) < SAME_OUTLINE).all(axis=1)
-        return not _is_a_bricks(seen[index]) and (same & alike[index]).sum() == 1
-
     def tests(index: int) -> tuple[Shear, ...]:
         if touches[index] and has_twin(index):  # a neighbour spoils a height
-            return (Shear.ACROSS,)
-        if heaped and is_odd(index):  # it may lie on another, which would ride along
             return (Shear.ACROSS,)
         if kinds[index] in binned:
             return ()
@@ -130,10 +127,24 @@ def suspects(
         if members[index] > FEW:
             return ()
         if heaped and _holds_one_of(sizes[index], sizes[of_its_colour[index]]):
-            return BOTH_WAYS
+            return (*BOTH_WAYS, Shear.OVER)
+        if heaped and seen[index].height > TWO_PLATES and of_its_colour[index].any():
+            return (Shear.OVER,)
         return (Shear.ACROSS,) if seen[index].is_like_shadow else ()
 
     return [tests(index) for index in range(len(seen))]
+
+
+def odd_outlines(seen: Sequence[Detection], placed: Sequence[Detection]) -> Array:
+    """Whether each has an outline that no brick has, nor anything else of its colour.
+
+    It may then lie on another piece, or lean on one.
+    """
+    everything = [*seen, *placed]
+    sizes = raw_features(everything, "size")
+    same = cdist(sizes[: len(seen)], sizes, "chebyshev") < SAME_OUTLINE
+    same &= unlikeness(seen, everything, "colour") < ALIKE
+    return (same.sum(axis=1) == 1) & ~np.array(list(map(has_a_bricks_outline, seen)), bool)
 
 
 def recurring(clumps: Sequence[Detection], placed: Sequence[Detection], heaped: bool) -> Array:
@@ -166,9 +177,10 @@ def seams(whole: Detection, parts: Sequence[Detection]) -> tuple[Shear, ...]:
     return tuple(shear for shear, sides in ways.items() if is_made_up(*sides))
 
 
-def _is_a_bricks(item: Detection) -> bool:
+def has_a_bricks_outline(item: Detection) -> bool:
     """Whether a brick could have its outline, upright or on its side."""
-    return all(side < BRICK_ON_SIDE or is_whole_studs(side) for side in (item.length, item.width))
+    low, high = BRICK_ON_SIDE
+    return all(low < side < high or is_whole_studs(side) for side in (item.length, item.width))
 
 
 def _holds_one_of(size: Array, parts: Array) -> bool:

@@ -1,5 +1,6 @@
 """Whether enough of a pile has been seen to give a bin its meaning, which cannot be taken back."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.sorting.features import ALIKE, robust_features
 from lego_sorter.sorting.linkage import centres
 from lego_sorter.sorting.poses import may_be_one, pose_distances, with_poses_joined
+from lego_sorter.state.ambiguity import has_a_bricks_outline
 from lego_sorter.vision.detection import Detection
 
 # The share of a sample that is the only one of its kind estimates how much of the rest is of
@@ -17,16 +19,15 @@ UNSEEN_SHARE, SAMPLE_PER_BIN = 0.3, 3
 MANY = 1.6  # kinds for each bin, from which most share one, and a rare one is no surprise
 SURE = 3  # members, from which a kind is no accident of measurement
 CLOSE = 1.8 * ALIKE  # noise units: another face of a piece comes this near in colour
-TURNED_OVER = 4.3  # noise units within which what stands on its side most likely is another kind
-AMPLE_PER_BIN = 5  # with so many seen, a kind that needs a bin is most likely among them
 
 
 def is_varied(objects: Sequence[Detection], kinds: Array, n_bins: int) -> bool:
     """Whether there are so many kinds that most must share a bin, whatever else turns up."""
     if kinds.max() + 1 < MANY * n_bins:
         return False
-    distinct = len(np.unique(with_poses_joined(objects, "both", kinds, n_bins)))
-    return bool(distinct > n_bins)
+    joined = with_poses_joined(objects, "both", kinds, 0)
+    sure = [not each.clump and has_a_bricks_outline(each) for each in objects]
+    return len(set(joined[sure])) > n_bins + 1
 
 
 def premature(
@@ -45,14 +46,25 @@ def premature(
     binned = np.bincount(kinds[len(kinds) - len(placed) :], minlength=len(members)) > 0
     colours = centres(robust_features(objects, "colour"), kinds)
     standing = members + binned * len(kinds) - np.arange(len(members)) / len(members)
-    same_colour = (standing[:, None] < standing) & (cdist(colours, colours) < CLOSE)
-    distances = pose_distances(objects, "both", kinds)
-    rivals = same_colour & may_be_one(distances, members)
-    # While a bin is empty, another pose would take it.
-    on_side = np.bincount(kinds, [item.height - item.width for item in objects]) > 0
-    if len(kinds) >= AMPLE_PER_BIN * n_bins:
-        turned = (distances < TURNED_OVER) & (on_side[:, None] != on_side)
-        rivals &= turned & (len(set(placed)) < n_bins)
-    rivalled = rivals.any(axis=1)
-    recoloured = ~same_colour.any(axis=1)
-    return (~binned & (rivalled | (members < SURE - recoloured)))[kinds]
+    recoloured = ~((standing[:, None] < standing) & (cdist(colours, colours) < CLOSE)).any(axis=1)
+    return (~binned & (members < SURE - recoloured))[kinds]
+
+
+def at_home(kinds: Array, bins: Sequence[int | None]) -> set[int]:
+    """The kinds that are each the commonest in some bin, given those of the placed objects."""
+    votes = Counter(zip(bins, kinds.tolist(), strict=True))
+    return set(dict(pair for pair, _ in reversed(votes.most_common())).values())
+
+
+def contested(objects: Sequence[Detection], bins: Array, used: set[int]) -> set[int]:
+    """The empty bins that must stay so, since their groups may be poses of another's pieces.
+
+    `bins` has each object's, and something lies in those that are `used`. While the pile may hold
+    another kind, that has first claim.
+    """
+    numbers, groups, members = np.unique(bins, return_inverse=True, return_counts=True)
+    binned = np.isin(numbers, list(used))
+    standing = members + binned * len(objects) - np.arange(len(members)) / len(members)
+    rivals = may_be_one(pose_distances(objects, "both", groups), members)
+    rivalled = (rivals & (standing[:, None] < standing)).any(axis=1)
+    return set(numbers[rivalled & ~binned].tolist())

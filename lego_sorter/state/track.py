@@ -54,6 +54,7 @@ class Track:
     unique: bool = False  # the only one of its kind, which may be a trick of the light
     novel: bool = False  # none of its kind is in a bin yet
     premature: bool = False  # too little of a pile is seen to give it a bin
+    contested: bool = False  # it would open a bin, and may be another's piece in another pose
     unhindered: bool = False  # nothing more can be learnt, so it is picked as it is
 
     @property

@@ -18,11 +18,12 @@ from lego_sorter.state.ambiguity import (
     FEW_BRICKS,
     Shear,
     displacement,
+    fragments,
     gaps,
     is_within_pads,
+    odd_outlines,
     recurring,
     seams,
-    shadows,
     shrouded,
     suspects,
     touching,
@@ -37,13 +38,14 @@ from lego_sorter.state.association import (
     has_changed,
     stands_for,
 )
-from lego_sorter.state.evidence import is_varied, premature
+from lego_sorter.state.evidence import at_home, contested, is_varied, premature
 from lego_sorter.state.reasons import Plain
 from lego_sorter.state.track import State, Track
 from lego_sorter.vision.detection import Appearance, Detection
 
 SHROUDED_PUSHES = 2  # after which an unseen patch beside an object is its shadow
 PILE_AREA = 0.002  # m²
+PUSH_CYCLE = 4  # pushes that take turns, so that what is measured anew is not pushed as before
 MARK_AFTER = 2  # pushes in a row that changed nothing of a lone object
 
 
@@ -59,6 +61,7 @@ class Tracker:
         self.by_kind = False  # then things may have any shape, and their colours say nothing
         self._heaped = False  # whether this sort has seen objects that touch
         self._has_heaps = False  # at the last look
+        self._is_patient = True  # with them
         self._varied = False  # whether the heaps have far more kinds than there are bins
         self._beyond: Sequence[Detection] = ()  # outside the work area, at the last look
         self.last_seen: list[Track] = []
@@ -100,10 +103,20 @@ class Tracker:
         waiting = [each for each in grouped if each.state == "seen"]
         if self.by_kind or not waiting:
             return
+        self._mark_contested(grouped)
         alike = unlikeness(_measured(waiting), _measured(grouped), "colour") < ALIKE
         for each, same_colour in zip(waiting, alike, strict=True):
             parts = [other for other in compress(grouped, same_colour) if other.bin != each.bin]
             each.tests = seams(each.measured, _measured(parts)) if parts else ()
+
+    def _mark_contested(self, grouped: list[Track]) -> None:
+        used = {each.bin or 0 for each in grouped if each.state == "placed"}
+        closed: set[int] = set()
+        if self._heaped and len(used) < self._n_bins:
+            bins = np.array([each.bin for each in grouped])
+            closed = contested(list(map(self.in_todays_light, grouped)), bins, used)
+        for each in grouped:
+            each.contested = each.bin in closed and not each.assignment
 
     def waits(self, each: Track) -> bool:
         """Whether an object's pick must wait for a push, or for what the heaps turn out to hold.
@@ -116,12 +129,16 @@ class Tracker:
         if not self._has_heaps or each.unhindered or self._varied:
             return False
         used = {other.bin for other in self.in_state("placed")}
+        if each.contested and (self._is_patient or len(used) < self._n_bins - 1):
+            return True
+        if not self._is_patient:
+            return False
         is_at_odds = each.novel == (each.bin in used) and not (self.by_kind or each.assignment)
         return each.unique or (is_at_odds and len(used) < self._n_bins)
 
     def lose_patience(self) -> None:
         """Let what only waits for the heaps be picked: they have long yielded nothing."""
-        self._has_heaps = False
+        self._is_patient = False
 
     def stop_waiting(self) -> bool:
         """Let all that is grouped be picked with no more evidence. Returns whether any waited."""
@@ -167,6 +184,7 @@ class Tracker:
         ]
         picked = [each.measured for each in self.last_seen if each.state == "placed"]
         hiding: list[int] = []
+        pushes: dict[int, int] = {}  # that what a detection stands for has had
         for each in set(expected) - set(matches.values()):
             near = np.flatnonzero(gaps([each.measured], seen)[0] <= reaches).tolist()
             if each.state == "lost":
@@ -177,6 +195,7 @@ class Tracker:
                 each.state, each.reason = "gone", Plain.MOVED_OUT
             elif each.reason is not Plain.MOVED_OUT and (each.raked or near):
                 self.objects.remove(each)  # measured anew, merged or parted: others stand for it
+                pushes |= dict.fromkeys(near if each.just_pushed else (), each.pushes % PUSH_CYCLE)
                 may_lurk = each.is_single and each.measured.is_faint and not each.raked
                 if may_lurk and not any(stands_for(each, seen[k], matches.get(k)) for k in near):
                     hiding += near
@@ -190,7 +209,7 @@ class Tracker:
         self._beyond, self._first_look = beyond, False
         for index, measured in enumerate(seen):
             if index not in matches:
-                matches[index] = Track(self.next_id, measured)
+                matches[index] = Track(self.next_id, measured, pushes=pushes.get(index, 0))
                 self.next_id += 1
                 self.objects.append(matches[index])
             _refresh(matches[index], measured)
@@ -232,14 +251,18 @@ class Tracker:
             scarce = self._heaped or kinds.max() >= self._n_bins
             scarce &= not (self._varied or self.by_kind)
             found = suspects(_measured(seen), _touch(seen), placed, kinds, self._heaped)
-            members, binned = np.bincount(kinds), set(kinds[len(seen) :].tolist())
+            members, binned = np.bincount(kinds), at_home(kinds[len(seen) :], self._placed_bins())
             for each, doubts, kind in zip(seen, found, kinds.tolist(), strict=False):
                 each.doubts = doubts if scarce else ()
                 each.unique = members[kind] == 1 and not self.by_kind
                 each.novel = kind not in binned
-        for each in compress(records, shadows(_measured(records))) if self.by_kind else ():
-            each.doubts = each.doubts or (Shear.ACROSS,)
-        self._has_heaps = any(each.is_heap for each in records)
+            if self._heaped and not self.by_kind:
+                for each in compress(seen, odd_outlines(_measured(seen), placed)):
+                    each.doubts = each.doubts or (Shear.OVER,)
+        if self.by_kind and records:
+            for each in compress(records, fragments(_measured(records))):
+                each.doubts = each.doubts or (Shear.ACROSS,)
+        self._has_heaps, self._is_patient = any(each.is_heap for each in records), True
 
     def _doubt_clumps(self, records: list[Track]) -> None:
         """A clump is taken for one thing if its outline recurs."""
@@ -253,7 +276,10 @@ class Tracker:
             if is_one:
                 each.doubts = ()
             elif self._heaped and not self.by_kind:  # among bricks, a clump is seldom one piece
-                each.doubts = 2 * each.doubts
+                each.doubts = (*each.doubts, Shear.OVER, *each.doubts[:1]) if each.doubts else ()
+
+    def _placed_bins(self) -> list[int | None]:
+        return [each.bin for each in self.in_state("placed")]
 
     def _is_piled(self, records: list[Track]) -> bool:
         """Whether so much is yet to be told apart that it may hold whole kinds."""
@@ -268,7 +294,7 @@ class Tracker:
         own = in_order(kinds[counts])
         self._varied = bool(sample) and self._heaped and is_varied(sample, own, self._n_bins)
         if piled and not self._varied:
-            bins = [each.bin for each in self.in_state("placed")]
+            bins = self._placed_bins()
             waiting = premature(sample, own, bins, self._n_bins) if sample else counts[:0]
             ready = set(kinds[counts][~waiting].tolist())
             for each, kind in zip(seen, kinds, strict=False):

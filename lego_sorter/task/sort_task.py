@@ -21,10 +21,12 @@ from lego_sorter.task.pick_selection import PickSelector
 from lego_sorter.task.primitives import Primitives
 from lego_sorter.task.run import Goal, Journal, Run, RunRecorder
 from lego_sorter.task.sorter import Sorter
+from lego_sorter.task.strays import with_strays
 from lego_sorter.task.stroke_selection import StrokeHistory
 from lego_sorter.task.table_model import TableModel, why_unfit
 from lego_sorter.vision.appearance.crops import with_crops
 from lego_sorter.vision.camera.lens_checks import ALIKE, confirm_lens
+from lego_sorter.vision.detection import View
 
 MAX_FRUITLESS_LOOKS = 120  # in a row with nothing placed: twice what opens a big pile
 PATIENCE = 6  # such looks, for which a lone object waits for what the heaps may hold
@@ -47,6 +49,7 @@ class SortTask:
         self._primitives = Primitives(sorter.cell, sorter.planner, self.supervisor, self._ledger)
         self._hidden = ""
         self._strokes = StrokeHistory()
+        self._view: View | None = None  # of the last look
         self._table: TableModel | None = None  # None before the first look, and after a blocked one
 
     def stop(self, why: str) -> None:
@@ -153,6 +156,9 @@ class SortTask:
                 journal.looked(request.answer, [], supervisor.joints(), 0)
             raise
         assert view is not None
+        self._view = view = with_strays(
+            view, self._view, self._table.strokes if self._table else ()
+        )
         if len(self._tracker.in_state("placed")) + len(view.objects) > MAX_REMEMBERED:
             raise faults.TooManyRemembered(MAX_REMEMBERED)
         if frame := request.answer.frame:

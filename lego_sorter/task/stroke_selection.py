@@ -33,10 +33,15 @@ class StrokeHistory:
 
     futile: list[Push] = field(default_factory=list)  # those that changed nothing
     heading: Array | None = None  # of the last rake that climbed
+    stalled: set[float] = field(default_factory=set)  # climbs that have just changed nothing
 
     def note(self, table: TableModel, later: HeightMap) -> None:
         """Take in the strokes that were made on a table, given the next look's map."""
-        self.futile += table.futile_strokes(later)
+        futile = table.futile_strokes(later)
+        self.futile += futile
+        rakes = [push for push in table.strokes if push.is_rake]
+        is_stalled = all(push.rise and push in futile for push in rakes)
+        self.stalled = self.stalled | {push.climb for push in rakes} if is_stalled else set()
         self.heading = self.heading_after(table.strokes)
 
     def heading_after(self, strokes: Sequence[Push]) -> Array | None:
@@ -71,7 +76,7 @@ class StrokeSelector:
         piles = self._piled
         count = int(np.ceil(sum(each.measured.area for each in piles) / AREA_PER_RAKE))
         for effort in Effort:
-            if not self._table.strokes:
+            if not self._table.strokes and effort.climb not in self._history.stalled:
                 yield from self._several(piles, effort, min(count, MOST_RAKES[effort]))
         small = [each for each in self._targets if each not in piles]
         if self._table.strokes:  # what the piles hold may settle a lone object's doubt
@@ -128,6 +133,7 @@ class StrokeSelector:
                 broadside,
                 shearing,
                 whole=not each.next_test,
+                climbing=each.next_test is Shear.OVER,
             )
             futile = self._history.futile
             options = [push for push in options if not any(map(push.is_like, futile))]
