@@ -110,8 +110,9 @@ class Lanes:
             return -widened(-ways, np.array([0, aside])) / PITCH
 
         travel = room(edge_room, self.finger[1] + self._margin)
+        less = min(edge_room / 2, edge_room)
         for aside, share in FOLLOWING:
-            travel = np.minimum(travel, (room(edge_room / 2, aside) + JOSTLE / PITCH) / share)
+            travel = np.minimum(travel, (room(less, aside) + JOSTLE / PITCH) / share)
         # The gaps between the pieces close before the furthest one moves.
         filled = np.cumsum(across(grid.loose, DRAG) / (2 * round(DRAG / PITCH) + 1), axis=1)
         ends = np.arange(travel.shape[1]) - filled + travel

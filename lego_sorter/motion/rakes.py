@@ -31,8 +31,7 @@ GRAZE = 0.003  # an outline is this generous, so fingers that go no deeper take 
 BITE = 0.005  # and from this deep they are likely to
 SURFACE = 0.007  # by which a pile lies below its ceiling
 BRICK = 0.01  # high
-# Between whatever is shoved and the edge of the work area: as a rule, and as a last resort.
-EDGE_ROOM, LEAST_EDGE_ROOM = 0.027, 0.01
+EDGE_ROOM = 0.027  # as a rule
 # In m²: five bricks are the best load. More stays a heap, and from MOST_LOAD it climbs on itself.
 BEST_LOAD, MOST_LOAD = 0.002, 0.0028
 LEAST_LOAD = 0.0003  # m² that are worth a stroke while there may be a better way
@@ -64,11 +63,17 @@ class Effort(Enum):
     CLIMB = auto()  # shoves the upper layers off the lower
     ANY = auto()  # level, and moves something
     SKIM = auto()  # climbs gently, so that it reaches a peak before the body has lifted it clear
+    SPILL = auto()  # likewise, in a pile at the edge, which a piece may then overhang
 
     @property
     def climb(self) -> float:
         """The share of their way by which the tips rise; 0 if they stay level."""
-        return {Effort.CLIMB: CLIMB, Effort.SKIM: SKIM}.get(self, 0.0)
+        return {Effort.CLIMB: CLIMB, Effort.SKIM: SKIM, Effort.SPILL: SKIM}.get(self, 0.0)
+
+    @property
+    def edge_room(self) -> float:
+        """Metres to keep between whatever is shoved and the edge of the work area."""
+        return {Effort.ANY: 0.01, Effort.SPILL: -0.02}.get(self, EDGE_ROOM)
 
 
 def rake_options(
@@ -118,7 +123,7 @@ def _best(lanes: Lanes, cell: Cell, effort: Effort) -> Iterator[tuple[float, Pus
     worth_of = (
         _cuts(lanes, cell.table.work_area, effort.climb) if effort.climb else _loads(lanes, effort)
     )
-    safe = lanes.safety(LEAST_EDGE_ROOM if effort is Effort.ANY else EDGE_ROOM)
+    safe = lanes.safety(effort.edge_room)
     for length in LENGTHS:
         gains, lifts, shoving = worth_of(round(length / PITCH))
         usable, trains = safe(shoving)

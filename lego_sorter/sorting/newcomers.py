@@ -39,10 +39,19 @@ def with_newcomers(last: Grouping, items: Sequence[Item], bins: Bins) -> Groupin
     strict = kinds_of(measured, by)
     kinds = kinds_for(measured, by, strict, count)
     if last.settings.method == "robust":  # the paper's method may split a kind
-        fit = kinds.max() < count
+        fit = np.count_nonzero(np.bincount(kinds) > 1) <= count
         empty = sorted(set(bins.free) - bins.occupied - {*known}) if fit else []
-        for each in (kinds, strict) if fit else (strict,):
-            known = _with_their_kinds(items, known, each.tolist(), empty if each is kinds else [])
+        if fit:  # what waits may have been taken for a kind that has a bin
+            known = [
+                None if item.placed_bin is None and index in bins.occupied else index
+                for item, index in zip(items, known, strict=True)
+            ]
+        known = _with_their_kinds(items, known, (kinds if fit else strict).tolist(), empty)
+        # Two kinds that have a bin each keep them, even once they are taken for one.
+        placed = [item.placed_bin is not None for item in items]
+        homes = homes_of(list(compress(strict.tolist(), placed)), list(compress(known, placed)))
+        rows = zip(strict.tolist(), known, placed, strict=True)
+        known = [index if stays else homes.get(kind, index) for kind, index, stays in rows]
     answer, sharing = _extended(last, items, known, kinds, bins)
     if not sharing:
         return answer
@@ -53,6 +62,15 @@ def with_newcomers(last: Grouping, items: Sequence[Item], bins: Bins) -> Groupin
     ]
     again, still_sharing = _extended(last, items, known, kinds, bins)
     return again if still_sharing < sharing else answer
+
+
+def homes_of(kinds: Sequence[int], bins: Sequence[int | None]) -> dict[int, int | None]:
+    """The bin in which a kind is the commonest, if any, given those of the placed objects."""
+    homes: dict[int, int | None] = {}
+    for (kind, index), _ in Counter(zip(kinds, bins, strict=True)).most_common():
+        if kind not in homes and index not in homes.values():
+            homes[kind] = index
+    return homes
 
 
 def _with_their_kinds(
@@ -75,10 +93,7 @@ def _parted(
 
     `votes` counts the placed objects of each kind in each bin.
     """
-    homes: dict[int, int | None] = {}
-    for (kind, index), _ in votes.most_common():
-        if kind not in homes and index not in homes.values():
-            homes[kind] = index
+    homes = homes_of(*zip(*votes.elements(), strict=True))
     for (kind, _), misplaced in votes.most_common():
         if empty and kind not in homes and members[kind] >= WORTH_PARTING * misplaced + 1:
             homes[kind] = empty.pop(0)

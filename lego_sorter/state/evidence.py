@@ -1,6 +1,5 @@
 """Whether enough of a pile has been seen to give a bin its meaning, which cannot be taken back."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -48,12 +47,6 @@ def premature(
     standing = members + binned * len(kinds) - np.arange(len(members)) / len(members)
     recoloured = ~((standing[:, None] < standing) & (cdist(colours, colours) < CLOSE)).any(axis=1)
     return (~binned & (members < SURE - recoloured))[kinds]
-
-
-def at_home(kinds: Array, bins: Sequence[int | None]) -> set[int]:
-    """The kinds that are each the commonest in some bin, given those of the placed objects."""
-    votes = Counter(zip(bins, kinds.tolist(), strict=True))
-    return set(dict(pair for pair, _ in reversed(votes.most_common())).values())
 
 
 def contested(objects: Sequence[Detection], bins: Array, used: set[int]) -> set[int]:

@@ -86,8 +86,8 @@ class Track:
 
     @property
     def is_heap(self) -> bool:
-        """Whether it is yet to prove one whole object."""
-        is_proven = self.survived > len(self.doubts) + 1
+        """Whether it is yet to prove one whole object. What it touches may ride on it."""
+        is_proven = self.survived > len(self.doubts) + 1 + 3 * self.touches
         return self.moves_as_one < len(self.doubts) and not is_proven
 
     @property

@@ -13,6 +13,7 @@ from lego_sorter.sorting.features import ALIKE, unlikeness
 from lego_sorter.sorting.groups import Item
 from lego_sorter.sorting.illumination import WHITE, cast_of, recast
 from lego_sorter.sorting.linkage import in_order, kinds_of
+from lego_sorter.sorting.newcomers import homes_of
 from lego_sorter.state.ambiguity import (
     BOTH_WAYS,
     FEW_BRICKS,
@@ -38,7 +39,7 @@ from lego_sorter.state.association import (
     has_changed,
     stands_for,
 )
-from lego_sorter.state.evidence import at_home, contested, is_varied, premature
+from lego_sorter.state.evidence import contested, is_varied, premature
 from lego_sorter.state.reasons import Plain
 from lego_sorter.state.track import State, Track
 from lego_sorter.vision.detection import Appearance, Detection
@@ -251,7 +252,8 @@ class Tracker:
             scarce = self._heaped or kinds.max() >= self._n_bins
             scarce &= not (self._varied or self.by_kind)
             found = suspects(_measured(seen), _touch(seen), placed, kinds, self._heaped)
-            members, binned = np.bincount(kinds), at_home(kinds[len(seen) :], self._placed_bins())
+            members = np.bincount(kinds)
+            binned = homes_of(kinds[len(seen) :].tolist(), self._placed_bins())
             for each, doubts, kind in zip(seen, found, kinds.tolist(), strict=False):
                 each.doubts = doubts if scarce else ()
                 each.unique = members[kind] == 1 and not self.by_kind

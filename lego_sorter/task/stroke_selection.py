@@ -23,7 +23,7 @@ STROKES_TRIED = 8  # for a route, of each object's best
 RAKED_FROM = 0.0022  # m² that touching objects cover: about five bricks
 BROADEST_RAKED = 0.036  # metres: a row of broader pieces runs on further than a rake allows for
 HEAVY = 0.000015  # m³: twice a 2x6 brick
-MOST_RAKES = {Effort.CLEAN: 8, Effort.CLIMB: 3, Effort.ANY: 1, Effort.SKIM: 3}  # for one look
+MOST_RAKES = {Effort.CLEAN: 8, Effort.CLIMB: 3, Effort.SKIM: 3}  # for one look; of the others, one
 AREA_PER_RAKE = 0.0025  # m² of pile for each stroke of one look
 
 
@@ -75,9 +75,9 @@ class StrokeSelector:
         """For each stroke to be made, its candidates, the best first. They heed earlier ones."""
         piles = self._piled
         count = int(np.ceil(sum(each.measured.area for each in piles) / AREA_PER_RAKE))
-        for effort in Effort:
+        for effort in list(Effort)[:-1]:
             if not self._table.strokes and effort.climb not in self._history.stalled:
-                yield from self._several(piles, effort, min(count, MOST_RAKES[effort]))
+                yield from self._several(piles, effort, min(count, MOST_RAKES.get(effort, 1)))
         small = [each for each in self._targets if each not in piles]
         if self._table.strokes:  # what the piles hold may settle a lone object's doubt
             small = [each for each in small if not (each.is_heap and self._lies_alone(each))]
