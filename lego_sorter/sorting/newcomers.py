@@ -14,6 +14,7 @@ from lego_sorter.sorting.features import ALIKE, feature_names, robust_features, 
 from lego_sorter.sorting.groups import Grouping, Item
 from lego_sorter.sorting.linkage import kinds_for, kinds_of
 from lego_sorter.sorting.partition import shares
+from lego_sorter.sorting.poses import classes_among
 
 WORTH_PARTING = 3  # times as many of a kind as lie in another's bin
 
@@ -39,7 +40,7 @@ def with_newcomers(last: Grouping, items: Sequence[Item], bins: Bins) -> Groupin
     strict = kinds_of(measured, by)
     kinds = kinds_for(measured, by, strict, count)
     if last.settings.method == "robust":  # the paper's method may split a kind
-        fit = np.count_nonzero(np.bincount(kinds) > 1) <= count
+        fit = classes_among(measured, kinds).sum() <= count
         empty = sorted(set(bins.free) - bins.occupied - {*known}) if fit else []
         if fit:  # what waits may have been taken for a kind that has a bin
             known = [

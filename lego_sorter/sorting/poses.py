@@ -23,6 +23,7 @@ TURNED_NOISE = 0.14
 FACE_SHADE = np.array([0.5, 1, 1])  # a sloping face has another lightness, and the same hue
 FLAT_SHARE = 0.3  # of a kind's members
 HIGHEST_PLATE = 0.0053  # metres, as one is measured on its studs
+LONGER = 0.006  # metres: most of a stud
 STANDING = 0.004  # metres higher than it is wide
 # Noise units within which two kinds may be one: if both have SEVERAL members, and if not.
 ONE_PIECE, SEVERAL = (5.0, 7.5), 3
@@ -43,8 +44,15 @@ def pose_distances(objects: Sequence[Detection], by: By, kinds: Array) -> Array:
     means = shares.T @ np.sqrt(squares) @ shares
     # Two kinds that both lie flat, with different outlines or as brick and plate, are two pieces.
     flat = shares.T @ np.array(list(map(_lies_flat, objects))) > FLAT_SHARE
-    forms = [_form(list(compress(objects, kinds == kind))) for kind in range(len(flat))]
+    members = [list(compress(objects, kinds == kind)) for kind in range(len(flat))]
+    forms = list(map(_form, members))
     differ = np.outer(flat, flat) & (cdist(forms, forms) > 0)
+    # So are two of different lengths, unless one stands on its end and hides its own.
+    lengths, heights = np.array(
+        [np.median([(item.length, item.height) for item in own], axis=0) for own in members]
+    ).T
+    shown = (lengths > heights + STANDING) & (np.bincount(kinds) >= SEVERAL)
+    differ |= np.outer(shown, shown) & (np.abs(lengths[:, None] - lengths) > LONGER)
     return np.where(differ, np.inf, (means + means.T) / 2)
 
 
@@ -65,6 +73,11 @@ def may_be_one(distances: Array, members: Array) -> Array:
     return distances < np.where(np.minimum.outer(members, members) < SEVERAL, *ONE_PIECE[::-1])
 
 
+def classes_among(objects: Sequence[Detection], kinds: Array, count: int = 0) -> Array:
+    """For each of at least `count` kinds, whether it has two members that are no clumps."""
+    return np.bincount(kinds, [not item.clump for item in objects], count) > 1
+
+
 def with_poses_joined(objects: Sequence[Detection], by: By, kinds: Array, n_groups: int) -> Array:
     """Join such kinds, the rarest and nearest first, until they are no more than `n_groups`."""
     if by not in ("size", "both") or kinds.max() < n_groups or not has_heights(objects):
@@ -73,7 +86,8 @@ def with_poses_joined(objects: Sequence[Detection], by: By, kinds: Array, n_grou
     alive = np.ones(len(members), bool)
     while alive.sum() > n_groups:
         allowed = may_be_one(distances, members) & np.outer(alive, alive)
-        if (common := alive & (members > 1)).sum() <= n_groups:  # no accident joins two classes
+        common = classes_among(objects, kinds, len(members))
+        if common.sum() <= n_groups:  # no accident makes two classes one
             allowed &= ~np.outer(common, common)
         if not (pair := cheapest_pair(distances**2, members, allowed)):
             break

@@ -23,7 +23,7 @@ TOUCHING = 0.0015  # metres between two footprints
 SIZE_TOLERANCE, SAME_OUTLINE = 0.002, 0.0012
 BRICK_ON_SIDE = 0.009, 0.012  # metres of width, without its studs and with them
 FEW_BRICKS = 0.001  # m²
-TWO_PLATES = 0.006  # metres of height
+TWO_PLATES, HIGH_SPOT = 0.006, 0.016  # metres: a height, and a bound that no lone plate has
 ONE_STUD = 0.011  # metres of width, at most
 WITHIN_PADS = 0.026  # metres of length, past which the pads do not reach beyond the ends
 HIDING_PLACE = 0.0032  # metres: the radius of an unseen patch that could be a 1x1
@@ -135,16 +135,17 @@ def suspects(
     return [tests(index) for index in range(len(seen))]
 
 
-def odd_outlines(seen: Sequence[Detection], placed: Sequence[Detection]) -> Array:
-    """Whether each has an outline that no brick has, nor anything else of its colour.
+def stacked(seen: Sequence[Detection], placed: Sequence[Detection]) -> Array:
+    """Whether each may lie on another piece, lean on one, or carry one.
 
-    It may then lie on another piece, or lean on one.
+    It then has an outline that no brick has, nor anything else of its colour, or a high spot.
     """
     everything = [*seen, *placed]
     sizes = raw_features(everything, "size")
     same = cdist(sizes[: len(seen)], sizes, "chebyshev") < SAME_OUTLINE
     same &= unlikeness(seen, everything, "colour") < ALIKE
-    return (same.sum(axis=1) == 1) & ~np.array(list(map(has_a_bricks_outline, seen)), bool)
+    odd = (same.sum(axis=1) == 1) & ~np.array(list(map(has_a_bricks_outline, seen)), bool)
+    return odd | [each.height < TWO_PLATES and each.max_height > HIGH_SPOT for each in seen]
 
 
 def recurring(clumps: Sequence[Detection], placed: Sequence[Detection], heaped: bool) -> Array:

@@ -22,10 +22,10 @@ from lego_sorter.state.ambiguity import (
     fragments,
     gaps,
     is_within_pads,
-    odd_outlines,
     recurring,
     seams,
     shrouded,
+    stacked,
     suspects,
     touching,
     unmatched,
@@ -259,7 +259,7 @@ class Tracker:
                 each.unique = members[kind] == 1 and not self.by_kind
                 each.novel = kind not in binned
             if self._heaped and not self.by_kind:
-                for each in compress(seen, odd_outlines(_measured(seen), placed)):
+                for each in compress(seen, stacked(_measured(seen), placed)):
                     each.doubts = each.doubts or (Shear.OVER,)
         if self.by_kind and records:
             for each in compress(records, fragments(_measured(records))):

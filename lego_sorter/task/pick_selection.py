@@ -27,6 +27,7 @@ from lego_sorter.task.table_model import IN_CONTACT, NUDGE, TableModel, shape_of
 from lego_sorter.vision.appearance.studs import is_whole_studs
 
 MAX_FAILED_PICKS = 3
+PUSHES_FOR_ROOM = 3  # before a possible slope is gripped by its ends
 HIGHEST_SLOPE = 0.014  # metres, as it is measured
 NEARLY_SQUARE = 1.2  # up to this ratio of its sides, an object is gripped either way round
 
@@ -176,7 +177,7 @@ class PickSelector:
         across = [grasp for grasp in usual if grasp.yaw == shape.yaw]
         if may_slope and across and not _is_square(each):
             usual = across
-            if is_whole_studs(shape.length) or each.pushes:  # or else it may lie on its face
+            if is_whole_studs(shape.length) or each.pushes > PUSHES_FOR_ROOM:  # or it may slip
                 low = grasp_options(shape, self._cell, sides, True, wide)
                 usual += [grasp for grasp in low if grasp.yaw != shape.yaw]
             usual.sort(key=lambda grasp: (grasp.spare != SPARE_CLEARANCES[0], grasp.spare))
