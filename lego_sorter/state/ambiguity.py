@@ -57,7 +57,7 @@ def fragments(objects: Sequence[Detection]) -> Array:
     parts = unlikeness(objects, objects, "colour") < ALIKE
     parts |= shadows[:, None] & (areas[:, None] < areas)
     np.fill_diagonal(parts, False)
-    return (parts & (gaps(objects, objects) < SIZE_TOLERANCE)).any(axis=1)
+    return np.asarray((parts & (gaps(objects, objects) < SIZE_TOLERANCE)).any(axis=1))
 
 
 def shrouded(height_map: HeightMap) -> list[int]:

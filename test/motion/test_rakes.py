@@ -106,3 +106,23 @@ def test_a_thin_key_is_not_gripped_by_its_far_ends_where_the_tips_would_pass_ove
         return max(grasp.width for grasp in grasp_options(shape, CELL, SIDES))
 
     assert widest(0.004) < 0.03 < widest(0.02)
+
+
+def test_a_key_is_not_held_by_its_short_leg_alone_where_it_would_hang():
+    key = np.array([(0, 0), (70, 0), (70, 25), (66, 25), (66, 4), (0, 4)]) / 1000
+    along = [hold.width for hold in holds_on(key, 0, 0.022, 0.002) if abs(hold.yaw % np.pi) < 0.1]
+    assert max(along) < 0.005
+
+
+def test_a_screw_is_gripped_low_however_high_its_head_stands():
+    outline = [(0, 3), (40, 3), (40, 0), (48, 0), (48, 13), (40, 13), (40, 10), (0, 10)]
+    screw = np.array(outline) / 1000 + np.array([0.55, 0])
+    shape = Shape((0.574, 0.006), 0, 0.048, 0.013, 0.013, 0.02, screw)
+    assert grasp_options(shape, CELL, SIDES)[0].height < 0.002
+
+
+def test_as_a_last_resort_a_pile_that_reaches_the_edges_is_skimmed():
+    cell = cell_with(table={"work_area": {"centre": [0.57, 0], "size": [0.13, 0.13]}})
+    pile = Occupancy.of(map_of([lump((0.57, 0), 0.09, 0.04)], cell), [0])
+    assert not rake_options(pile, [0], cell, SIDES, effort=Effort.SKIM)
+    assert rake_options(pile, [0], cell, SIDES, effort=Effort.SPILL)

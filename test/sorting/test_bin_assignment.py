@@ -124,3 +124,20 @@ def test_a_kind_that_was_taken_for_another_goes_on_in_an_empty_bin(assigner):
     objects = [brick("red")] * 3 + [plate] * 6 + [brick("green")]
     answer = group(assigner, "a", items(objects, {0: 0, 1: 0, 3: 0, 9: 1}))
     assert list(answer.bins.values()) == [0, 0, 0, 0, 2, 2, 2, 2, 2, 1]
+
+
+def test_a_mismeasured_object_sends_no_plate_to_the_bricks_of_its_outline():
+    assigner = BinAssigner(GroupingSettings(), [""] * 2)
+    pieces = [brick("red", (2, 2)), brick("red", (2, 2), height=0.0035)] * 3
+    bins = group(assigner, "a", items(pieces)).bins
+    later = items([*pieces, brick("blue", (7, 3))], placed={0: bins[0]})
+    assert list(group(assigner, "a", later).bins.values())[:6] == [bins[0], 1 - bins[0]] * 3
+
+
+def test_a_kind_that_was_taken_for_another_gets_the_bin_that_has_come_free():
+    assigner = BinAssigner(GroupingSettings(), [""] * 2)
+    reds, small = [brick("red")] * 3, [brick("red", (2, 2))] * 3
+    first = group(assigner, "a", items([*reds, *small, *[brick("blue", (6, 1))] * 3])).bins
+    assert first[0] == first[3]
+    bins = group(assigner, "a", items([*reds, *small], placed={0: first[0]})).bins
+    assert list(bins.values()) == [first[0]] * 3 + [1 - first[0]] * 3

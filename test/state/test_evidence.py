@@ -1,9 +1,9 @@
-from dataclasses import replace
-
+import numpy as np
+import pytest
 from cells import brick
 
 from lego_sorter.sorting.linkage import kinds_of
-from lego_sorter.state.evidence import is_varied, premature
+from lego_sorter.state.evidence import contested, is_varied, premature
 
 RED, BLUE, SMALL = brick("red"), brick("blue"), brick("red", (2, 2))
 
@@ -22,16 +22,18 @@ def test_another_size_of_a_colour_must_be_seen_three_times_to_open_a_bin():
     assert not any(waiting([SMALL, SMALL, SMALL, RED], placed=[0]))
 
 
-def test_what_may_be_an_odd_pose_of_a_binned_kind_waits_however_often_it_is_seen():
-    odd = brick("red", (3.35, 2))
-    assert waiting([odd] * 4 + [RED], placed=[0]) == [True] * 4 + [False]
-
-
-def test_a_piece_turned_over_takes_no_second_bin_while_the_pile_may_hold_another_kind():
-    flat, on_side = brick("red", (2, 2), height=0.01), brick("red", (1.5, 1.4), height=0.015)
-    placed = [on_side, *[replace(BLUE, height=0.01)] * 12]
-    assert all(waiting([flat] * 4 + placed, placed=[0] + [1] * 12)[:4])
-    assert not any(waiting([flat] * 4 + placed, placed=[0] + [1] * 12, bins=2))
+@pytest.mark.parametrize(
+    ("binned", "other", "waits"),
+    [
+        (RED, brick("red", (3.35, 2)), True),
+        (brick("red", (1.5, 1.4), height=0.015), SMALL, True),
+        (RED, SMALL, False),
+        (RED, BLUE, False),
+    ],
+)
+def test_a_group_opens_no_bin_if_it_may_be_another_pose_of_one_that_has(binned, other, waits):
+    closed = contested([binned] + [other] * 4, np.array([0, 1, 1, 1, 1]), used={0})
+    assert closed == ({1} if waits else set())
 
 
 def test_a_pile_is_varied_once_far_more_kinds_than_bins_are_seen():

@@ -1,9 +1,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from cells import brick, cell_with, map_of
 
 from lego_sorter.cell.height_map import UNKNOWN
+from lego_sorter.state.ambiguity import Shear
 from lego_sorter.state.reasons import Plain
 from lego_sorter.state.tracker import Tracker
 
@@ -121,3 +123,26 @@ def test_by_kind_what_looks_like_a_neighbours_shadow_is_not_grouped():
         shade = replace(brick("red", (1, 1), at=(0.55, y)), rgb=(100, 100, 100))
         tracker.update([brick("blue"), shade])
         assert len(tracker.items()) == grouped
+
+
+def test_by_kind_two_things_of_one_colour_that_touch_may_be_a_screw_and_its_head():
+    for colour, grouped in (("blue", 0), ("red", 2)):
+        tracker = Tracker(3)
+        tracker.by_kind = True
+        tracker.update([brick("blue"), brick(colour, (1, 1), at=(0.55, 0.012))])
+        assert len(tracker.items()) == grouped
+
+
+@pytest.mark.parametrize(
+    ("studs", "fields", "test"),
+    [
+        ((4, 2), {}, None),
+        ((4, 2.25), {}, Shear.OVER),
+        ((4, 2), {"height": 0.005, "max_height": 0.018}, Shear.OVER),
+    ],
+)
+def test_in_a_heap_what_may_be_two_pieces_on_each_other_gets_a_climbing_push(studs, fields, test):
+    reds = [brick("red", at=(0.5, y)) for y in (-0.15, -0.1, -0.05)]
+    heap = brick("blue", (8, 6), at=(0.6, 0.1), clump=True)
+    odd, *_ = Tracker(3).update([brick("red", studs, (0.6, -0.1), **fields), *reds, heap])
+    assert odd.next_test is test
