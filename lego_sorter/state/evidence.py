@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from lego_sorter.cell.geometry import Array
-from lego_sorter.sorting.features import ALIKE, robust_features
+from lego_sorter.sorting.features import ALIKE, By, robust_features
 from lego_sorter.sorting.linkage import centres
 from lego_sorter.sorting.poses import may_be_one, pose_distances, with_poses_joined
 from lego_sorter.state.ambiguity import has_a_bricks_outline
@@ -20,11 +20,11 @@ SURE = 3  # members, from which a kind is no accident of measurement
 CLOSE = 1.8 * ALIKE  # noise units: another face of a piece comes this near in colour
 
 
-def is_varied(objects: Sequence[Detection], kinds: Array, n_bins: int) -> bool:
+def is_varied(objects: Sequence[Detection], by: By, kinds: Array, n_bins: int) -> bool:
     """Whether there are so many kinds that most must share a bin, whatever else turns up."""
     if kinds.max() + 1 < MANY * n_bins:
         return False
-    joined = with_poses_joined(objects, "both", kinds, 0)
+    joined = with_poses_joined(objects, by, kinds, 0)
     sure = [not each.clump and has_a_bricks_outline(each) for each in objects]
     return len(set(joined[sure])) > n_bins + 1
 
@@ -49,7 +49,7 @@ def premature(
     return (~binned & (members < SURE - recoloured))[kinds]
 
 
-def contested(objects: Sequence[Detection], bins: Array, used: set[int]) -> set[int]:
+def contested(objects: Sequence[Detection], by: By, bins: Array, used: set[int]) -> set[int]:
     """The empty bins that must stay so, since their groups may be poses of another's pieces.
 
     `bins` has each object's, and something lies in those that are `used`. While the pile may hold
@@ -58,6 +58,6 @@ def contested(objects: Sequence[Detection], bins: Array, used: set[int]) -> set[
     numbers, groups, members = np.unique(bins, return_inverse=True, return_counts=True)
     binned = np.isin(numbers, list(used))
     standing = members + binned * len(objects) - np.arange(len(members)) / len(members)
-    rivals = may_be_one(pose_distances(objects, "both", groups), members)
+    rivals = may_be_one(pose_distances(objects, by, groups), members)
     rivalled = (rivals & (standing[:, None] < standing)).any(axis=1)
     return set(numbers[rivalled & ~binned].tolist())

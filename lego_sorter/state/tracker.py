@@ -9,7 +9,7 @@ import numpy as np
 
 from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.height_map import HeightMap
-from lego_sorter.sorting.features import ALIKE, unlikeness
+from lego_sorter.sorting.features import ALIKE, By, unlikeness
 from lego_sorter.sorting.groups import Item
 from lego_sorter.sorting.illumination import WHITE, cast_of, recast
 from lego_sorter.sorting.linkage import in_order, kinds_of
@@ -59,7 +59,7 @@ class Tracker:
         self.objects: list[Track] = []
         self.next_id = 0
         self.cast = WHITE  # of the light in the last look that showed anything
-        self.by_kind = False  # then things may have any shape, and their colours say nothing
+        self.by: By = "both"  # what the clusterer groups by
         self._heaped = False  # whether this sort has seen objects that touch
         self._has_heaps = False  # at the last look
         self._is_patient = True  # with them
@@ -67,6 +67,16 @@ class Tracker:
         self._beyond: Sequence[Detection] = ()  # outside the work area, at the last look
         self.last_seen: list[Track] = []
         self._first_look = False  # of a sort: people may have cleared the table before it
+
+    @property
+    def by_kind(self) -> bool:
+        """Then things may have any shape, and their colours say nothing."""
+        return self.by == "kind"
+
+    @property
+    def _likeness(self) -> By:
+        """What tells kinds apart here, where the model's vectors may be yet to come."""
+        return "both" if self.by_kind else self.by
 
     def in_state(self, *states: State) -> list[Track]:
         return [each for each in self.objects if each.state in states]
@@ -113,9 +123,9 @@ class Tracker:
     def _mark_contested(self, grouped: list[Track]) -> None:
         used = {each.bin or 0 for each in grouped if each.state == "placed"}
         closed: set[int] = set()
-        if self._heaped and len(used) < self._n_bins:
+        if self._heaped and self.by != "colour" and len(used) < self._n_bins:
             bins = np.array([each.bin for each in grouped])
-            closed = contested(list(map(self.in_todays_light, grouped)), bins, used)
+            closed = contested(list(map(self.in_todays_light, grouped)), self.by, bins, used)
         for each in grouped:
             each.contested = each.bin in closed and not each.assignment
 
@@ -246,7 +256,7 @@ class Tracker:
                 list(compress(records, plain)),
                 list(map(self.in_todays_light, self.in_state("placed"))),
             )
-            kinds = kinds_of([*_measured(seen), *placed], "both")
+            kinds = kinds_of([*_measured(seen), *placed], self._likeness)
             self._weigh_evidence(seen, placed, kinds, self._is_piled(records))
             # With far more kinds than bins, an accident takes none, and goes with its parts.
             scarce = self._heaped or kinds.max() >= self._n_bins
@@ -294,7 +304,8 @@ class Tracker:
         counts = np.append(~_touch(seen), np.ones(len(placed), bool))
         sample = list(compress([*_measured(seen), *placed], counts))
         own = in_order(kinds[counts])
-        self._varied = bool(sample) and self._heaped and is_varied(sample, own, self._n_bins)
+        self._varied = bool(sample and self._heaped)
+        self._varied = self._varied and is_varied(sample, self._likeness, own, self._n_bins)
         if piled and not self._varied:
             bins = self._placed_bins()
             waiting = premature(sample, own, bins, self._n_bins) if sample else counts[:0]

@@ -216,7 +216,7 @@ class SortTask:
         """None while its model loads or works, which is for grouping by kind."""
         request = self._sorter.ports.group(question)
         grouping = self.supervisor.ask(request, "the clusterer", "grouping")
-        self._tracker.by_kind = grouping is None or grouping.settings.by == "kind"
+        self._tracker.by = grouping.settings.by if grouping else "kind"
         return grouping
 
     def _model(self, tracks: Sequence[Track] = ()) -> TableModel:

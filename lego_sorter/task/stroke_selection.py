@@ -22,6 +22,7 @@ MAX_PUSHES = 10  # of one object
 STROKES_TRIED = 8  # for a route, of each object's best
 RAKED_FROM = 0.0022  # m² that touching objects cover: about five bricks
 BROADEST_RAKED = 0.036  # metres: a row of broader pieces runs on further than a rake allows for
+ONE_PLATE = 0.011  # metres: the bound on its height. A climbing push would pass over it.
 HEAVY = 0.000015  # m³: twice a 2x6 brick
 MOST_RAKES = {Effort.CLEAN: 8, Effort.CLIMB: 3, Effort.SKIM: 3}  # for one look; of the others, one
 AREA_PER_RAKE = 0.0025  # m² of pile for each stroke of one look
@@ -121,6 +122,7 @@ class StrokeSelector:
         if each.next_test:
             lengthwise = each.next_test is Shear.ALONG
         owner, occupancy = self._table.tracks.index(each), self._table.occupancy(each)
+        may_be_two = each.measured.max_height > ONE_PLATE and not each.stays
         testing = each.next_test and not each.is_heap
         for shearing, broadside in product((True, False) if testing else (False,), (False, True)):
             options = push_options(
@@ -133,7 +135,7 @@ class StrokeSelector:
                 broadside,
                 shearing,
                 whole=not each.next_test,
-                climbing=each.next_test is Shear.OVER,
+                climbing=each.next_test is Shear.OVER and may_be_two,
             )
             futile = self._history.futile
             options = [push for push in options if not any(map(push.is_like, futile))]

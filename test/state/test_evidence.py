@@ -32,11 +32,11 @@ def test_another_size_of_a_colour_must_be_seen_three_times_to_open_a_bin():
     ],
 )
 def test_a_group_opens_no_bin_if_it_may_be_another_pose_of_one_that_has(binned, other, waits):
-    closed = contested([binned] + [other] * 4, np.array([0, 1, 1, 1, 1]), used={0})
+    closed = contested([binned] + [other] * 4, "both", np.array([0, 1, 1, 1, 1]), used={0})
     assert closed == ({1} if waits else set())
 
 
 def test_a_pile_is_varied_once_far_more_kinds_than_bins_are_seen():
     many = [brick(colour, (studs, 2)) for colour in ("red", "blue", "green") for studs in (2, 6)]
-    assert is_varied(many, kinds_of(many, "both"), 3)
-    assert not is_varied(many[:4], kinds_of(many[:4], "both"), 3)
+    assert is_varied(many, "both", kinds_of(many, "both"), 3)
+    assert not is_varied(many[:4], "both", kinds_of(many[:4], "both"), 3)
