@@ -19,6 +19,7 @@ ALIKE = 3.0  # noise units: two objects nearer than this differ by no more than 
 # Added to a side before its logarithm is taken, since an edge is misplaced by as much on a 1x1
 # as on a 2x8. In millimetres, or in pixels where there is no scale.
 EDGE_ALLOWANCE = 8.0
+UNFITTED = (2.5, 2.5, 0)  # millimetres by which a clump, with its side faces, is drawn too big
 SIDE_NOISE = np.array([0.035, 0.035, 0.055])  # of those logarithms, with a pose's median height
 # The noise of a side in two poses: if both show it from above, and if it is the height in one.
 LEVEL_NOISE, TURNED_NOISE = 0.06, 0.065
@@ -56,7 +57,9 @@ def _logarithms(objects: Sequence[Detection], lowest: float) -> Array:
     sides = np.reshape([(item.length, item.width, item.height) for item in objects], (-1, 3))
     # Nothing that is sorted is a metre long, and nothing that is seen is under a pixel.
     in_metres = len(sides) > 0 and np.median(sides[:, 0]) < 1
-    return np.log((sides * (1000 if in_metres else 1)).clip((0, 0, lowest)) + EDGE_ALLOWANCE)
+    if in_metres:
+        sides = 1000 * sides - np.outer([item.clump for item in objects], UNFITTED)
+    return np.log(sides.clip((0, 0, lowest)) + EDGE_ALLOWANCE)
 
 
 def _upright(sides: Array, objects: Sequence[Detection], colours: Array) -> Array:
