@@ -23,6 +23,7 @@ TOUCHING = 0.0015  # metres between two footprints
 SIZE_TOLERANCE, SAME_OUTLINE = 0.002, 0.0012
 BRICK_ON_SIDE = 0.009, 0.012  # metres of width, without its studs and with them
 FEW_BRICKS = 0.001  # m²
+A_PLATE_LESS = 0.0027  # metres, as heights are measured
 TWO_PLATES, HIGH_SPOT = 0.006, 0.016  # metres: a height, and a bound that no lone plate has
 ONE_STUD = 0.011  # metres of width, at most
 WITHIN_PADS = 0.026  # metres of length, past which the pads do not reach beyond the ends
@@ -138,13 +139,17 @@ def suspects(
 def stacked(seen: Sequence[Detection], placed: Sequence[Detection]) -> Array:
     """Whether each may lie on another piece, lean on one, or carry one.
 
-    It then has an outline that no brick has, nor anything else of its colour, or a high spot.
+    It then has an outline that no brick has, nor anything else of its colour; or it is higher than
+    its likes; or it has a high spot.
     """
     everything = [*seen, *placed]
     sizes = raw_features(everything, "size")
     same = cdist(sizes[: len(seen)], sizes, "chebyshev") < SAME_OUTLINE
     same &= unlikeness(seen, everything, "colour") < ALIKE
     odd = (same.sum(axis=1) == 1) & ~np.array(list(map(has_a_bricks_outline, seen)), bool)
+    heights = np.array([each.height for each in everything])
+    lower = (same & (heights < heights[: len(seen), None] - A_PLATE_LESS)).sum(axis=1)
+    odd |= (lower >= FEW) & (same.sum(axis=1) - lower <= FEW)
     return odd | [each.height < TWO_PLATES and each.max_height > HIGH_SPOT for each in seen]
 
 

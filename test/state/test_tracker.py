@@ -138,6 +138,7 @@ def test_by_kind_two_things_of_one_colour_that_touch_may_be_a_screw_and_its_head
     [
         ((4, 2), {}, None),
         ((4, 2.25), {}, Shear.OVER),
+        ((4, 2), {"height": 0.0126}, Shear.OVER),
         ((4, 2), {"height": 0.005, "max_height": 0.018}, Shear.OVER),
     ],
 )
