@@ -175,7 +175,8 @@ class PickSelector:
         deep = each.failed_picks > 0 or (may_slope and _is_square(each))
         usual = grasp_options(shape, self._cell, sides, deep, wide)
         across = [grasp for grasp in usual if grasp.yaw == shape.yaw]
-        if may_slope and across and not _is_square(each):
+        on_its_face = is_whole_studs(shape.width) and not is_whole_studs(shape.length)
+        if may_slope and across and (on_its_face or not _is_square(each)):
             usual = across
             if is_whole_studs(shape.length) or each.pushes > PUSHES_FOR_ROOM:  # or it may slip
                 low = grasp_options(shape, self._cell, sides, True, wide)
