@@ -55,8 +55,9 @@ class Lanes:
         )
 
     def deep(self) -> Array:
-        """Where something may reach the fingers' roots."""
-        return self.on_the_way(widened(self.grid.relief, self._roots)) > self._pads + OVERSTATED
+        """Where something may reach the fingers' roots, or be a ramp for what they drag."""
+        near = widened(self.grid.relief, np.maximum(self._roots, (0, DRAG)))
+        return self.on_the_way(near) > self._pads + OVERSTATED
 
     def lifts(self) -> Array:
         """How high the tips must be for the body to pass, and for the roots to land."""
