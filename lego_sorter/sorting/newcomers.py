@@ -16,6 +16,7 @@ from lego_sorter.sorting.linkage import kinds_for, kinds_of
 from lego_sorter.sorting.partition import shares
 from lego_sorter.sorting.poses import classes_among
 
+IN_CLASSES = 0.8  # of the objects: with more, the rest are accidents, and need no bins
 WORTH_PARTING = 3  # times as many of a kind as lie in another's bin
 
 
@@ -40,19 +41,7 @@ def with_newcomers(last: Grouping, items: Sequence[Item], bins: Bins) -> Groupin
     strict = kinds_of(measured, by)
     kinds = kinds_for(measured, by, strict, count)
     if last.settings.method == "robust":  # the paper's method may split a kind
-        fit = classes_among(measured, kinds).sum() <= count
-        empty = sorted(set(bins.free) - bins.occupied - {*known}) if fit else []
-        if fit:  # what waits may have been taken for a kind that has a bin
-            known = [
-                None if item.placed_bin is None and index in bins.occupied else index
-                for item, index in zip(items, known, strict=True)
-            ]
-        known = _with_their_kinds(items, known, (kinds if fit else strict).tolist(), empty)
-        # Two kinds that have a bin each keep them, even once they are taken for one.
-        placed = [item.placed_bin is not None for item in items]
-        homes = homes_of(list(compress(strict.tolist(), placed)), list(compress(known, placed)))
-        rows = zip(strict.tolist(), known, placed, strict=True)
-        known = [index if stays else homes.get(kind, index) for kind, index, stays in rows]
+        known = _following_kinds(items, known, strict, kinds, count, bins)
     answer, sharing = _extended(last, items, known, kinds, bins)
     if not sharing:
         return answer
@@ -65,6 +54,33 @@ def with_newcomers(last: Grouping, items: Sequence[Item], bins: Bins) -> Groupin
     return again if still_sharing < sharing else answer
 
 
+def _following_kinds(
+    items: Sequence[Item],
+    known: list[int | None],
+    strict: Array,
+    kinds: Array,
+    count: int,
+    bins: Bins,
+) -> list[int | None]:
+    """Revise the bins of what is not placed. `kinds` are the `strict` ones, some joined."""
+    placed = [item.placed_bin is not None for item in items]
+    classes = classes_among([item.measured for item in items], kinds)
+    if len(classes) <= count or (classes.sum() <= count and classes[kinds].mean() > IN_CLASSES):
+        empty = sorted(set(bins.free) - bins.occupied - {*known})
+        # What waits may have been taken for a kind that has a bin.
+        rows = zip(known, placed, strict=True)
+        known = [index if stays or index not in bins.occupied else None for index, stays in rows]
+        known = _with_their_kinds(placed, known, kinds.tolist(), empty)
+    else:
+        known = _with_their_kinds(placed, known, strict.tolist(), [])
+    # Two kinds that have a bin each keep them, even once they are taken for one.
+    homes = homes_of(list(compress(strict.tolist(), placed)), list(compress(known, placed)))
+    return [
+        index if stays else homes.get(kind, index)
+        for kind, index, stays in zip(strict.tolist(), known, placed, strict=True)
+    ]
+
+
 def homes_of(kinds: Sequence[int], bins: Sequence[int | None]) -> dict[int, int | None]:
     """The bin in which a kind is the commonest, if any, given those of the placed objects."""
     homes: dict[int, int | None] = {}
@@ -75,10 +91,9 @@ def homes_of(kinds: Sequence[int], bins: Sequence[int | None]) -> dict[int, int 
 
 
 def _with_their_kinds(
-    items: Sequence[Item], known: list[int | None], kinds: list[int], empty: list[int]
+    placed: list[bool], known: list[int | None], kinds: list[int], empty: list[int]
 ) -> list[int | None]:
     """What is yet to be placed follows most of its kind, which a later look may have changed."""
-    placed = [item.placed_bin is not None for item in items]
     votes = Counter(compress(zip(kinds, known, strict=True), placed))
     homes = dict(pair for pair, _ in reversed(votes.most_common()))
     if empty:

@@ -39,6 +39,7 @@ class Track:
     failed_picks: int = 0
     failed_yaw: float | None = None  # of the last grasp that failed
     pushes: int = 0
+    earlier_pushes: int = 0  # of what it was before it was measured anew
     just_pushed: bool = False  # since the last look
     raked: bool = False  # likewise, so that it may be anywhere, and any way up
     moves_as_one: int = 0  # pushes that have moved it, and left its shape
@@ -91,11 +92,16 @@ class Track:
         return self.moves_as_one < len(self.doubts) and not is_proven
 
     @property
+    def turn(self) -> int:
+        """Counts its pushes, which take turns in their ways."""
+        return self.pushes + self.earlier_pushes
+
+    @property
     def next_test(self) -> Shear | None:
         """The push that is due before it can be picked."""
         if self.is_heap:
-            return self.doubts[self.pushes % len(self.doubts)]
-        due = self.tests[self.moves_as_one :] or (BOTH_WAYS[self.pushes % 2],) * self.may_hide
+            return self.doubts[self.turn % len(self.doubts)]
+        due = self.tests[self.moves_as_one :] or (BOTH_WAYS[self.turn % 2],) * self.may_hide
         return due[0] if due and not self.unhindered else None
 
     def count_failed_pick(self) -> None:

@@ -126,7 +126,7 @@ class Primitives:
         width = self._supervisor.close_jaws(before < grasp.width + TOO_WIDE, grasp.width)
         if abs(width - before) < JAW_JITTER and abs(before - grasp.opening) < JAWS_ARRIVED:
             raise JawsUnmoved  # a Robotiq's driver goes on reporting when its link is lost
-        is_vague = self._ledger.tracker.by_kind or (
+        is_vague = self._ledger.tracker.scrutiny.by_kind or (
             target.measured.clump and target.measured.is_faint
         )
         least = grasp.width * VAGUE if is_vague else grasp.width

@@ -131,7 +131,7 @@ class SortTask:
             if fruitless >= MAX_FRUITLESS_LOOKS:
                 return NoProgress(fruitless)
             if fruitless >= PATIENCE:
-                self._tracker.lose_patience()
+                self._tracker.scrutiny.is_patient = False
             picks = executor.pick_all(limit - tried)
             actions = picks + executor.push_all(limit - tried - picks, self._strokes)
             if not actions and self._tracker.stop_waiting():
@@ -216,7 +216,7 @@ class SortTask:
         """None while its model loads or works, which is for grouping by kind."""
         request = self._sorter.ports.group(question)
         grouping = self.supervisor.ask(request, "the clusterer", "grouping")
-        self._tracker.by = grouping.settings.by if grouping else "kind"
+        self._tracker.scrutiny.by = grouping.settings.by if grouping else "kind"
         return grouping
 
     def _model(self, tracks: Sequence[Track] = ()) -> TableModel:

@@ -118,7 +118,7 @@ class StrokeSelector:
             yield target, replace(rake, speed=GENTLE_SPEED) if self._is_gentle else rake
 
     def _pushes_of(self, each: Track) -> Iterator[Push]:
-        turn, lengthwise = divmod(each.pushes, 2)
+        turn, lengthwise = divmod(each.turn % MAX_PUSHES, 2)
         if each.next_test:
             lengthwise = each.next_test is Shear.ALONG
         owner, occupancy = self._table.tracks.index(each), self._table.occupancy(each)

@@ -80,7 +80,8 @@ class TableModel:
         tracks: Sequence[Track],
     ) -> None:
         self._cell, self._planner, self._map = cell, planner, height_map
-        self.tracks, self.waits, self.by_kind = list(tracks), tracker.waits, tracker.by_kind
+        self.tracks, self.waits = list(tracks), tracker.waits
+        self.by_kind = tracker.scrutiny.by_kind
         self._bins = [BinContents(cell, index) for index in range(len(cell.bins))]
         for each in tracker.in_state("placed"):
             if each.bin is not None and each.released_over is not None:

@@ -119,7 +119,7 @@ def test_while_a_heap_lies_there_a_kind_that_has_a_bin_opens_no_other():
 def test_by_kind_what_looks_like_a_neighbours_shadow_is_not_grouped():
     for y, grouped in ((0.012, 1), (0.04, 2)):
         tracker = Tracker(3)
-        tracker.by = "kind"
+        tracker.scrutiny.by = "kind"
         shade = replace(brick("red", (1, 1), at=(0.55, y)), rgb=(100, 100, 100))
         tracker.update([brick("blue"), shade])
         assert len(tracker.items()) == grouped
@@ -128,7 +128,7 @@ def test_by_kind_what_looks_like_a_neighbours_shadow_is_not_grouped():
 def test_by_kind_two_things_of_one_colour_that_touch_may_be_a_screw_and_its_head():
     for colour, grouped in (("blue", 0), ("red", 2)):
         tracker = Tracker(3)
-        tracker.by = "kind"
+        tracker.scrutiny.by = "kind"
         tracker.update([brick("blue"), brick(colour, (1, 1), at=(0.55, 0.012))])
         assert len(tracker.items()) == grouped
 
