@@ -28,6 +28,7 @@ TWO_PLATES, HIGH_SPOT = 0.006, 0.016  # metres: a height, and a bound that no lo
 ONE_STUD = 0.011  # metres of width, at most
 WITHIN_PADS = 0.026  # metres of length, past which the pads do not reach beyond the ends
 HIDING_PLACE = 0.0032  # metres: the radius of an unseen patch that could be a 1x1
+NECK = 0.008  # metres of a thing that may be lost in its own shadow, between two of its parts
 SHADOW = 0.011  # metres that one may add to the outline of a dark thing
 FEW = 2  # a kind with more members than this is real: accidents do not repeat so exactly
 
@@ -52,13 +53,13 @@ def touching(objects: Sequence[Detection], largest: float = FEW_BRICKS) -> Array
 
 
 def fragments(objects: Sequence[Detection]) -> Array:
-    """Whether each may be a part of another that it lies against, or a bigger one's shadow."""
+    """Whether each may be a part of a neighbour of its colour, or a bigger one's shadow."""
     areas = np.array([each.area for each in objects])
     shadows = np.array([each.is_like_shadow for each in objects], bool)
-    parts = unlikeness(objects, objects, "colour") < ALIKE
-    parts |= shadows[:, None] & (areas[:, None] < areas)
-    np.fill_diagonal(parts, False)
-    return np.asarray((parts & (gaps(objects, objects) < SIZE_TOLERANCE)).any(axis=1))
+    apart = gaps(objects, objects) + np.diag(np.full(len(objects), np.inf))
+    parts = (unlikeness(objects, objects, "colour") < ALIKE) & (apart < NECK)
+    parts |= shadows[:, None] & (areas[:, None] < areas) & (apart < SIZE_TOLERANCE)
+    return np.asarray(parts.any(axis=1))
 
 
 def shrouded(height_map: HeightMap) -> list[int]:

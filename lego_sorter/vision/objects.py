@@ -149,7 +149,10 @@ def _detection(look: Look, patch: Patch, footprint: Footprint) -> Detection:
             SIDE_STUDS * box.size.min() * (box.size[[0, 1, 0, 1]] < box.size.max())
         ).corners
     polygon = ortho.to_table(polygon + corner)
-    outline = cv2.approxPolyDP(masks.contours(silhouette)[0], 0.8, True)[:, 0]
+    parts = masks.contours(silhouette)
+    is_patchy = footprint.clump and len(parts) > 1  # as of a grey nut, whose top passes for table
+    around = cv2.convexHull(np.vstack(parts)) if is_patchy else parts[0]
+    outline = cv2.approxPolyDP(around, 0.8, True)[:, 0]
     inside = look.cell.table.work_area.depth_of(polygon).min().item() >= -OVERHANG
     return Detection(
         rgb=top_colour(patch.image, silhouette),
