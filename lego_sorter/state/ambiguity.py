@@ -53,12 +53,11 @@ def touching(objects: Sequence[Detection], largest: float = FEW_BRICKS) -> Array
 
 
 def fragments(objects: Sequence[Detection]) -> Array:
-    """Whether each may be a part of a neighbour of its colour, or a bigger one's shadow."""
+    """Whether each may be part of a neighbour of its colour, or a bigger one's shadow or glint."""
     areas = np.array([each.area for each in objects])
-    shadows = np.array([each.is_like_shadow for each in objects], bool)
     apart = gaps(objects, objects) + np.diag(np.full(len(objects), np.inf))
     parts = (unlikeness(objects, objects, "colour") < ALIKE) & (apart < NECK)
-    parts |= shadows[:, None] & (areas[:, None] < areas) & (apart < SIZE_TOLERANCE)
+    parts |= (areas[:, None] < areas) & (apart < SIZE_TOLERANCE)
     return np.asarray(parts.any(axis=1))
 
 

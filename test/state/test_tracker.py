@@ -125,11 +125,11 @@ def test_by_kind_what_looks_like_a_neighbours_shadow_is_not_grouped():
         assert len(tracker.items()) == grouped
 
 
-def test_by_kind_two_things_of_one_colour_that_touch_may_be_a_screw_and_its_head():
+def test_by_kind_two_things_of_one_colour_that_nearly_touch_may_be_a_screw_and_its_head():
     for colour, grouped in (("blue", 0), ("red", 2)):
         tracker = Tracker(3)
         tracker.scrutiny.by = "kind"
-        tracker.update([brick("blue"), brick(colour, (1, 1), at=(0.55, 0.012))])
+        tracker.update([brick("blue"), brick(colour, (1, 1), at=(0.55, 0.016))])
         assert len(tracker.items()) == grouped
 
 

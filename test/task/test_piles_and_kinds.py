@@ -1,9 +1,12 @@
 """Whole sorts of piles and of hardware, with the real vision, judged by the physics."""
 
+from math import dist
+
 import pytest
 from cells import bricks, cell_with, each_class_has_its_own_bin, local_cell
 
 from lego_sorter.bench.hazards.scenes import draw_scene
+from lego_sorter.bench.kinds.workshop import workshop_scene
 from lego_sorter.bench.trials import sort_in
 from lego_sorter.sim.drivers.driver_set import Drivers
 from lego_sorter.sim.local_cell import LocalCell
@@ -102,3 +105,15 @@ def test_duplo_that_touches_is_not_flicked_as_small_bricks_are():
         trial = sort_in(LocalCell(Drivers(world)), Goal(picks=5))
     assert (trial.crash, trial.events("push") > 0) == ("", True)
     assert not any("raking" in event["text"] for event in trial.report["events"][:6])
+
+
+def test_a_white_nut_is_found_though_its_wall_is_thinner_than_any_brick():
+    with local_cell(workshop_scene(43008), seed=43008) as cell:
+        (nut,) = (
+            placed.position
+            for placed in cell.world.pieces.values()
+            if (placed.piece.label, placed.piece.colour) == ("nut", "white")
+        )
+        objects = cell.sort(Goal(look_only=True)).objects
+    (found,) = (each.measured for each in objects if dist(each.measured.position, nut) < 0.005)
+    assert found.length == pytest.approx(0.015, abs=0.002)

@@ -157,9 +157,3 @@ def test_a_round_object_is_no_clump():
     (item,) = measure_table(*laid_out(others=[cap])[:2]).objects
     assert not item.clump
     assert (item.length, item.width) == pytest.approx((0.03, 0.03), abs=0.001)
-
-
-def test_a_white_nut_is_found_though_its_wall_is_thinner_than_any_brick():
-    nut = {"shape": "nut", "extent": (0.015, 0.013, 0.0065), "colour": "white"}
-    (item,) = measure_table(*laid_out(others=[nut])[:2]).objects
-    assert (item.length, item.width) == pytest.approx((0.015, 0.013), abs=0.002)
