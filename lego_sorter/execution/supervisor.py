@@ -134,6 +134,21 @@ class Supervisor:
             self._guard.zero(times, path)
             self._motion = Motion(self._ports.move_arm(trajectory), times, path, jaws_due, opening)
 
+    def near_end(self, radians: float) -> None:
+        """Wait until every joint is this near its end, so that the jaws may set off meanwhile."""
+        motion = self._motion
+        assert motion is not None
+        self._await_acceptance(motion.request, "arm")
+
+        def near() -> bool:
+            return bool(np.abs(self.joints() - motion.path[-1]).max() < radians)
+
+        late, allowed = faults.ArmNotArrived(), motion.times[-1] + SETTLE_TIME
+        self._wait(near, "arm", allowed, late, self._ports.now)
+        with self._lock:
+            self.raise_if_halted()
+            motion.jaws_due = np.inf
+
     def finish_arm(self) -> None:
         """Wait until the driver has ended the trajectory, and the arm is really there."""
         motion = self._motion
@@ -187,7 +202,10 @@ class Supervisor:
         return np.column_stack([tips, forces]) if touching else None
 
     def start_jaws(self, width: float, gripping: bool = False) -> Request[None]:
-        """Send the jaws towards `width`, in metres, once their last goal has ended."""
+        """Send the jaws towards `width`, in metres, once their last goal has ended.
+
+        Returns when any motion of the arm has ended too.
+        """
         if earlier := self._jaws:  # some drivers take a goal during another for an emergency
             late = faults.GoalNeverEnded("gripper")
             self._wait(
@@ -198,11 +216,18 @@ class Supervisor:
             self._jaws = request = self._ports.move_jaws(width, gripping)
             self._jaw_target = width
         self._await_acceptance(request, "gripper")
+        if self._motion:
+            self.finish_arm()
         return request
 
-    def finish_jaws(self) -> None:
+    def finish_jaws(self, within: float = JAWS_ARRIVED) -> None:
+        """Wait until they are so many metres from where they were sent."""
+
+        def near() -> bool:
+            return abs(self.jaw_width() - self._jaw_target) < within
+
         late = faults.JawsNotOpened(self._jaw_target)
-        self._wait(self._jaws_there, "gripper", self._cell.gripper.timeout, late, self._ports.now)
+        self._wait(near, "gripper", self._cell.gripper.timeout, late, self._ports.now)
 
     def open_jaws(self, width: float) -> None:
         self.start_jaws(width)

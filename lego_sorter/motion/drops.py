@@ -1,8 +1,10 @@
 """How high a bin's contents stand, and where to let go above them. Metres and radians."""
 
 from collections.abc import Iterable, Iterator
+from itertools import product
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array, Box, about_z, pointing_down
@@ -14,7 +16,10 @@ from lego_sorter.motion.grasps import PLATE, Shape
 DROP_HEIGHT = 0.018  # from the rim up to the fingertips, at least
 LOAD_ROOM = 2 * MARGIN  # between the load, or the fingers, and what is below them
 WALL_ROOM = 0.005  # between a falling object and a wall
+LOOSENING = 0.008  # by which the jaws open to let go
 YAWS = np.radians(np.arange(0, 360, 15))
+# Tilting the tool away from the work area lets the quick wrist do some of the slow shoulder's way.
+TILTS = np.radians([0, 12, 24])
 CELLS = 15  # along each side of a bin; odd, so that one is in the middle
 SPOTS_TRIED = 4
 NEARER = 0.2  # metres of a heap's height that are worth a metre less to carry
@@ -53,6 +58,8 @@ class BinContents:
         self._ways = np.linalg.norm(self._points - cell.table.work_area.centre, axis=1)
         self._levels = np.full(len(shares), BIN_WALL)  # above the table
         self._lean = self._measured = 0.0
+        x, y = np.subtract(self._bin.centre, cell.table.work_area.centre)
+        self._tilt_axis, self._finger = np.array([y, -x, 0]) / np.hypot(x, y), cell.tool.finger
 
     @property
     def top(self) -> float:
@@ -113,6 +120,21 @@ class BinContents:
             places = self._points[spots]
             yield np.array([pointing_down((*p, z), t) for p, t in zip(places, turns, strict=True)])
             costs[:, self._apart[spots].min(axis=0) < self._inside.min() / 4] = np.inf
+
+    def tilted(self, poses: Array, carried: Box, shape: Shape) -> Array:
+        """The `drop_poses` at each of TILTS, with the load over the same spot and no lower."""
+        if self._is_laid(shape):
+            return poses
+        turns = Rotation.from_rotvec(np.outer(TILTS, self._tilt_axis)).as_matrix()
+        tilted = np.tile(poses, (len(turns), 1, 1, 1))
+        tilted[..., :3, :3] = turns[:, None] @ poses[:, :3, :3]
+        tips = np.array(list(product((-0.5, 0.5), (-0.5, 0.5), [0])))
+        tips *= (self._finger[0], carried.size[1] + 2 * self._finger[1] + LOOSENING, 0)
+        lowest = (tilted[..., 2, :3] @ np.vstack([carried.corners, tips]).T).min(axis=-1)
+        middles = tilted[..., :2, :3] @ carried.pose[:3, 3]
+        tilted[..., :2, 3] += middles[0] - middles
+        tilted[..., 2, 3] += lowest[0] - lowest
+        return tilted.reshape(-1, 4, 4)
 
     def _release_height(self, carried: Box, shape: Shape | None, spots: Array) -> float:
         """The load clears the rim and the contents, and the fingers clear it once it lies there."""

@@ -40,6 +40,14 @@ class Trajectory:
     def slowed(self, factor: float) -> "Trajectory":
         return Trajectory(self.times * factor, self.positions, self.velocities / factor)
 
+    def then(self, other: "Trajectory") -> "Trajectory":
+        """Followed at once by a motion that starts where it ends."""
+        return Trajectory(
+            np.append(self.times, self.duration + other.times[1:]),
+            np.vstack([self.positions, other.positions[1:]]),
+            np.vstack([self.velocities, other.velocities[1:]]),
+        )
+
     def starting_at(self, joints: Array) -> "Trajectory":
         """The same motion from a start that is a little off; the offset fades on the way."""
         offset = joints - self.positions[0]

@@ -9,6 +9,7 @@ import numpy as np
 from lego_sorter.cell.geometry import Array
 from lego_sorter.execution.supervisor import Supervisor
 from lego_sorter.motion.body import Hand
+from lego_sorter.motion.drops import LOOSENING
 from lego_sorter.motion.failures import NoRoute
 from lego_sorter.motion.grasps import Grasp
 from lego_sorter.motion.pushes import Push
@@ -18,7 +19,7 @@ from lego_sorter.state.track import Track
 from lego_sorter.task import events
 from lego_sorter.task.faults import HeldObjectStuck
 from lego_sorter.task.pick_selection import Pick, PickSelector
-from lego_sorter.task.primitives import LOOSENING, Primitives
+from lego_sorter.task.primitives import JAWS_SET_OFF, Primitives
 from lego_sorter.task.sorter import Sorter
 from lego_sorter.task.stroke_selection import StrokeHistory, StrokeSelector
 from lego_sorter.task.table_model import NUDGE
@@ -160,12 +161,13 @@ class PickExecutor:
         self._record(events.PickStarted(target, base_from_tool=self._end_pose(approach.motion)))
         self._regroup()
         carry = self._plan_carry(target, grasp, approach.motion.end)
-        self._supervisor.finish_arm()
         if carry is None:
+            self._supervisor.finish_arm()
             self._primitives.rise(self._table.terrain())
             self._next = self._plan_approach(self._supervisor.joints(), grasp.opening)
             return True
 
+        self._supervisor.near_end(JAWS_SET_OFF)
         if not self._primitives.close_on(target, grasp):
             self._ledger.jaws_emptied()
             target.count_failed_pick()
@@ -175,7 +177,7 @@ class PickExecutor:
         self._supervisor.start_arm(self._planner.limits.retimed(carry))
         self._table.expect_drop(target, self._end_pose(carry)[:2, 3])
         self._next = self._plan_approach(carry.end, grasp.width + LOOSENING)
-        self._supervisor.finish_arm()
+        self._supervisor.near_end(JAWS_SET_OFF)
         return self._let_go(target)
 
     def _let_go(self, target: Track) -> bool:

@@ -20,7 +20,7 @@ from lego_sorter.motion.grasps import (
 )
 from lego_sorter.motion.occupancy import Occupancy
 from lego_sorter.motion.routes import RoutePlanner
-from lego_sorter.state.ambiguity import gaps
+from lego_sorter.state.ambiguity import TWO_PLATES, gaps
 from lego_sorter.state.reasons import BinFull, NoApproach, PicksFailed, Plain, Reason
 from lego_sorter.state.track import Track
 from lego_sorter.task.table_model import IN_CONTACT, NUDGE, TableModel, shape_of
@@ -29,6 +29,7 @@ from lego_sorter.vision.appearance.studs import is_whole_studs
 MAX_FAILED_PICKS = 3
 PUSHES_FOR_ROOM = 3  # before a possible slope is gripped by its ends
 HIGHEST_SLOPE = 0.014  # metres, as it is measured
+HIGHER = 0.0012  # metres: most of the least by which a piece that overhangs another is higher
 NEARLY_SQUARE = 1.2  # up to this ratio of its sides, an object is gripped either way round
 
 
@@ -156,8 +157,8 @@ class PickSelector:
             and (others.ceilings > self._cell.tool.finger[2] - NUDGE).any()
         ):
             options += self._skewed(each, options, others)
-        # What is not known to lie flat may lean over it.
-        leaning = {int(k) for k in np.flatnonzero(self._in_contact[own]) if tracks[k].is_heap}
+        beside = np.flatnonzero(self._in_contact[own]).tolist()
+        leaning = {k for k in beside if _may_overhang(tracks[k], each)}
         picks = []
         for grasp in options:
             room = spare_room(grasp, others, self._cell, own)
@@ -233,6 +234,12 @@ class PickSelector:
     def _around(self, each: Track) -> set[Track]:
         """The neighbours whose going would free an object soonest."""
         return min((pick.blockers for pick in self._options[each]), key=len, default=set())
+
+
+def _may_overhang(neighbour: Track, each: Track) -> bool:
+    """What is not known to lie flat may lean over an object, and what is higher may lie on more."""
+    floor = max(each.measured.height + HIGHER, TWO_PLATES)
+    return neighbour.is_heap or (neighbour.measured.height > floor and not neighbour.unfit)
 
 
 def _is_crowded(reason: Reason | None) -> bool:

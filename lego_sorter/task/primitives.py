@@ -11,6 +11,7 @@ from lego_sorter.execution.faults import JawsUnmoved
 from lego_sorter.execution.supervisor import JAW_JITTER, JAWS_ARRIVED, Supervisor
 from lego_sorter.motion.body import Hand
 from lego_sorter.motion.collision import MARGIN
+from lego_sorter.motion.drops import LOOSENING
 from lego_sorter.motion.failures import NoPosture, NoRoute
 from lego_sorter.motion.grasps import MAX_OVERHANG, Grasp
 from lego_sorter.motion.look_pose import look_pose, side_poses
@@ -27,11 +28,13 @@ TOO_WIDE = 0.004  # wider by more than a plate is mismeasured, the jaws have cau
 TOO_NARROW = 0.6  # of the object's width: they have caught a corner, or something else
 VAGUE = 0.5  # of the width of what is no brick: the rest may be its shadow, or a screw's head
 SLIP = 0.002  # jaws that close by this much on the way may have lost the object
-UNMOVED = 0.005  # radians
+UNMOVED = 0.008  # radians from where the jaws were told to open
+# Radians from a motion's end, 30 ms or 2 mm before it, at which the jaws are sent their goal. They
+# have crossed no more than their spare room when the arm arrives.
+JAWS_SET_OFF = 0.004
 JAW_DELAY = 0.15  # seconds that a gripper may take to get going
 JAWS_READY_ABOVE = 0.013  # metres over the objects' tops
 HOVER_ABOVE = 0.014
-LOOSENING = 0.008  # by which the jaws open to let go
 # Metres to stay above before the first look, each tried if the start allows no higher one.
 BLIND_LEVELS = (TALLEST, 0.15, 0.1, 0.05)
 HOVER_TIME = 1.0  # seconds
@@ -90,24 +93,23 @@ class Primitives:
         return self.move_to(goals, terrain or Terrain.low(self._cell))
 
     def start_descent(self, approach: Trajectory, opening: float, terrain: Terrain) -> None:
-        """Set the jaws on the way down to the table if there is time, else before setting off."""
+        """Set the jaws on the way down to the table, with as much of a start as they need."""
         supervisor = self._supervisor
         tips = self._planner.kinematics.base_from_tool(approach.positions)[:, :3, 3]
         top = terrain.top_near(tips[-1, :2], self._cell.gripper.max_width)
         high = tips[:, 2] > self._cell.table.height + top + JAWS_READY_ABOVE
         bound_for = supervisor.jaws_bound_for
         change = abs(bound_for - opening)
-        travel = abs(supervisor.jaw_width() - bound_for) + change
-        if high[0] and travel / self._cell.gripper.speed + JAW_DELAY < approach.times[high][-1]:
-            if (
-                change > JAWS_ARRIVED / 2
-            ):  # first, so that no delay in sending it can make them late
-                supervisor.start_jaws(opening)
-            supervisor.start_arm(approach, approach.times[high][-1], opening)
-            return
-        if travel > JAWS_ARRIVED / 2:
-            supervisor.open_jaws(opening)
-        supervisor.start_arm(approach)
+        due = approach.times[high][-1] if high[0] else 0.0
+        on_the_way = (due - JAW_DELAY) * self._cell.gripper.speed  # metres that they can close
+        if on_the_way < JAWS_ARRIVED:
+            if abs(supervisor.jaw_width() - bound_for) + change > JAWS_ARRIVED / 2:
+                supervisor.open_jaws(opening)
+            return supervisor.start_arm(approach)
+        if change > JAWS_ARRIVED / 2:  # first, so that no delay in sending it can make them late
+            supervisor.start_jaws(opening)
+            supervisor.finish_jaws(within=on_the_way)
+        return supervisor.start_arm(approach, due, opening)
 
     def rise(self, terrain: Terrain) -> None:
         """Lift the fingers from among the objects, where they must not change their opening."""
@@ -198,7 +200,7 @@ class Primitives:
         self._supervisor.pause(HOVER_TIME)
 
     def plan_push(self, push: Push, start: Array, hand: Hand, terrain: Terrain) -> list[Trajectory]:
-        """The approach from the joints `start`, the stroke, and any way back. Raises NoRoute."""
+        """The approach from the joints `start`, and the stroke. Raises NoRoute."""
         planner, shut = self._planner, Hand(self._cell.gripper.min_width)
         goals = planner.postures(push.tool_poses())
         # The jaws shut on the way, and have done so before they are among the objects.
@@ -210,14 +212,13 @@ class Primitives:
         if push.rise:  # they are on their way out already
             return [approach, forth]
         back = planner.straight(forth.end, -BACK_OFF * offsets[0] / np.hypot(*offsets[0, :2]), shut)
-        return [approach, forth, back]
+        return [approach, forth.then(back)]
 
     def finish_push(self, motions: list[Trajectory]) -> None:
         """Of a push whose approach has been started, if there is one."""
         if motions:
             self._supervisor.finish_arm()
-        for motion in motions[1:]:
-            self._supervisor.move_arm(motion)
+            self._supervisor.move_arm(motions[1])
 
     def _loosened(self) -> float:
         """The opening at which what is held falls out."""

@@ -190,9 +190,12 @@ class TableModel:
     def drop_postures(self, target: Track, grasp: Grasp) -> Iterator[Array]:
         """Joints (n, 7) for each spot above the target's bin, the lowest first; then higher up."""
         assert target.bin is not None
+        contents, shape = self._bins[target.bin], shape_of(target)
+        dangle = self._dangle(target, grasp)
         for lift in DROP_LIFTS:
-            for poses in self._bins[target.bin].drop_poses(grasp.carried, shape_of(target)):
-                poses[:, 2, 3] += lift + self._dangle(target, grasp)
+            for upright in contents.drop_poses(grasp.carried, shape):
+                poses = upright if dangle else contents.tilted(upright, grasp.carried, shape)
+                poses[:, 2, 3] += lift + dangle
                 if len(postures := self._planner.postures(poses)):
                     yield postures
 
