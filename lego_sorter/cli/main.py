@@ -2,37 +2,53 @@
 
 import gc
 import sys
+from collections.abc import Iterable
+from importlib import import_module
 
 import typer
 
 from lego_sorter.cell.errors import BadInput, Fault
-from lego_sorter.cli.bench import bench
-from lego_sorter.cli.calibrate import calibrate
-from lego_sorter.cli.check import check
-from lego_sorter.cli.console import console
-from lego_sorter.cli.photo import photo
-from lego_sorter.cli.recluster import recluster
-from lego_sorter.cli.replay import replay
-from lego_sorter.cli.sim import sim
-from lego_sorter.cli.sort import sort
-from lego_sorter.cli.steering import add, assign, status
-from lego_sorter.cli.triggers import bins_emptied, stop
 
-app = typer.Typer(
-    help="Sort a table of objects by colour and size, with no labels and no training.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-RUNNING_CELL = (console, sort, stop, status, assign, recluster, bins_emptied, add)
-for command in (sim, photo, *RUNNING_CELL, check, calibrate, replay):
-    app.command()(command)
-app.add_typer(bench, name="bench")
+# The module of `lego_sorter.cli` that has each command, in the order of the help.
+COMMANDS = {
+    "sim": "sim",
+    "photo": "photo",
+    "console": "console",
+    "sort": "sort",
+    "stop": "triggers",
+    "status": "steering",
+    "assign": "steering",
+    "recluster": "recluster",
+    "bins-emptied": "triggers",
+    "add": "steering",
+    "check": "check",
+    "calibrate": "calibrate",
+    "replay": "replay",
+    "bench": "bench",
+}
+
+
+def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    """With these commands only."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+    @app.callback()
+    def lego_sorter() -> None:
+        """Sort a table of objects by colour and size, with no labels and no training."""
+
+    for name in names:
+        module = import_module(f"lego_sorter.cli.{COMMANDS[name]}")
+        command = getattr(module, name.replace("-", "_"))
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
 
 
 def main() -> None:
     try:
-        app(prog_name="lego-sorter")
+        application(COMMANDS.keys() & sys.argv[1:2] or COMMANDS)(prog_name="lego-sorter")
     except (BadInput, Fault) as error:
         print(f"lego-sorter: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, BadInput) else 1)

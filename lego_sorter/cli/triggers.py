@@ -1,6 +1,5 @@
 """`lego-sorter stop` and `lego-sorter bins-emptied`: the planner's two plain services."""
 
-from lego_sorter.cli.display import say
 from lego_sorter.cli.options import Namespace
 
 
@@ -17,4 +16,4 @@ def bins_emptied(namespace: Namespace = "/") -> None:
 def _trigger(service: str, namespace: str) -> None:
     from lego_sorter.ros.client.service_client import ServiceClient
 
-    say(ServiceClient.do(namespace, lambda caller: caller.trigger(service)))
+    print(ServiceClient.do(namespace, lambda caller: caller.trigger(service)))

@@ -76,6 +76,10 @@ class Effort(Enum):
         return {Effort.ANY: 0.01, Effort.SPILL: -0.02}.get(self, EDGE_ROOM)
 
 
+# Those that keep every piece inside the work area.
+CONTAINED = (Effort.CLEAN, Effort.CLIMB, Effort.ANY, Effort.SKIM)
+
+
 def rake_options(
     occupancy: Occupancy,
     wanted: Collection[int],

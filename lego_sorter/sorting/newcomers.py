@@ -83,8 +83,12 @@ def _following_kinds(
 
 def homes_of(kinds: Sequence[int], bins: Sequence[int | None]) -> dict[int, int | None]:
     """The bin in which a kind is the commonest, if any, given those of the placed objects."""
+    return _homes(Counter(zip(kinds, bins, strict=True)))
+
+
+def _homes(votes: Counter[tuple[int, int | None]]) -> dict[int, int | None]:
     homes: dict[int, int | None] = {}
-    for (kind, index), _ in Counter(zip(kinds, bins, strict=True)).most_common():
+    for (kind, index), _ in votes.most_common():
         if kind not in homes and index not in homes.values():
             homes[kind] = index
     return homes
@@ -109,7 +113,7 @@ def _parted(
 
     `votes` counts the placed objects of each kind in each bin.
     """
-    homes = homes_of(*zip(*votes.elements(), strict=True))
+    homes = _homes(votes)
     for (kind, _), misplaced in votes.most_common():
         if empty and kind not in homes and members[kind] >= WORTH_PARTING * misplaced + 1:
             homes[kind] = empty.pop(0)

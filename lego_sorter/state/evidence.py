@@ -44,8 +44,7 @@ def premature(
             return np.ones(len(kinds), bool)
     binned = np.bincount(kinds[len(kinds) - len(placed) :], minlength=len(members)) > 0
     colours = centres(robust_features(objects, "colour"), kinds)
-    standing = members + binned * len(kinds) - np.arange(len(members)) / len(members)
-    recoloured = ~((standing[:, None] < standing) & (cdist(colours, colours) < CLOSE)).any(axis=1)
+    recoloured = ~_outranked(cdist(colours, colours) < CLOSE, members, binned)
     return (~binned & (members < SURE - recoloured))[kinds]
 
 
@@ -57,7 +56,13 @@ def contested(objects: Sequence[Detection], by: By, bins: Array, used: set[int])
     """
     numbers, groups, members = np.unique(bins, return_inverse=True, return_counts=True)
     binned = np.isin(numbers, list(used))
-    standing = members + binned * len(objects) - np.arange(len(members)) / len(members)
+    if binned.all():
+        return set()
     rivals = may_be_one(pose_distances(objects, by, groups), members)
-    rivalled = (rivals & (standing[:, None] < standing)).any(axis=1)
-    return set(numbers[rivalled & ~binned].tolist())
+    return set(numbers[_outranked(rivals, members, binned) & ~binned].tolist())
+
+
+def _outranked(rivals: Array, members: Array, binned: Array) -> Array:
+    """Whether each set has one of its `rivals` (n, n) before it: in a bin, bigger, or earlier."""
+    rank = np.lexsort((-np.arange(len(members)), members, binned)).argsort()
+    return np.asarray((rivals & (rank[:, None] < rank)).any(axis=1))

@@ -20,6 +20,8 @@ State = Literal["seen", "left", "held", "placed", "lost", "gone"]
 
 # After so many misses an object is pushed: turned, it shows what its shadow had hidden.
 MISSES_BEFORE_PUSH = 2
+# So many more pushes prove an object whole while it touches another, which may have moved with it.
+PUSHES_IN_CONTACT = 3
 
 
 @dataclass(eq=False)
@@ -88,7 +90,7 @@ class Track:
     @property
     def is_heap(self) -> bool:
         """Whether it is yet to prove one whole object. What it touches may ride on it."""
-        is_proven = self.survived > len(self.doubts) + 1 + 3 * self.touches
+        is_proven = self.survived > len(self.doubts) + 1 + PUSHES_IN_CONTACT * self.touches
         return self.moves_as_one < len(self.doubts) and not is_proven
 
     @property

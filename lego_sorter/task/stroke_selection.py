@@ -13,7 +13,7 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.height_map import HeightMap
 from lego_sorter.motion.margins import SideMargins
 from lego_sorter.motion.pushes import GENTLE_SPEED, Push, push_options
-from lego_sorter.motion.rakes import Effort, rake_options
+from lego_sorter.motion.rakes import CONTAINED, Effort, rake_options
 from lego_sorter.state.ambiguity import Shear, gaps
 from lego_sorter.state.track import Track
 from lego_sorter.task.table_model import IN_CONTACT, TableModel, shape_of
@@ -76,7 +76,7 @@ class StrokeSelector:
         """For each stroke to be made, its candidates, the best first. They heed earlier ones."""
         piles = self._piled
         count = int(np.ceil(sum(each.measured.area for each in piles) / AREA_PER_RAKE))
-        for effort in list(Effort)[:-1]:
+        for effort in CONTAINED:
             if not self._table.strokes and effort.climb not in self._history.stalled:
                 yield from self._several(piles, effort, min(count, MOST_RAKES.get(effort, 1)))
         small = [each for each in self._targets if each not in piles]

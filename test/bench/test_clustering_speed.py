@@ -8,11 +8,11 @@ from lego_sorter.bench.clustering import speed
 from lego_sorter.bench.clustering.dense import dense_d_impact
 from lego_sorter.bench.clustering.tables import speed_tables
 from lego_sorter.cell.errors import BadInput
-from lego_sorter.cli.main import app
+from lego_sorter.cli.main import application
 
 
 def bench(*arguments):
-    return CliRunner().invoke(app, ["bench", "clustering", *arguments])
+    return CliRunner().invoke(application(), ["bench", "clustering", *arguments])
 
 
 def test_each_estimator_agrees_with_its_yardstick():

@@ -16,7 +16,7 @@ from lego_sorter.bench.looks import measured_look
 from lego_sorter.cell.errors import BadInput
 from lego_sorter.cell.geometry import pointing_down
 from lego_sorter.cell.lens import Frame
-from lego_sorter.cli.main import app
+from lego_sorter.cli.main import application
 from lego_sorter.sim.rendering.camera import DEFAULT_LENS
 from lego_sorter.sim.scenes.cell import simulated_cell
 from lego_sorter.sim.scenes.pieces import COLOURS, Brick, Other
@@ -48,7 +48,11 @@ def ended(outcome, *places, events=(), crash=""):
 
 
 def bench(*arguments):
-    return CliRunner().invoke(app, ["bench", "hazards", *arguments], catch_exceptions=False).stdout
+    return (
+        CliRunner()
+        .invoke(application(), ["bench", "hazards", *arguments], catch_exceptions=False)
+        .stdout
+    )
 
 
 @pytest.mark.parametrize(

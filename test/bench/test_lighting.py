@@ -10,7 +10,7 @@ from lego_sorter.bench.lighting.curves import EXPONENTS, curves, failures
 from lego_sorter.bench.lighting.run import judge
 from lego_sorter.bench.lighting.trial import Trial, run_trial, true_classes
 from lego_sorter.cell.errors import BadInput
-from lego_sorter.cli.main import app
+from lego_sorter.cli.main import application
 from lego_sorter.sim.rendering.light import Light
 from lego_sorter.sim.scenes.cell import simulated_cell
 from lego_sorter.sim.scenes.scatter import scatter
@@ -35,7 +35,7 @@ def perfect_trial():
 
 
 def bench(*arguments):
-    return CliRunner().invoke(app, ["bench", "lighting", *map(str, arguments)])
+    return CliRunner().invoke(application(), ["bench", "lighting", *map(str, arguments)])
 
 
 @pytest.mark.parametrize(

@@ -6,15 +6,15 @@ from typer.testing import CliRunner
 
 from lego_sorter.bench import looks, measurement
 from lego_sorter.cell.errors import BadInput
-from lego_sorter.cli.main import app
+from lego_sorter.cli.main import application
 
 
 @pytest.mark.parametrize("camera", ["rgbd", "colour"])
 def test_mixed_heights_are_measured_with_none_stated(camera):
     options = ["--frames", "1", "--json", "--case", "bricks-and-duplo", "--camera", camera]
-    (mixed,) = json.loads(CliRunner().invoke(app, ["bench", "measurement", *options]).stdout)[
-        "cases"
-    ]
+    (mixed,) = json.loads(
+        CliRunner().invoke(application(), ["bench", "measurement", *options]).stdout
+    )["cases"]
     assert (mixed["pieces"], mixed["missed"], mixed["invented"]) == (8, 0, 0)
     assert mixed["p95"]["length_mm"] < 1
     assert mixed["p95"]["height_mm"] < 4  # one height for all would be 9.6 mm out
@@ -35,4 +35,6 @@ def test_a_misplaced_object_is_missed_and_invented_and_wrong_heights_show(monkey
 
 def test_an_unknown_case_is_told_the_choices():
     with pytest.raises(BadInput, match="one of bricks, plates"):
-        CliRunner().invoke(app, ["bench", "measurement", "--case", "x"], catch_exceptions=False)
+        CliRunner().invoke(
+            application(), ["bench", "measurement", "--case", "x"], catch_exceptions=False
+        )

@@ -14,7 +14,7 @@ from lego_sorter.bench.papers.datasets import UNLISTED, classes_of_days, read_se
 from lego_sorter.bench.papers.run import run_papers
 from lego_sorter.bench.papers.tables import paper_tables
 from lego_sorter.cell.errors import BadInput
-from lego_sorter.cli.main import app
+from lego_sorter.cli.main import application
 
 DATASETS = Path(__file__).parents[3] / "shared" / "datasets"
 
@@ -26,7 +26,7 @@ def short_search(monkeypatch):
 
 
 def bench(*arguments):
-    return CliRunner().invoke(app, ["bench", "papers", *map(str, arguments)])
+    return CliRunner().invoke(application(), ["bench", "papers", *map(str, arguments)])
 
 
 def test_error_is_counted_under_the_best_matching():

@@ -8,7 +8,7 @@ from cells import COMMAND, each_class_has_its_own_bin, lego_sorter, read_json
 from typer.testing import CliRunner
 
 from lego_sorter.cell.errors import BadInput
-from lego_sorter.cli.main import app
+from lego_sorter.cli.main import application
 from lego_sorter.sim.scenes.cell import SIM_CELL
 
 
@@ -24,7 +24,7 @@ def test_the_demo_sorts_the_papers_bricks_and_keeps_what_was_there(tmp_path):
     assert (tmp_path / "001" / "truth.json").read_text() == "earlier"
     assert read_json(tmp_path / "002" / "report.json")["outcome"] == "done"
     assert (tmp_path / "002" / "annotated.png").exists()
-    assert "The same bins" in CliRunner().invoke(app, ["replay", str(tmp_path)]).output
+    assert "The same bins" in CliRunner().invoke(application(), ["replay", str(tmp_path)]).output
 
 
 @pytest.mark.parametrize(
@@ -78,13 +78,13 @@ def test_each_command_refuses_bad_input_before_it_starts_anything(
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     with pytest.raises(BadInput, match=said):
-        CliRunner().invoke(app, arguments.split(), catch_exceptions=False)
+        CliRunner().invoke(application(), arguments.split(), catch_exceptions=False)
     assert not list(tmp_path.iterdir())
 
 
 def test_calibrate_asks_before_it_moves_and_writes_the_board(tmp_path):
     result = CliRunner().invoke(
-        app, ["calibrate", str(SIM_CELL), "--out", str(tmp_path)], input="\n"
+        application(), ["calibrate", str(SIM_CELL), "--out", str(tmp_path)], input="\n"
     )
     assert "emergency stop" in result.output
     assert str(result.exception) == "nothing has moved"

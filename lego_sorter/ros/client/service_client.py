@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 from typing_extensions import Self
 
@@ -24,7 +25,14 @@ class ServiceClient(CellNode):
     def __init__(self, namespace: str | None, name: str = "") -> None:
         """With no `namespace`, the command line's `--ros-args` give it."""
         namespace = namespace and checked_namespace(namespace)
-        super().__init__(name or f"lego_sorter_{os.getpid()}", namespace=namespace)
+        # Every endpoint of its own takes time to make, and to be discovered.
+        super().__init__(
+            name or f"lego_sorter_{os.getpid()}",
+            namespace=namespace,
+            enable_rosout=bool(name),
+            start_parameter_services=bool(name),
+            parameter_overrides=[Parameter("start_type_description_service", value=bool(name))],
+        )
         self._callers = {"planner/stop": self.create_client(Trigger, "planner/stop")}
 
     @classmethod
