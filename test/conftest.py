@@ -10,7 +10,7 @@ settings.load_profile("seeded")
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ.pop("ROS_STATIC_PEERS", None)
 # A worker has a core to itself at best, and threads that wait for another only spin.
-for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
     os.environ[name] = "1"
 _worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
 _domains = itertools.count(os.getppid())

@@ -20,7 +20,6 @@ VEER = np.radians(18)  # by which what is shoved may leave the stroke's directio
 # What lies so far to the side of a stroke goes along by this share of its way.
 FOLLOWING = ((0.035, 0.6), (0.055, 0.35), (0.075, 0.15))
 JOSTLE = 0.005  # by which it may always move
-REARING = 0.003  # more headroom under the body, for what a stroke shifts
 OVERSTATED = 0.004  # by which a pile's ceiling lies above its pieces, at least as a rule
 LONG_RUN_UP = 0.036  # of bare table before a pile, in which the fingers gather speed
 
@@ -59,10 +58,13 @@ class Lanes:
         near = widened(self.grid.relief, np.maximum(self._roots, (0, DRAG)))
         return self.on_the_way(near) > self._pads + OVERSTATED
 
-    def lifts(self) -> Array:
-        """How high the tips must be for the body to pass, and for the roots to land."""
+    def lifts(self, rearing: float) -> Array:
+        """How high the tips must be for the body to pass, and for the roots to land.
+
+        What the stroke shifts may come to stand higher by `rearing`.
+        """
         ceiling, half = self.grid.ceiling, self._body + self._margin + 2 * MARGIN
-        shifted = widened(ceiling, np.array([half[0], WAKE])) + REARING
+        shifted = widened(ceiling, np.array([half[0], WAKE])) + rearing
         under = np.maximum(widened(ceiling, half), shifted)
         lifts = self.on_the_way(under) + MARGIN - self._cell.tool.finger[2]
         roots = widened(ceiling, self._roots + self._margin)[self.rows, self.first]

@@ -4,9 +4,8 @@ A pile is no rigid thing, so they are planned on a coarse grid of what lies wher
 radians. In a stroke's grid it runs along a row.
 
 A piece that rolls or rears under a level finger jams there like a sprag, with a force that has no
-bound. It cannot under one that climbs as steeply as friction lets the piece lean. So a pile is
-peeled: level strokes drag off its rim, which lies flat, and the rest slumps. Only where nothing
-lies flat does a stroke climb.
+bound. It seldom does under one that climbs about as steeply as friction lets the piece lean. So
+climbing strokes shove a pile's upper layers off, and level ones drag away what lies flat.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -22,7 +21,7 @@ from lego_sorter.motion.collision import MARGIN
 from lego_sorter.motion.lanes import DRAG, TRAIN, WAKE, Lanes
 from lego_sorter.motion.margins import SideMargins, least_tip_height
 from lego_sorter.motion.occupancy import Occupancy
-from lego_sorter.motion.pushes import CLIMB, Push
+from lego_sorter.motion.pushes import Push
 from lego_sorter.motion.stroke_grid import PITCH, StrokeGrid, across, widened
 
 DIRECTIONS = np.radians(np.arange(0, 360, 22.5))
@@ -47,8 +46,14 @@ ACCELERATION = 3.0  # m/s², about, that the arm gives the fingers
 TURNING = 1.3  # added to the cosine from the last heading: going back is worth a sixtieth
 ABREAST = 0.6  # the least cosine between two climbing strokes of one look
 THROW = 0.02  # by which a climbing stroke's load flies on
+# More headroom under the body, for what a level stroke shifts and what a climbing one throws.
+REARING, THROWN = 0.003, 0.005
 SECONDS_TO_LAND = 1.2
-SKIM = 0.33  # the gentler climb, under which a jam is rare
+# The share of their way by which the tips climb. At 0.5 they pass over a pile, whose flank is as
+# steep. At 0.3 one stroke in 400 jams, and at 0.18 one in 50.
+SKIM = 0.34
+# A cut spreads a pile by the pile's mean depth around it, less this share of its own depth.
+PLOUGHING = 0.8
 TRIED = 6  # strokes that are offered, for a route
 
 # For strokes of so many steps: each one's gain, the tips' lift at its end, and the steps for
@@ -60,24 +65,19 @@ class Effort(Enum):
     """The kinds of stroke, the best first."""
 
     CLEAN = auto()  # level, and leaves a fair load clear of the rest
-    CLIMB = auto()  # shoves the upper layers off the lower
+    SKIM = auto()  # climbs, and shoves the upper layers off the lower
     ANY = auto()  # level, and moves something
-    SKIM = auto()  # climbs gently, so that it reaches a peak before the body has lifted it clear
-    SPILL = auto()  # likewise, in a pile at the edge, which a piece may then overhang
+    SPILL = auto()  # skims a pile at the edge, which a piece may then overhang
 
     @property
     def climb(self) -> float:
         """The share of their way by which the tips rise; 0 if they stay level."""
-        return {Effort.CLIMB: CLIMB, Effort.SKIM: SKIM, Effort.SPILL: SKIM}.get(self, 0.0)
+        return SKIM if self in (Effort.SKIM, Effort.SPILL) else 0.0
 
     @property
     def edge_room(self) -> float:
         """Metres to keep between whatever is shoved and the edge of the work area."""
         return {Effort.ANY: 0.01, Effort.SPILL: -0.02}.get(self, EDGE_ROOM)
-
-
-# Those that keep every piece inside the work area.
-CONTAINED = (Effort.CLEAN, Effort.CLIMB, Effort.ANY, Effort.SKIM)
 
 
 def rake_options(
@@ -164,7 +164,7 @@ def _loads(lanes: Lanes, effort: Effort) -> Worth:
         for each in (grid.wanted, grid.loose, grid.wanted * crowding)
     )
     in_the_way, ahead = lanes.area_along(across(grid.loose, WAKE)), round(DRAG / PITCH)
-    level = ~np.maximum.accumulate(lanes.deep() | (lanes.lifts() > 0), axis=1)
+    level = ~np.maximum.accumulate(lanes.deep() | (lanes.lifts(REARING) > 0), axis=1)
 
     def worth(steps: int) -> tuple[Array, Array, Array]:
         last = first + steps
@@ -185,30 +185,31 @@ def _loads(lanes: Lanes, effort: Effort) -> Worth:
 
 
 def _cuts(lanes: Lanes, area: Area, climb: float) -> Worth:
-    """Climbing strokes gain what they cut off a pile's section, the higher the better."""
+    """Climbing strokes gain what they cut off a pile's section, where it lies deep."""
     grid = lanes.grid
     bitten = -widened(-grid.relief * grid.wanted, np.full(2, GRAZE))
     tops = lanes.on_the_way(bitten) - SURFACE
-    weights = (tops / BRICK - 1).clip(0)
+    side = round(NEIGHBOURHOODS[0] / PITCH) | 1
+    depths = lanes.on_the_way(cv2.blur((grid.relief * grid.loose - SURFACE).clip(0), (side, side)))
     crowding = lanes.on_the_way(_crowding(grid))
     room = np.sqrt(area.way_out(lanes.start_of(slice(None)), grid.yaw, 0))
     climbed = climb * PITCH * np.arange(tops.shape[1])
     # Each line is given by its height at the landing. Where it is below the table, tips are level.
-    needed = lanes.lifts()
+    needed = lanes.lifts(THROWN)
     needed = np.where((needed > 0) | lanes.deep(), needed.clip(0) - climbed, -climbed[-1])
     lines = np.maximum.accumulate(needed, axis=1)
 
     def worth(steps: int) -> tuple[Array, Array, Array]:
         tips = (lines[:, steps, None] + climbed[: steps + 1]).clip(0)
-        cuts = (tops[:, : steps + 1] - tips).clip(0) * PITCH
+        cuts = (tops[:, : steps + 1] - tips).clip(0)
         from_rest = PITCH * np.minimum(np.arange(steps + 1), np.arange(steps, -1, -1))
         speeds = np.sqrt(2 * ACCELERATION * from_rest).clip(SPEED / 3, SPEED)
-        gains = (cuts * weights[:, : steps + 1] * speeds).sum(axis=1)
+        gains = (cuts * (depths[:, : steps + 1] - PLOUGHING * cuts) * speeds).sum(axis=1)
         # Its load is let go where the tips pass above it.
         shoving = (tips < tops.max(axis=1, keepdims=True) - BRICK / 2).sum(axis=1)
         ahead = (shoving + round(TRAIN / 2 / PITCH)).clip(max=tops.shape[1] - 1)
         free = 1 - crowding[np.arange(len(tips)), ahead] / 2
-        usable = (cuts.sum(axis=1) > LEAST_CUT) & (tips[:, -1] > 0)
+        usable = (cuts.sum(axis=1) * PITCH > LEAST_CUT) & (tips[:, -1] > 0)
         return usable * gains * free * room, tips[:, -1], shoving + round(THROW / PITCH)
 
     return worth

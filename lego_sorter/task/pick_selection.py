@@ -28,7 +28,9 @@ from lego_sorter.vision.appearance.studs import is_whole_studs
 
 MAX_FAILED_PICKS = 3
 PUSHES_FOR_ROOM = 3  # before a possible slope is gripped by its ends
-HIGHEST_SLOPE = 0.014  # metres, as it is measured
+# Metres, as a slope is measured: however it lies, and on its base or its face. A square that is
+# higher may be a brick on a tile, which a low grip would take along.
+HIGHEST_SLOPE, HIGHEST_FLAT_SLOPE = 0.014, 0.011
 HIGHER = 0.0012  # metres: most of the least by which a piece that overhangs another is higher
 NEARLY_SQUARE = 1.2  # up to this ratio of its sides, an object is gripped either way round
 
@@ -173,7 +175,8 @@ class PickSelector:
         """A slope that is gripped by its ends slips, unless it is upright and held by its foot."""
         shape, sides = shape_of(each), self._planner.sides
         may_slope = shape.outline is None and shape.height < HIGHEST_SLOPE
-        deep = each.failed_picks > 0 or (may_slope and _is_square(each))
+        square_slope = may_slope and _is_square(each) and shape.height < HIGHEST_FLAT_SLOPE
+        deep = each.failed_picks > 0 or square_slope
         usual = grasp_options(shape, self._cell, sides, deep, wide)
         across = [grasp for grasp in usual if grasp.yaw == shape.yaw]
         on_its_face = is_whole_studs(shape.width) and not is_whole_studs(shape.length)

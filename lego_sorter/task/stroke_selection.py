@@ -13,7 +13,7 @@ from lego_sorter.cell.geometry import Array
 from lego_sorter.cell.height_map import HeightMap
 from lego_sorter.motion.margins import SideMargins
 from lego_sorter.motion.pushes import GENTLE_SPEED, Push, push_options
-from lego_sorter.motion.rakes import CONTAINED, Effort, rake_options
+from lego_sorter.motion.rakes import Effort, rake_options
 from lego_sorter.state.ambiguity import Shear, gaps
 from lego_sorter.state.track import Track
 from lego_sorter.task.table_model import IN_CONTACT, TableModel, shape_of
@@ -24,7 +24,9 @@ RAKED_FROM = 0.0022  # m² that touching objects cover: about five bricks
 BROADEST_RAKED = 0.036  # metres: a row of broader pieces runs on further than a rake allows for
 ONE_PLATE = 0.011  # metres: the bound on its height. A climbing push would pass over it.
 HEAVY = 0.000015  # m³: twice a 2x6 brick
-MOST_RAKES = {Effort.CLEAN: 8, Effort.CLIMB: 3, Effort.SKIM: 3}  # for one look; of the others, one
+MOST_RAKES = {Effort.CLEAN: 8, Effort.SKIM: 3}  # for one look; of the others, one
+# Metres. A pile that comes nearer to the gripper's body keeps level rakes to its very rim.
+UNDER_THE_BODY = 0.006
 AREA_PER_RAKE = 0.0025  # m² of pile for each stroke of one look
 
 
@@ -34,15 +36,14 @@ class StrokeHistory:
 
     futile: list[Push] = field(default_factory=list)  # those that changed nothing
     heading: Array | None = None  # of the last rake that climbed
-    stalled: set[float] = field(default_factory=set)  # climbs that have just changed nothing
+    stalled: bool = False  # whether the last look's rakes all climbed, and changed nothing
 
     def note(self, table: TableModel, later: HeightMap) -> None:
         """Take in the strokes that were made on a table, given the next look's map."""
         futile = table.futile_strokes(later)
         self.futile += futile
         rakes = [push for push in table.strokes if push.is_rake]
-        is_stalled = all(push.rise and push in futile for push in rakes)
-        self.stalled = self.stalled | {push.climb for push in rakes} if is_stalled else set()
+        self.stalled = bool(rakes) and all(push.rise and push in futile for push in rakes)
         self.heading = self.heading_after(table.strokes)
 
     def heading_after(self, strokes: Sequence[Push]) -> Array | None:
@@ -76,8 +77,8 @@ class StrokeSelector:
         """For each stroke to be made, its candidates, the best first. They heed earlier ones."""
         piles = self._piled
         count = int(np.ceil(sum(each.measured.area for each in piles) / AREA_PER_RAKE))
-        for effort in CONTAINED:
-            if not self._table.strokes and effort.climb not in self._history.stalled:
+        for effort in self._efforts():
+            if not self._table.strokes:
                 yield from self._several(piles, effort, min(count, MOST_RAKES.get(effort, 1)))
         small = [each for each in self._targets if each not in piles]
         if self._table.strokes:  # what the piles hold may settle a lone object's doubt
@@ -89,6 +90,15 @@ class StrokeSelector:
         for effort in Effort:  # what no push or rake of its own could be found for
             if not self._table.strokes:
                 yield self._rakes_of(stuck, effort)
+
+    def _efforts(self) -> list[Effort]:
+        """For the piles, in the order in which they are tried."""
+        if self._history.stalled:
+            return [Effort.CLEAN, Effort.ANY]
+        peak = max((each.measured.max_height for each in self._piled), default=0)
+        if peak > self._cell.tool.finger[2] - UNDER_THE_BODY:
+            return [Effort.CLEAN, Effort.SKIM, Effort.SPILL, Effort.ANY]
+        return [Effort.CLEAN, Effort.SKIM, Effort.ANY]
 
     def _several(
         self, targets: Sequence[Track], effort: Effort, most: int

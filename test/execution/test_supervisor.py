@@ -234,6 +234,16 @@ def test_the_arm_comes_down_only_with_its_jaws_ready(supervisor, drivers, jaw_sp
             supervisor.finish_arm()
 
 
+def test_the_jaws_may_close_as_the_arm_arrives_and_both_are_awaited(supervisor, drivers):
+    drivers.object_width, motion = 0.016, swing()
+    supervisor.open_jaws(0.03)
+    supervisor.start_arm(motion, jaws_due=1.0, opening=0.03)
+    supervisor.near_end(0.01)
+    assert 0.001 < np.abs(drivers.joints - motion.end).max() < 0.01
+    assert supervisor.close_jaws() == pytest.approx(0.016)
+    assert drivers.joints == pytest.approx(motion.end)
+
+
 def torques_of(force, joints):
     """JᵀF, for a force at the fingertips."""
     tips = Kinematics(CELL).base_from_tool(joints + 1e-6 * np.vstack([np.zeros(7), np.eye(7)]))

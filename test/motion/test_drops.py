@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from cells import brick, bricks, cell_with, map_of
 
-from lego_sorter.cell.geometry import Box, rectangle
+from lego_sorter.cell.geometry import Box, apply, rectangle
 from lego_sorter.motion.drops import BinContents
 from lego_sorter.motion.grasps import Shape, grasp_options
 from lego_sorter.motion.margins import SideMargins
@@ -70,3 +70,17 @@ def test_what_a_look_measures_in_a_bin_raises_the_drop():
     poses = next(contents.drop_poses(grasp.carried, shape))
     assert poses[:, 2, 3].min() > 0.09 + grasp.height
     assert np.linalg.norm(poses[:, :2, 3] - (0.55, 0.26), axis=1).min() > 0.03
+
+
+@pytest.mark.parametrize(("kind", "most"), [("brick", 24), ("duplo", 0)])
+def test_a_small_load_is_tilted_outwards_over_the_same_spot_and_no_lower(kind, most):
+    contents = BinContents(CELL, 0)
+    shape, grasp = held(Brick(size="2x4", colour="red", kind=kind))
+    upright = next(contents.drop_poses(grasp.carried, shape))
+    poses = contents.tilted(upright, grasp.carried, shape)
+    loads = np.array([apply(pose, grasp.carried.corners) for pose in poses])
+    loads = loads.reshape(-1, len(upright), 8, 3)
+    assert np.degrees(np.arccos(-poses[:, 2, 2].max())) == pytest.approx(most)
+    assert (poses[:, 1, 2] > -1e-9).all()
+    assert np.ptp(loads.mean(axis=2)[..., :2], axis=0).max() < 1e-9
+    assert (loads[..., 2].min(axis=2) > loads[0, ..., 2].min() - 1e-9).all()

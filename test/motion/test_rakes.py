@@ -1,3 +1,6 @@
+from dataclasses import replace
+from itertools import chain
+
 import numpy as np
 import pytest
 import shapely
@@ -9,6 +12,10 @@ from lego_sorter.motion.margins import SideMargins, least_tip_height
 from lego_sorter.motion.occupancy import Occupancy
 from lego_sorter.motion.outlines import holds_on
 from lego_sorter.motion.rakes import Effort, rake_options
+from lego_sorter.motion.routes import RoutePlanner
+from lego_sorter.state.tracker import Tracker
+from lego_sorter.task.stroke_selection import StrokeHistory, StrokeSelector
+from lego_sorter.task.table_model import TableModel
 
 CELL = cell_with()
 SIDES = SideMargins(CELL)
@@ -56,10 +63,10 @@ def test_the_flat_rim_of_a_high_pile_is_peeled_with_the_narrow_side_of_the_body_
         assert shapely.Polygon(peak.footprint).distance(lane) > CELL.tool.body[0] / 2
 
 
-@pytest.mark.parametrize(("height", "climbing"), [(0.027, Effort.CLIMB), (0.05, Effort.SKIM)])
-def test_in_a_deep_pile_the_fingers_only_ever_climb_and_the_body_stays_above_it(height, climbing):
+@pytest.mark.parametrize("height", [0.027, 0.05])
+def test_in_a_deep_pile_the_fingers_only_ever_climb_and_the_body_stays_above_it(height):
     pile = lump((0.57, 0), 0.08, height)
-    outline, found = shapely.Polygon(pile.footprint), rakes([pile], effort=climbing)
+    outline, found = shapely.Polygon(pile.footprint), rakes([pile], effort=Effort.SKIM)
     assert found
     for effort in (Effort.CLEAN, Effort.ANY):
         lanes = [
@@ -72,20 +79,20 @@ def test_in_a_deep_pile_the_fingers_only_ever_climb_and_the_body_stays_above_it(
         gaps = shapely.distance(outline, shapely.points(way[:, :2]))
         slopes = steps[:, 2] / np.hypot(*steps[:, :2].T)
         assert (gaps == 0).any()
-        assert slopes[gaps[:-1] < CELL.tool.finger[0] / 2] == pytest.approx(climbing.climb)
+        assert slopes[gaps[:-1] < CELL.tool.finger[0] / 2] == pytest.approx(Effort.SKIM.climb)
         assert (way[gaps < CELL.tool.body[0] / 2, 2] + CELL.tool.finger[2] > height).all()
 
 
 def test_climbing_strokes_keep_to_the_heading_of_the_last():
     pile = [lump((0.57, 0), 0.08, 0.03)]
     for heading in np.array([(0, 1.0), (0, -1.0)]):
-        best = rakes(pile, effort=Effort.CLIMB, heading=heading)[0]
+        best = rakes(pile, effort=Effort.SKIM, heading=heading)[0]
         assert best.stroke @ heading > 0.7 * np.hypot(*best.stroke)
 
 
 def test_no_stroke_shoves_a_heap_at_the_edge_outwards():
     heap = [lump((0.655, 0), 0.06, 0.03)]
-    found = rakes(heap, effort=Effort.CLIMB)
+    found = rakes(heap, effort=Effort.SKIM)
     assert found
     assert all(rake.stroke[0] < 0.001 for rake in found)
 
@@ -126,3 +133,21 @@ def test_as_a_last_resort_a_pile_that_reaches_the_edges_is_skimmed():
     pile = Occupancy.of(map_of([lump((0.57, 0), 0.09, 0.04)], cell), [0])
     assert not rake_options(pile, [0], cell, SIDES, effort=Effort.SKIM)
     assert rake_options(pile, [0], cell, SIDES, effort=Effort.SPILL)
+
+
+def test_a_pile_is_not_skimmed_again_after_a_look_whose_skims_changed_nothing():
+    peak, rim = lump((0.57, 0), 0.09, 0.03), lump((0.553, 0.053), 0.016, 0.012)
+    pile = [replace(each, clump=True) for each in (peak, rim)]
+    height_map, planner, history = map_of(pile, CELL), RoutePlanner(CELL), StrokeHistory()
+
+    def climbs():
+        tracker = Tracker(3)
+        tracks = tracker.update(pile)
+        table = TableModel(CELL, planner, tracker, height_map, tracks)
+        offers = StrokeSelector(CELL, SIDES, table, tracks, history).strokes()
+        target, stroke = next(chain.from_iterable(offers))
+        table.expect_stroke(target, stroke)
+        history.note(table, height_map)
+        return stroke.is_rake and stroke.rise > 0
+
+    assert [climbs(), climbs()] == [True, False]

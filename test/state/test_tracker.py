@@ -147,3 +147,13 @@ def test_in_a_heap_what_may_be_two_pieces_on_each_other_gets_a_climbing_push(stu
     heap = brick("blue", (8, 6), at=(0.6, 0.1), clump=True)
     odd, *_ = Tracker(3).update([brick("red", studs, (0.6, -0.1), **fields), *reds, heap])
     assert odd.next_test is test
+
+
+@pytest.mark.parametrize(("used", "waits"), [({0}, True), ({0, 1}, False)])
+def test_once_patience_runs_out_a_contested_group_may_open_only_the_last_bin(used, waits):
+    tracker = Tracker(3)
+    _, lone = tracker.update([brick("red", (9, 9), clump=True), brick("blue", at=(0.5, 0.15))])
+    lone.bin, lone.contested, lone.premature = 2, True, False
+    assert tracker.scrutiny.waits(lone, used)
+    tracker.scrutiny.is_patient = False
+    assert tracker.scrutiny.waits(lone, used) == waits

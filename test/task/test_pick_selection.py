@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from cells import brick, cell_with, map_of
 
@@ -49,3 +51,12 @@ def test_what_waits_for_evidence_is_pushed_only_if_it_touches_another():
     for each in tracks:
         each.premature = True
     assert PickSelector(CELL, planner, table).in_need_of_a_stroke() == tracks[1:]
+
+
+@pytest.mark.parametrize(("height", "is_free"), [(0.0096, True), (0.0128, False)])
+def test_nothing_is_lifted_from_beside_a_higher_piece_which_may_overhang_it(height, is_free):
+    neighbour = replace(lying(0.57 + 0.0335, 0), height=height, max_height=height + 0.004)
+    objects = [lying(0.57, 0), neighbour]
+    (_, staying), table, planner = seen(objects, map_of(objects, CELL))
+    staying.bin = None
+    assert bool(PickSelector(CELL, planner, table).next_pick(look_pose(CELL)[None])) == is_free

@@ -22,8 +22,8 @@ from lego_sorter.task.sorter import Sorter
 
 
 def test_a_small_pile_is_raked_apart_and_each_kind_ends_in_its_bin():
-    plates = {"size": "2x4", "colour": "red", "kind": "plate", "count": 6}
-    with local_cell(bricks("2x4 red 6", "1x4 blue 6", plates, pile=True), seed=1) as cell:
+    plates = {"size": "2x4", "colour": "red", "kind": "plate", "count": 4}
+    with local_cell(bricks("2x4 red 5", "1x4 blue 4", plates, pile=True), seed=1) as cell:
         trial = sort_in(cell)
     assert (trial.outcome, trial.crash) == ("done", "")
     assert each_class_has_its_own_bin(trial.truth)

@@ -54,6 +54,8 @@ def _ring(patch: Patch, whole: Array, cavity: Array) -> list[Footprint]:
         return []
     height = patch.height_of(whole)
     base = patch.seen_at(height).lowered_mask(whole)
+    if not base.any():  # a flank, or a neighbour's top, gave it a height that it cannot have
+        return []
     return [replace(as_convex(rectangles.outline_of(base), whole | base), height=height)]
 
 
