@@ -1,5 +1,6 @@
-PYTHON ?= $(shell for name in python3.11 python3; do $$name -c '' 2>/dev/null && echo $$name && break; done)
+PYTHON ?= python$(file <.python-version)
 BIN := .venv/bin
+INSTALL_LOCKED := $(BIN)/pip install --quiet --require-hashes --no-deps --requirement
 BUILD_INPUTS := pyproject.toml setup.py CMakeLists.txt package.xml \
 	$(shell find msg srv action cmake launch pip_only scripts/run -type f -not -name '*.pyc')
 
@@ -26,13 +27,16 @@ test-humble:
 	scripts/test-on humble $(or $(PYTHON310),python3.10) $(TESTS)
 
 test-jazzy:
-	scripts/test-on jazzy $(PYTHON) $(TESTS)
+	scripts/test-on jazzy $(or $(PYTHON312),python3.12) $(TESTS)
 
 .venv/.locked: requirements.lock
+	@command -v $(PYTHON) >/dev/null || { echo "No $(PYTHON). Install it, or name it with PYTHON="; exit 1; }
 	@$(PYTHON) scripts/check-toolchain
 	@echo "Installing the locked dependencies into .venv (about a minute)"
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --require-hashes --no-deps -r requirements.lock
+	$(PYTHON) -m venv --clear .venv
+	sed '/^pybullet=/,/[^\\]$$/d' requirements.lock | $(INSTALL_LOCKED) /dev/stdin
+	@echo "Compiling PyBullet, which draws faster if it finds NumPy (some minutes, once)"
+	$(INSTALL_LOCKED) requirements.lock --no-build-isolation
 	touch $@
 
 .venv/.built: .venv/.locked $(BUILD_INPUTS)
@@ -45,7 +49,7 @@ test-jazzy:
 lock:
 	$(PYTHON) -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"], sep="\n")' \
 	| uv pip compile --quiet pyproject.toml - --group dev --generate-hashes --no-header --no-annotate \
-		--python-version 3.11 -o requirements.lock
+		--upgrade --python $(PYTHON) -o requirements.lock
 
 clean:
 	rm -rf .venv build dist *.egg-info lego_sorter/msg lego_sorter/srv lego_sorter/action lego_sorter/*.so

@@ -11,6 +11,7 @@ from lego_sorter.cell.geometry import Array, apply
 DISTORTION_MODELS = ("plumb_bob", "rational_polynomial", "equidistant")
 # OpenCV's default of five iterations leaves pixels of error in a wide lens's corners.
 _CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-9)
+_undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)  # one function in OpenCV 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +64,8 @@ class Lens:
         if self.model == "equidistant":
             flat = cv2.fisheye.undistortPoints(pixels, self.matrix, self.distortion)
         else:
-            flat = cv2.undistortPointsIter(
-                pixels, self.matrix, self.distortion, None, None, _CONVERGED
+            flat = _undistort(
+                pixels, self.matrix, self.distortion, R=None, P=None, criteria=_CONVERGED
             )
         return np.column_stack([flat.reshape(-1, 2), np.ones(len(flat))])
 

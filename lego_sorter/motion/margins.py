@@ -49,7 +49,7 @@ class SideMargins:
         corners, turns = cell.table.work_area.corners, np.radians(np.arange(0, 180, 15))
         self.widest = float(max(self.along(corner, turns).max() for corner in corners))
 
-    def along(self, point: ArrayLike, yaws: ArrayLike) -> Array:
+    def along(self, point: ArrayLike, yaws: Array) -> Array:
         """The margin at a point (2,) of the table, in the directions `yaws` (n,), in radians."""
         accuracy = self._cell.accuracy
         ray = np.append(point, self._cell.table.height) - self._lens

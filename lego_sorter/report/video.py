@@ -61,8 +61,9 @@ def _write_mp4(path: Path, frames: Iterable[Array]) -> None:
     # Browsers want H.264 in 4:2:0, and the index first so that it plays while it loads.
     with av.open(str(path), "w", format="mp4", options={"movflags": "faststart"}) as container:
         stream = container.add_stream("libx264", rate=MP4_RATE, options={"preset": "veryfast"})
-        stream.width, stream.height = MP4_SIZE
-        stream.pix_fmt = "yuv420p"
+        codec = stream.codec_context
+        codec.width, codec.height = MP4_SIZE
+        codec.pix_fmt = "yuv420p"
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
         container.mux(stream.encode())

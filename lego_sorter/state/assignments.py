@@ -63,7 +63,7 @@ def assignments_for(
     """One for each kind among the objects; by the model's kinds, each object is an example."""
     kinds = np.arange(len(objects)) if by == "kind" else kinds_of(objects, by)
     firsts = np.unique(kinds, return_index=True)[1]
-    return [Assignment(objects[index], cast, by, bin) for index in firsts]
+    return [Assignment(objects[index], cast, by, bin) for index in firsts.tolist()]
 
 
 def not_overruled(older: Sequence[Assignment], newer: Sequence[Assignment]) -> list[Assignment]:

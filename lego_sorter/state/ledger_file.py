@@ -74,7 +74,7 @@ class LedgerFile:
         try:
             if not self.path.exists():
                 self._create()
-            self._db = sqlite3.connect(self.path, BUSY_TIME, check_same_thread=False)
+            self._db = sqlite3.connect(self.path, timeout=BUSY_TIME, check_same_thread=False)
             application, version, health = (
                 self._db.execute(f"PRAGMA {name}").fetchone()[0]
                 for name in ("application_id", "user_version", "quick_check")

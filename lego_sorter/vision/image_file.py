@@ -96,7 +96,7 @@ def _eight_bit(file: Image.Image) -> Image.Image:
         return file
     # Pillow clips deep grey instead of scaling it, and sensors fill 10, 12 or 16 of the bits.
     levels = np.nan_to_num(np.asarray(file, np.float32), copy=False).clip(0)
-    white = 2 ** np.ceil(np.log2(max(levels.max(), 1)))
+    white = 2 ** np.ceil(np.log2(levels.max(initial=1)))
     return Image.fromarray((levels * (255 / white)).astype(np.uint8))
 
 

@@ -174,7 +174,11 @@ def test_filming_changes_nothing_and_the_video_shows_the_motion(tmp_path):
     with av.open(str(tmp_path / "a.mp4")) as video:
         stream = video.streams.video[0]
         frames = [frame.to_ndarray(format="gray").astype(int) for frame in video.decode(stream)]
-        assert (stream.codec_context.name, stream.pix_fmt, len(frames)) == ("h264", "yuv420p", 5)
+        assert (stream.codec_context.name, stream.codec_context.pix_fmt, len(frames)) == (
+            "h264",
+            "yuv420p",
+            5,
+        )
     assert np.abs(frames[0] - frames[-1]).mean() > 2
     with Image.open(tmp_path / "a.gif") as animation:
         assert animation.n_frames == 3

@@ -105,7 +105,7 @@ def race_dense(points: Floats, name: str, repeats: int) -> Race:
 
     def same(model: DImpact, dense: tuple[Floats, Floats, Floats]) -> bool:
         moved, noise, outliers = dense
-        return (
+        return bool(
             np.abs(model.embedding_ - moved).max() <= SAME_POSITION * np.ptp(points)
             and np.array_equal(model.noise_mask_, noise)
             and np.array_equal(model.outlier_mask_, outliers)

@@ -74,7 +74,7 @@ def pour(
     def has_escaped(body: int) -> bool:
         return bool(area.depth_of(np.array(bullet.getBasePositionAndOrientation(body)[0][:2])) < 0)
 
-    for index in rng.permutation(len(pieces)):
+    for index in rng.permutation(len(pieces)).tolist():
         body = add(Placed(pieces[index], (0, 0), 0))
         bullet.resetBasePositionAndOrientation(body, (0, 0, -1), (0, 0, 0, 1))  # until its turn
         bodies[body] = pieces[index]

@@ -72,7 +72,7 @@ def _windows(
 ) -> Iterator[tuple[Window, int]]:
     """Windows that together hold every body in view, each with its supersampling."""
     size = np.array([camera.width, camera.height])
-    cells = np.zeros(-(-size[::-1] // CELL), np.uint8)
+    cells = np.zeros(tuple(-(-size[::-1] // CELL)), np.uint8)
     for body, corners in _bounds(world, pictures):
         pixels = camera.pixels(corners)
         if len(pixels):

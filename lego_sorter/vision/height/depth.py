@@ -108,5 +108,5 @@ def _table_surface(heights: Array) -> tuple[Array, float]:
         # Half of a normal distribution lies within 0.6745 of its σ.
         noise = max(float(np.median(np.abs(residuals[table]))) / 0.6745, LEAST_NOISE)
         table = np.abs(residuals) < OUTLIER * noise
-    x, y = columns, rows[:, None]
-    return (a + b * x + d * x * x) + y * (c + e * x + f * y), noise
+    u, v = columns, rows[:, None]
+    return (a + b * u + d * u * u) + v * (c + e * u + f * v), noise

@@ -68,7 +68,7 @@ def shared_tables(images: Sequence[Array]) -> list[Array | None]:
     while (counts := (alike & left).sum(axis=1) * left).max() >= FEWEST_FOR_MEDIAN:
         members = np.flatnonzero(alike[counts.argmax()] & left)
         sample = members[:: -(-len(members) // MOST_FOR_MEDIAN)]
-        median = _median([images[index] for index in sample])
+        median = _median([images[index] for index in sample.tolist()])
         for index in members:
             tables[index], left[index] = median, False
     return tables
