@@ -15,6 +15,7 @@ from lego_sorter.execution.tracking import Motion
 from lego_sorter.motion.kinematics import Kinematics
 
 SETTLING = 2  # samples after a motion that still show its inertia, through the driver's filter
+ZERO_OF = 5  # samples at rest, the first: in later ones a grip may press its object on the table
 NOISE_SHARE = 0.5  # of arm.contact_force: kept for noise and ripple, above what the tool explains
 PROBE_OVERSHOOT = 30.0  # newtons more are allowed in a probe, which presses on until it has stopped
 
@@ -49,7 +50,7 @@ class ContactGuard:
         if not self._enabled:
             return
         if self._felt is None:  # a probe sets off back while it is pressed
-            self._zero = self._ports.torques.newest.samples[-self._samples_at_rest() :]
+            self._zero = self._ports.torques.newest.samples[-self._samples_at_rest() :][:ZERO_OF]
         self._estimator = ForceEstimator(self._cell, times, path, self._zero)
 
     @contextmanager

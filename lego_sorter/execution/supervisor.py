@@ -134,11 +134,13 @@ class Supervisor:
             self._guard.zero(times, path)
             self._motion = Motion(self._ports.move_arm(trajectory), times, path, jaws_due, opening)
 
-    def near_end(self, radians: float) -> None:
-        """Wait until every joint is this near its end, so that the jaws may set off meanwhile."""
+    def near_end(self, seconds: float) -> None:
+        """Wait until the arm is where it should be so long before its end, or nearer."""
         motion = self._motion
         assert motion is not None
         self._await_acceptance(motion.request, "arm")
+        short = np.abs(motion.path - motion.path[-1]).max(axis=1)
+        radians = max(np.interp(motion.times[-1] - seconds, motion.times, short), ARRIVED)
 
         def near() -> bool:
             return bool(np.abs(self.joints() - motion.path[-1]).max() < radians)

@@ -29,9 +29,9 @@ TOO_NARROW = 0.6  # of the object's width: they have caught a corner, or somethi
 VAGUE = 0.5  # of the width of what is no brick: the rest may be its shadow, or a screw's head
 SLIP = 0.002  # jaws that close by this much on the way may have lost the object
 UNMOVED = 0.008  # radians from where the jaws were told to open
-# Radians from a motion's end, 30 ms or 2 mm before it, at which the jaws are sent their goal. They
-# have crossed no more than their spare room when the arm arrives.
-JAWS_SET_OFF = 0.004
+# Seconds before a motion's end at which the jaws are sent their goal. They have crossed no more
+# than their spare room when the arm arrives.
+JAWS_SET_OFF = 0.028
 JAW_DELAY = 0.15  # seconds that a gripper may take to get going
 JAWS_READY_ABOVE = 0.013  # metres over the objects' tops
 HOVER_ABOVE = 0.014

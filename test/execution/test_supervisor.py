@@ -238,8 +238,9 @@ def test_the_jaws_may_close_as_the_arm_arrives_and_both_are_awaited(supervisor, 
     drivers.object_width, motion = 0.016, swing()
     supervisor.open_jaws(0.03)
     supervisor.start_arm(motion, jaws_due=1.0, opening=0.03)
-    supervisor.near_end(0.01)
-    assert 0.001 < np.abs(drivers.joints - motion.end).max() < 0.01
+    supervisor.near_end(0.2)
+    short = np.abs(motion.spline(motion.duration - 0.2) - motion.end).max()
+    assert 0.001 < np.abs(drivers.joints - motion.end).max() <= short
     assert supervisor.close_jaws() == pytest.approx(0.016)
     assert drivers.joints == pytest.approx(motion.end)
 

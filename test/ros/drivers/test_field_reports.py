@@ -71,7 +71,8 @@ def test_kuka_descriptions_72_the_media_flange_differs_from_the_model():
 def test_controllers_1088_success_is_reported_before_the_arm_has_arrived(monkeypatch):
     with local_cell(TWO, 0, cell_with(arm={"driver": "lbr_fri_ros2_stack", "speed": 0.5})) as cell:
         goals, short_at_success, short_at_grip = [], [], []
-        start, grip = cell.drivers.arm.start, cell.move_jaws
+        start, grip, step = cell.drivers.arm.start, cell.move_jaws, cell.drivers.gripper.step
+        clear_of_the_brick = []  # the jaws' width down to which they cross only spare room
 
         def short():
             return np.abs(cell.world.robot.joint_state()[0] - goals[-1].positions[-1]).max()
@@ -83,11 +84,18 @@ def test_controllers_1088_success_is_reported_before_the_arm_has_arrived(monkeyp
             start(goal)
 
         def gripped(width, gripping):
-            short_at_grip.extend([short()] * gripping)
+            clear_of_the_brick.extend([cell.world.robot.jaw_width() - 0.003] * gripping)
             return grip(width, gripping)
+
+        def stepped():
+            step()
+            if clear_of_the_brick and cell.world.robot.jaw_width() < clear_of_the_brick[0]:
+                clear_of_the_brick.clear()
+                short_at_grip.append(short())
 
         monkeypatch.setattr(cell.drivers.arm, "start", started)
         monkeypatch.setattr(cell, "move_jaws", gripped)
+        monkeypatch.setattr(cell.drivers.gripper, "step", stepped)
         assert cell.sort().outcome == "done"
     assert max(short_at_grip) < 0.001 < 0.004 < max(short_at_success)
 
