@@ -18,12 +18,8 @@ PLATE = 0.0032  # the thinnest piece, which is less than a height's error can te
 OUTLINE_SLACK = 0.0015  # by which an outline that nothing was fitted to is too wide
 GRIP_DEPTH = 0.003  # of a piece's side, that the pads hold well; of a tall one they take half
 SPARE_CLEARANCES = (0.0015, 0.0)  # in each jaw beyond what the errors need, preferred first
-WIDE_CLEARANCES = (
-    0.006,
-    0.012,
-    0.017,
-    0.022,
-)  # likewise, to land past the strip that an object hides
+# Likewise, to land past the strip that an object hides. Each millimetre takes 13 ms to close.
+WIDE_CLEARANCES = (0.003, 0.0045, 0.006, 0.008, 0.01, 0.012, 0.015, 0.018, 0.022)
 # Of the jaws' width, the most that hangs below the fingertips. So even a load of unknown height
 # can be set down, and nothing is carried that would rather topple.
 MAX_OVERHANG = 0.75
@@ -102,30 +98,35 @@ def grasp_options(
     spares = SPARE_CLEARANCES + (WIDE_CLEARANCES if wide else ())
     if shape.outline is not None and (found := _outline_grasps(shape, cell, sides, spares)):
         return found
-    options = []
+    tight = []
     errors = sides.along(shape.position, shape.yaw + np.array([0, np.pi / 2])) + TRACKING
     ways = [(0.0, shape.length, shape.width, errors)]
     if _reaches_down(shape, cell, shape.length, shape.width):
         ways.append((np.pi / 2, shape.width, shape.length, errors[::-1]))
-    for spare in spares:
-        for turn, along, across, error in ways:
-            opening = across + 2 * (error[1] + spare)
-            height = _tip_height(shape, cell, across, deep)
-            if across <= cell.gripper.min_width or opening > cell.gripper.max_width:
-                continue
-            if height is None:
-                continue
-            yaw = shape.yaw + turn
-            # A round or irregular object must have its middle between the pads; a long one not.
-            room = (along if along > 1.4 * across else cell.tool.finger[0]) / 2 - error[0]
-            for offset in dict.fromkeys(share * max(room, 0) for share in OFF_CENTRE):
-                position = shape.position + offset * np.array([np.cos(yaw), np.sin(yaw)])
-                z = max(height, float(margins.least_tip_height(cell, position)))
-                # Long enough for both the grasp and its mirror image.
-                extent = along + 2 * (abs(offset) + error[0])
-                carried = _carried(shape, cell, z, extent, across)
-                options.append(Grasp(position, z, yaw, across, opening, spare, error, carried))
-    return options
+    for turn, along, across, error in ways:
+        height = _tip_height(shape, cell, across, deep)
+        if across <= cell.gripper.min_width or height is None:
+            continue
+        yaw, opening = shape.yaw + turn, across + 2 * error[1]
+        # A round or irregular object must have its middle between the pads; a long one not.
+        room = (along if along > 1.4 * across else cell.tool.finger[0]) / 2 - error[0]
+        for offset in dict.fromkeys(share * max(room, 0) for share in OFF_CENTRE):
+            position = shape.position + offset * np.array([np.cos(yaw), np.sin(yaw)])
+            z = max(height, float(margins.least_tip_height(cell, position)))
+            # Long enough for both the grasp and its mirror image.
+            extent = along + 2 * (abs(offset) + error[0])
+            carried = _carried(shape, cell, z, extent, across)
+            tight.append(Grasp(position, z, yaw, across, opening, 0.0, error, carried))
+    return _opened(tight, spares, cell)
+
+
+def _opened(tight: list[Grasp], spares: tuple[float, ...], cell: Cell) -> list[Grasp]:
+    """The grasps with each of the `spares` in turn, as far as the jaws open."""
+    return [
+        replace(grasp, opening=grasp.opening + 2 * spare, spare=spare)
+        for spare, grasp in product(spares, tight)
+        if grasp.opening + 2 * spare <= cell.gripper.max_width
+    ]
 
 
 def _reaches_down(shape: Shape, cell: Cell, width: float, narrowest: float) -> bool:
@@ -144,22 +145,16 @@ def _outline_grasps(
     holds = holds_on(shape.outline, shape.yaw, cell.tool.finger[0], sides.widest)
     narrowest = min((hold.width for hold in holds), default=0.0)
     holds = [hold for hold in holds if _reaches_down(shape, cell, hold.width, narrowest)]
-    options = []
-    for spare, hold in product(spares, holds):
+    tight = []
+    for hold in holds:
         errors = sides.along(hold.position, hold.yaw + np.array([0, np.pi / 2])) + TRACKING
-        opening, width = hold.span + 2 * (errors[1] + spare), hold.width - OUTLINE_SLACK
+        opening, width = hold.span + 2 * errors[1], hold.width - OUTLINE_SLACK
         height = _tip_height(shape, cell, width, deep=True)  # it may be lower there
-        if (
-            height is not None
-            and cell.gripper.min_width < width
-            and opening <= cell.gripper.max_width
-        ):
+        if height is not None and cell.gripper.min_width < width:
             z = max(height, float(margins.least_tip_height(cell, hold.position)))
             carried = _carried(shape, cell, z, hold.extent[0] + 2 * errors[0], hold.extent[1])
-            options.append(
-                Grasp(hold.position, z, hold.yaw, width, opening, spare, errors, carried)
-            )
-    return options
+            tight.append(Grasp(hold.position, z, hold.yaw, width, opening, 0.0, errors, carried))
+    return _opened(tight, spares, cell)
 
 
 def skewed(grasp: Grasp, shape: Shape, cell: Cell) -> list[Grasp]:

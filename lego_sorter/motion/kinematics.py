@@ -106,17 +106,23 @@ class Kinematics:
         goals[:, :3, 3] += offsets
         found = np.tile(joints, (len(offsets), 1))
         for _ in range(NEWTON_STEPS):
-            poses = self.base_from_tool(
-                found[:, None] + np.vstack([np.zeros(7), NUDGE * np.eye(7)])
-            )
-            error = _twist(poses[:, 0], goals)
+            poses, jacobian = self._linearised(found)
+            error = _twist(poses, goals)
             reached = np.abs(error).max(axis=-1) < 1e-6
             if reached.all():
                 break
-            jacobian = _twist(poses[:, :1], poses[:, 1:]).swapaxes(1, 2) / NUDGE
             found = found + (np.linalg.pinv(jacobian) @ error[..., None])[..., 0].clip(-0.3, 0.3)
         usable = reached & (np.abs(found) <= JOINT_RANGE).all(axis=-1)
         return np.where(usable[:, None], found, np.nan)
+
+    def rise_rates(self, joints: Array) -> Array:
+        """The radians (n, 7) for each metre, as `shifted` would lift the tool from each posture."""
+        return np.linalg.pinv(self._linearised(joints)[1])[..., 2]
+
+    def _linearised(self, joints: Array) -> tuple[Array, Array]:
+        """The tool's poses (n, 4, 4) and Jacobians (n, 6, 7)."""
+        poses = self.base_from_tool(joints[:, None] + np.vstack([np.zeros(7), NUDGE * np.eye(7)]))
+        return poses[:, 0], _twist(poses[:, :1], poses[:, 1:]).swapaxes(1, 2) / NUDGE
 
 
 def _twist(start: Array, end: Array) -> Array:

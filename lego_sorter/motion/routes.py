@@ -19,10 +19,11 @@ from lego_sorter.motion.kinematics import USABLE_RANGE, Kinematics
 from lego_sorter.motion.margins import SideMargins
 from lego_sorter.motion.rrt import rrt_connect
 from lego_sorter.motion.terrain import Terrain
+from lego_sorter.motion.throws import Launch, flight_times, throw
 from lego_sorter.motion.timing import Limits, Path
 from lego_sorter.motion.trajectory import Trajectory
 
-ARM_ANGLES = np.radians(np.arange(-50, 51, 10))
+ARM_ANGLES = np.radians(np.arange(-70, 71, 5))
 # Among the objects the fingers move only straight up and down, to within this many metres.
 COLUMN_RADIUS = 0.0007
 # Metres above the rims of the bins at which to cross over, tried from the lowest.
@@ -30,7 +31,8 @@ CRUISE_HEIGHTS = (DROP_HEIGHT, 0.035, 0.07, 0.14, 0.25)
 PATIENCES = (0.0, 0.15, 0.4, 0.9)  # see blend()
 ALREADY_THERE = 0.001  # radians: too short a way to have a shape
 LOAD_ROOM = 0.03  # metres above the objects to which the arm must be able to rise from a landing
-GOALS_TRIED = 3
+GOALS_TIMED, GOALS_TRIED = 40, 3
+OTHER_JOINTS = 0.2  # how much the mean joint's time counts beside the slowest's
 SEARCHES = 3  # for a detour that is still free once its corners are rounded
 DETOUR_STEP = 0.03  # radians between a detour's corners, which keeps that rounding small
 COLUMN_STEP = 0.04  # metres between the postures that a column is drawn through
@@ -93,13 +95,10 @@ class RoutePlanner:
         beyond = np.abs(start) > JOINT_RANGE
         if beyond.any():
             raise NoRoute(StartPastLimit(int(beyond.argmax())))
-        costs = self.travel_times(start[None], goals)[0]
-        if onward is not None and len(onward):
-            costs += self.travel_times(goals, onward).min(axis=1)
         problem: Obstruction = NoPosture()
         clash: Obstruction | None
         clear = []
-        for goal in goals[np.argsort(costs)]:
+        for goal in self._quickest_first(start, goals, onward, scope):
             if clash := self._clash_at(goal, scope):
                 problem = clash
                 continue
@@ -167,6 +166,26 @@ class RoutePlanner:
         above = self.kinematics.shifted(joints, np.outer((0.5, 1), (0, 0, height)))
         return bool((np.abs(above) <= USABLE_RANGE).all())
 
+    def _quickest_first(
+        self, start: Array, goals: Array, onward: Array | None, scope: _Scope
+    ) -> Array:
+        """The goals by rough times, and the best of them by those of a throw."""
+        later = np.zeros(len(goals))
+        if onward is not None and len(onward):
+            later = self.travel_times(goals, onward).min(axis=1)
+        order = np.argsort(self.travel_times(start[None], goals)[0] + later)
+        best, rest = np.split(order, [GOALS_TIMED])
+        feet = np.vstack([start, goals[best]])
+        tops = feet + self.kinematics.rise_rates(feet) * self._clear_rises(feet, scope)[:, None]
+        up, down = Launch(start, tops[0]), Launch(feet[1:], tops[1:])
+        flights = flight_times(up, down, self._cell.arm.spec.max_velocity)
+        costs = down.seconds + flights.max(axis=1) + OTHER_JOINTS * flights.mean(axis=1)
+        return goals[np.append(best[np.argsort(costs + later[best])], rest)]
+
+    def _clear_rises(self, joints: Array, scope: _Scope) -> Array:
+        """By how much the hand must rise from joints (n, 7) to be above the low objects."""
+        return (scope.terrain.level + MARGIN - self.checker.heights(joints, scope.hand)).clip(0)
+
     def _clash_at(self, goal: Array, scope: _Scope) -> Obstruction | None:
         return self.checker.clash(goal[None], scope.hand) or self.checker.terrain_clash(
             goal[None], scope.hand, scope.terrain, np.array([True]), np.array([scope.landing])
@@ -207,8 +226,7 @@ class RoutePlanner:
     def _column(self, joints: Array, cruise: float, scope: _Scope) -> Column:
         """From `joints` straight up to `cruise` above the table, or as far as the arm can go."""
         height = self.kinematics.base_from_tool(joints)[2, 3] - self._cell.table.height
-        lowest = self.checker.heights(joints[None], scope.hand)[0]
-        clear = max(scope.terrain.level + MARGIN - lowest, 0)
+        clear = self._clear_rises(joints[None], scope)[0]
         # The first three, in line, hold a spline in the column until it is above the objects.
         rises = np.array([0.4 * clear, 0.8 * clear, clear + min(0.25 * clear, 0.01)])
         top = max(cruise - height, rises[-1])
@@ -220,10 +238,12 @@ class RoutePlanner:
         return Column(np.vstack([joints, above[usable]]), np.append(0, rises[usable]), clear)
 
     def _crossings(self, start: Array, goal: Array, scope: _Scope) -> Iterator[Array]:
-        """Corners of blended lift, transfer and descent paths, the lowest and quickest first."""
+        """Corners of a throw, and then of blended lifts, transfers and descents, ever higher."""
         for height in CRUISE_HEIGHTS:
             cruise = max(self._rim, scope.terrain.level) + height
             up, down = self._column(start, cruise, scope), self._column(goal, cruise, scope)
+            if height == CRUISE_HEIGHTS[0]:
+                yield throw(up, down, self._cell.arm.spec.max_velocity)
             for patience in PATIENCES:
                 yield blend(up, down, patience, self._cell.arm.spec.max_velocity)
 

@@ -18,7 +18,8 @@ from lego_sorter.state.reasons import NoApproach, NoCarry, Plain
 from lego_sorter.state.track import Track
 from lego_sorter.task import events
 from lego_sorter.task.faults import HeldObjectStuck
-from lego_sorter.task.pick_selection import Pick, PickSelector
+from lego_sorter.task.pick_selection import PickSelector
+from lego_sorter.task.picks import Pick
 from lego_sorter.task.primitives import JAWS_SET_OFF, Primitives
 from lego_sorter.task.sorter import Sorter
 from lego_sorter.task.stroke_selection import StrokeHistory, StrokeSelector

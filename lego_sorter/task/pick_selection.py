@@ -1,13 +1,11 @@
 """Pick selection: from one look, what to pick next, and why the rest must stay."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator
 
 import numpy as np
 
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array
-from lego_sorter.cell.height_map import NOBODY
 from lego_sorter.motion.drops import fits_bin
 from lego_sorter.motion.failures import TooTall
 from lego_sorter.motion.grasps import (
@@ -16,13 +14,13 @@ from lego_sorter.motion.grasps import (
     Grasp,
     grasp_options,
     skewed,
-    spare_room,
 )
 from lego_sorter.motion.occupancy import Occupancy
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.state.ambiguity import TWO_PLATES, gaps
 from lego_sorter.state.reasons import BinFull, NoApproach, PicksFailed, Plain, Reason
 from lego_sorter.state.track import Track
+from lego_sorter.task.picks import Pick, Surroundings
 from lego_sorter.task.table_model import IN_CONTACT, NUDGE, TableModel, shape_of
 from lego_sorter.vision.appearance.studs import is_whole_studs
 
@@ -33,21 +31,6 @@ PUSHES_FOR_ROOM = 3  # before a possible slope is gripped by its ends
 HIGHEST_SLOPE, HIGHEST_FLAT_SLOPE = 0.014, 0.011
 HIGHER = 0.0012  # metres: most of the least by which a piece that overhangs another is higher
 NEARLY_SQUARE = 1.2  # up to this ratio of its sides, an object is gripped either way round
-
-
-@dataclass(eq=False)
-class Pick:
-    """One way to grasp a target, and the objects that must be gone first."""
-
-    target: Track
-    grasp: Grasp
-    blockers: set[Track]
-    nearby: set[Track]  # these too are in the way, once they may have been nudged
-    planner: RoutePlanner
-
-    @cached_property
-    def postures(self) -> Array:
-        return self.planner.postures(self.grasp.tool_poses())
 
 
 class PickSelector:
@@ -69,9 +52,9 @@ class PickSelector:
         waiting = [each for each in waiting if not self.table.waits(each)]
         nudged = self.nudged(taken)
         free = {
-            each: self._free_picks(each, on_table, nudged) for each in waiting if each not in nudged
+            each: self._free_pick(each, on_table, nudged) for each in waiting if each not in nudged
         }
-        blocked = [each for each, picks in free.items() if not picks]
+        blocked = [each for each, pick in free.items() if pick is None]
         unblockers = {other for each in blocked for other in self._around(each)}
 
         def rank(pick: Pick) -> tuple[float, ...]:
@@ -83,7 +66,7 @@ class PickSelector:
                 seconds,
             )
 
-        return min((pick for picks in free.values() for pick in picks), key=rank, default=None)
+        return min(filter(None, free.values()), key=rank, default=None)
 
     def nudged(self, taken: Track | None = None) -> set[Track]:
         """What may no longer lie where it was seen, because a pick's object lay against it.
@@ -105,7 +88,7 @@ class PickSelector:
         options.remove(pick)
         if not _is_crowded(reason):
             options[:] = [other for other in options if other.grasp.yaw != pick.grasp.yaw]
-        if not options:
+        if not any(self._clear_picks(pick.target)):
             pick.target.reason = reason
 
     def in_need_of_a_stroke(self) -> list[Track]:
@@ -120,7 +103,7 @@ class PickSelector:
             must_move = each.is_heap or strayed or each.is_no_evidence
             if not (must_move or self._may_go(each) or _is_crowded(each.reason)):
                 continue
-            freeable = each.is_heap or self._options[each]
+            freeable = each.is_heap or any(self._clear_picks(each))
             each.reason = (
                 each.reason or each.stuck or (Plain.OUTSIDE_WORK_AREA if strayed else None)
             )
@@ -148,7 +131,7 @@ class PickSelector:
         return each.reason is None
 
     def _picks_of(self, each: Track) -> list[Pick]:
-        """Every grasp that is clear of all but other pieces."""
+        """Every grasp, the surest first."""
         if not each.is_single or each.unfit:
             return []
         tracks, others = self.table.tracks, self._near(each)
@@ -161,15 +144,11 @@ class PickSelector:
             options += self._skewed(each, options, others)
         beside = np.flatnonzero(self._in_contact[own]).tolist()
         leaning = {k for k in beside if _may_overhang(tracks[k], each)}
-        picks = []
-        for grasp in options:
-            room = spare_room(grasp, others, self._cell, own)
-            blockers = set(others.owners[room < 0].tolist()) | leaning
-            if not blockers & {NOBODY, own}:
-                nearby = set(others.owners[room < NUDGE].tolist()) - {NOBODY, own}
-                first, near = {tracks[k] for k in blockers}, {tracks[k] for k in nearby}
-                picks.append(Pick(each, grasp, first, near, self._planner))
-        return picks
+        around = Surroundings(self._cell, tracks, own, others, leaning)
+        return [Pick(grasp, around, self._planner) for grasp in options]
+
+    def _clear_picks(self, each: Track) -> Iterator[Pick]:
+        return (pick for pick in self._options[each] if pick.is_clear)
 
     def _grasps_of(self, each: Track, wide: bool) -> list[Grasp]:
         """A slope that is gripped by its ends slips, unless it is upright and held by its foot."""
@@ -215,28 +194,33 @@ class PickSelector:
         others = near.unseen | (near.owners != self.table.tracks.index(each))
         return near.where(others & (by_fingers | (near.ceilings > tool.finger[2] - NUDGE)))
 
-    def _free_picks(self, each: Track, on_table: set[Track], nudged: set[Track]) -> list[Pick]:
-        """The surest grasp that nothing blocks and, for a square, the one across it."""
-        free = [
-            pick
-            for pick in self._options[each]
-            if not (pick.blockers & on_table or pick.nearby & nudged)
-        ]
-        first = next((pick for pick in free if len(pick.postures)), None)
+    def _free_pick(self, each: Track, on_table: set[Track], nudged: set[Track]) -> Pick | None:
+        """The surest grasp that nothing blocks."""
+
+        def free() -> Iterator[Pick]:
+            for pick in self._clear_picks(each):
+                if not (pick.blockers & on_table or pick.nearby & nudged):
+                    yield pick
+
+        first = _reachable(free())
         if first is None:
-            each.reason = Plain.OUT_OF_REACH if free else None
-            return []
-        twins = [pick for pick in free[1:2] if pick.grasp.yaw != first.grasp.yaw]
-        square = _is_square(each)
-        if square and each.failed_yaw is not None:  # a slope slips one way, and holds the other
-            across = [pick for pick in free if abs(np.sin(pick.grasp.yaw - each.failed_yaw)) > 0.7]
-            if other := next((pick for pick in across if len(pick.postures)), None):
-                return [other]
-        return [first, *(pick for pick in twins if square and len(pick.postures))]
+            each.reason = Plain.OUT_OF_REACH if any(free()) else None
+        elif _is_square(each) and (failed := each.failed_yaw) is not None:
+            # A slope slips one way, and holds the other.
+            return _reachable(pick for pick in free() if _crosses(pick, failed)) or first
+        return first
 
     def _around(self, each: Track) -> set[Track]:
         """The neighbours whose going would free an object soonest."""
-        return min((pick.blockers for pick in self._options[each]), key=len, default=set())
+        return min((pick.blockers for pick in self._clear_picks(each)), key=len, default=set())
+
+
+def _reachable(picks: Iterator[Pick]) -> Pick | None:
+    return next((pick for pick in picks if len(pick.postures)), None)
+
+
+def _crosses(pick: Pick, yaw: float) -> bool:
+    return bool(abs(np.sin(pick.grasp.yaw - yaw)) > 0.7)
 
 
 def _may_overhang(neighbour: Track, each: Track) -> bool:
