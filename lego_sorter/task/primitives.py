@@ -20,13 +20,16 @@ from lego_sorter.motion.pushes import Push
 from lego_sorter.motion.routes import RoutePlanner
 from lego_sorter.motion.terrain import Terrain
 from lego_sorter.motion.trajectory import Trajectory
+from lego_sorter.state.ambiguity import ONE_STUD
 from lego_sorter.state.ledger import Ledger
 from lego_sorter.state.track import Track
 
 EMPTY = 0.0015  # metres: jaws this near to shut hold nothing
 TOO_WIDE = 0.004  # wider by more than a plate is mismeasured, the jaws have caught a second object
 TOO_NARROW = 0.6  # of the object's width: they have caught a corner, or something else
-VAGUE = 0.5  # of the width of what is no brick: the rest may be its shadow, or a screw's head
+# Of the width of what is no brick: the rest may be its shadow, a screw's head, or the face of a
+# plate that stands on its edge.
+VAGUE = 0.5
 SLIP = 0.002  # jaws that close by this much on the way may have lost the object
 UNMOVED = 0.008  # radians from where the jaws were told to open
 # Seconds before a motion's end at which the jaws are sent their goal. They have crossed no more
@@ -128,8 +131,9 @@ class Primitives:
         width = self._supervisor.close_jaws(before < grasp.width + TOO_WIDE, grasp.width)
         if abs(width - before) < JAW_JITTER and abs(before - grasp.opening) < JAWS_ARRIVED:
             raise JawsUnmoved  # a Robotiq's driver goes on reporting when its link is lost
+        seen = target.measured
         is_vague = self._ledger.tracker.scrutiny.by_kind or (
-            target.measured.clump and target.measured.is_faint
+            seen.clump and (seen.is_faint or grasp.width < ONE_STUD)
         )
         least = grasp.width * VAGUE if is_vague else grasp.width
         if self._least_width(least) < width < grasp.width + TOO_WIDE:

@@ -117,3 +117,13 @@ def test_a_white_nut_is_found_though_its_wall_is_thinner_than_any_brick():
         objects = cell.sort(Goal(look_only=True)).objects
     (found,) = (each.measured for each in objects if dist(each.measured.position, nut) < 0.005)
     assert found.length == pytest.approx(0.015, abs=0.002)
+
+
+def test_plates_on_their_edge_are_kept_though_their_faces_widen_the_outline():
+    thin = [
+        {"size": "1x4", "kind": kind, "colour": colour, "count": 3, "lying": "on_side"}
+        for kind, colour in (("tile", "red"), ("plate", "lime"))
+    ]
+    with local_cell(bricks(*thin), seed=500) as cell:
+        trial = sort_in(cell)
+    assert (trial.perfect, trial.events("missed")) == (True, 0)
