@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from lego_sorter.cell.cell import Cell
 from lego_sorter.cell.geometry import Array, about_z, pointing_down
 from lego_sorter.cell.height_map import NOBODY
-from lego_sorter.motion.grasps import Shape
+from lego_sorter.motion.grasps import PLATE, Shape
 from lego_sorter.motion.margins import TRACKING, SideMargins, least_tip_height
 from lego_sorter.motion.occupancy import Occupancy, half_extents, upper_tiers
 
@@ -21,6 +21,7 @@ PUSH_SPEED = 0.25  # m/s: a brick slides no more than 6 mm, even if the fingers 
 GENTLE_SPEED = 0.12
 # The share of their way by which fingers rise where pieces lie deep: a brick's friction on a table.
 CLIMB = 0.5
+SHOVE_OFF = 0.016  # that fingers go on level, to take a piece off another two studs wide
 SLACK = 0.003  # by which a ceiling usually lies above the thing itself
 MAX_RUN_UP = 0.06
 EDGE_ROOM = 0.008  # left between whatever is pushed and the edge of the work area
@@ -78,14 +79,14 @@ def push_options(
     broadside: bool = False,
     shearing: bool = False,
     whole: bool = False,
-    climbing: bool = False,
+    over: bool = False,
 ) -> list[Push]:
     """Strokes that shear an end off an object or a heap, or else a side; the best first.
 
     The fingers' edges are stiffer, but `broadside` the gripper passes closer to a tall thing.
     With `shearing` there are only strokes that run exactly that way, and take only an edge. An
     object that is known to be `whole` is pushed any way that takes it from its neighbours. Strokes
-    through a deep heap climb, and with `climbing` all do.
+    through a deep heap climb. With `over` they pass above a plate, and shove what lies on it off.
     """
     scored, occupancy = [], occupancy.around(shape.position, NEAR + shape.length / 2)
     for direction in DIRECTIONS + shape.yaw:
@@ -94,7 +95,7 @@ def push_options(
             continue
         lanes = _Lanes(shape, owner, occupancy, cell, sides, direction, broadside, whole)
         for aim in lanes.edges() if shearing else WHOLE_AIMS if whole else AIMS:
-            if found := lanes.stroke(aim, climbing):
+            if found := lanes.stroke(aim, over):
                 scored.append((found[0] + (0 if whole else astray - 0.3 * abs(aim)), found[1]))
     return [push for _, push in sorted(scored, key=lambda pair: pair[0])]
 
@@ -144,7 +145,7 @@ class _Lanes:
         aim = 1 + (self._half[1] - EDGE_TAKEN) / self._extent
         return -aim, aim
 
-    def stroke(self, aim: float, climbing: bool) -> tuple[float, Push] | None:
+    def stroke(self, aim: float, over: bool) -> tuple[float, Push] | None:
         """The cost of the stroke in a lane, and the stroke; None if it is not safe."""
         x, y = self._x[self._own], self._y[self._own]
         lane = aim * self._extent
@@ -183,7 +184,9 @@ class _Lanes:
         cost = 0.3 * len(shoved) + max(1 - spare / SWING, 0) + 8 * crowding - 2 * gain
         is_deep = self._cells.ceilings[moved].max() > self._tiers[-1][0] + SLACK
         speed = GENTLE_SPEED if is_deep else PUSH_SPEED
-        rise = CLIMB * PUSH_DEPTH if climbing or (is_deep and not self._whole) else 0.0
+        rise = CLIMB * PUSH_DEPTH if is_deep and not self._whole else 0.0
+        if over:
+            height, rise = height + PLATE, rise or CLIMB * (PUSH_DEPTH - SHOVE_OFF)
         return cost, Push(start, stroke, height, self._broadside, swept, speed, rise=rise)
 
     def _crowding(self, way: float) -> float:

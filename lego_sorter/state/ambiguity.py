@@ -157,9 +157,10 @@ def recurring(clumps: Sequence[Detection], placed: Sequence[Detection], heaped: 
     """Whether each clump has an outline that others have too, as screws do and accidents do not."""
     known = [*clumps, *(each for each in placed if each.clump)]
     sizes = np.reshape([(each.length, each.width, np.sqrt(each.area)) for each in known], (-1, 3))
-    same = (np.abs(sizes[: len(clumps), None] - sizes) < SIZE_TOLERANCE * (1 if heaped else 2)).all(
-        axis=2
-    )
+    tolerance = SIZE_TOLERANCE * (1 if heaped else 2)
+    same = (np.abs(sizes[: len(clumps), None] - sizes) < tolerance).all(axis=2)
+    if heaped and clumps:  # any small piece on another has about one outline
+        same &= unlikeness(clumps, known, "colour") < ALIKE
     return (same.sum(axis=1) > FEW) | same[:, len(clumps) :].any(axis=1)
 
 

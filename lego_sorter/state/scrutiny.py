@@ -16,6 +16,9 @@ from lego_sorter.state.track import Track
 from lego_sorter.vision.detection import Detection
 
 SHROUDED_PUSHES = 2  # after which an unseen patch beside an object is its shadow
+# The pushes after which a second colour is taken for a part of its object.
+TWO_COLOURED = (Shear.OVER,) * 3
+TWO_COLOURED_CLUMP = (Shear.ACROSS, Shear.OVER, Shear.ALONG, Shear.OVER, Shear.OVER)
 PILE_AREA = 0.002  # m²
 
 
@@ -58,6 +61,9 @@ class Scrutiny:
             kinds = kinds_of([*_measured(plain), *placed], self._likeness)
             self._weigh_evidence(plain, placed, bins, kinds, is_piled)
             self._doubt_plain(plain, placed, bins, kinds)
+        for each in records:
+            if each.measured.two_coloured and not self.by_kind:
+                each.doubts = TWO_COLOURED_CLUMP if each.measured.clump else TWO_COLOURED
         if self.by_kind and records:
             for each in compress(records, ambiguity.fragments(_measured(records))):
                 each.doubts = each.doubts or (Shear.ACROSS,)

@@ -22,7 +22,7 @@ MAX_PUSHES = 10  # of one object
 STROKES_TRIED = 8  # for a route, of each object's best
 RAKED_FROM = 0.0022  # m² that touching objects cover: about five bricks
 BROADEST_RAKED = 0.036  # metres: a row of broader pieces runs on further than a rake allows for
-ONE_PLATE = 0.011  # metres: the bound on its height. A climbing push would pass over it.
+ONE_PLATE = 0.011  # metres: the bound on its height. A push of the top would miss it.
 HEAVY = 0.000015  # m³: twice a 2x6 brick
 MOST_RAKES = {Effort.CLEAN: 8, Effort.SKIM: 3}  # for one look; of the others, one
 # Metres. A pile that comes nearer to the gripper's body keeps level rakes to its very rim.
@@ -132,7 +132,7 @@ class StrokeSelector:
         if each.next_test:
             lengthwise = each.next_test is Shear.ALONG
         owner, occupancy = self._table.tracks.index(each), self._table.occupancy(each)
-        may_be_two = each.measured.max_height > ONE_PLATE and not each.stays
+        is_high = each.measured.max_height > ONE_PLATE or each.measured.two_coloured
         testing = each.next_test and not each.is_heap
         for shearing, broadside in product((True, False) if testing else (False,), (False, True)):
             options = push_options(
@@ -145,7 +145,7 @@ class StrokeSelector:
                 broadside,
                 shearing,
                 whole=not each.next_test,
-                climbing=each.next_test is Shear.OVER and may_be_two,
+                over=each.next_test is Shear.OVER and is_high and not each.stays,
             )
             futile = self._history.futile
             options = [push for push in options if not any(map(push.is_like, futile))]

@@ -44,6 +44,7 @@ class Detection:
     obstacle: bool = False  # True if it is too big to be a few pieces: never picked or pushed
     height_assumed: bool = False  # True if nothing measured it
     appearance: Appearance | None = None  # for grouping by kind
+    two_coloured: bool = False  # True if another piece may show from under it, or on it
 
     @property
     def area(self) -> float:

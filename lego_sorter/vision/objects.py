@@ -168,6 +168,7 @@ def _detection(look: Look, patch: Patch, footprint: Footprint) -> Detection:
         height=height.value,
         max_height=height.upper,
         height_assumed=footprint.height is None,
+        two_coloured=footprint.two_coloured,
     )
 
 

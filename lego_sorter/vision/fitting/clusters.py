@@ -13,6 +13,7 @@ from lego_sorter.vision.fitting.high_contrast import footprints_in
 from lego_sorter.vision.fitting.low_contrast import faint_footprints
 from lego_sorter.vision.fitting.residuals import with_residuals
 from lego_sorter.vision.fitting.rims import rim_footprints
+from lego_sorter.vision.fitting.second_colours import with_second_colours
 from lego_sorter.vision.heights import HeightSensor
 from lego_sorter.vision.masks import COARSE, coarse, fine
 from lego_sorter.vision.segmentation.patch import Patch
@@ -65,5 +66,5 @@ def footprints_of(
         rest = patch.without(masks.dilated(union_mask(rims, patch), FRINGE)) if rims else patch
         found = with_residuals(rest, footprints_in(rest))
         found += faint_footprints(patch, rims + found)
-        for footprint in with_dark_outlines(patch, found, rims):
+        for footprint in with_second_colours(patch, with_dark_outlines(patch, found, rims)):
             yield patch, footprint

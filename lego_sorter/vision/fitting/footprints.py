@@ -26,6 +26,7 @@ class Footprint:
     silhouette: Array  # a mask of the object
     clump: bool = False
     height: Height | None = None  # in metres; None if it was not measured
+    two_coloured: bool = False
 
     def uncropped(self, window: masks.Window, shape: tuple[int, ...]) -> "Footprint":
         """In the pixels of the patch, of this `shape`, that the window was cropped from."""
