@@ -21,7 +21,7 @@ PUSH_SPEED = 0.25  # m/s: a brick slides no more than 6 mm, even if the fingers 
 GENTLE_SPEED = 0.12
 # The share of their way by which fingers rise where pieces lie deep: a brick's friction on a table.
 CLIMB = 0.5
-SHOVE_OFF = 0.016  # that fingers go on level, to take a piece off another two studs wide
+SHOVE_OFF = 0.024  # that fingers go on level, to take a piece off a 2x2 by its diagonal
 SLACK = 0.003  # by which a ceiling usually lies above the thing itself
 MAX_RUN_UP = 0.06
 EDGE_ROOM = 0.008  # left between whatever is pushed and the edge of the work area
@@ -89,12 +89,13 @@ def push_options(
     through a deep heap climb. With `over` they pass above a plate, and shove what lies on it off.
     """
     scored, occupancy = [], occupancy.around(shape.position, NEAR + shape.length / 2)
+    aims = WHOLE_AIMS if whole else (0.0,) if over and shape.outline is None else AIMS
     for direction in DIRECTIONS + shape.yaw:
         astray = abs(np.cos(direction - shape.yaw + lengthwise * np.pi / 2))
         if shearing and astray > 0.1:
             continue
         lanes = _Lanes(shape, owner, occupancy, cell, sides, direction, broadside, whole)
-        for aim in lanes.edges() if shearing else WHOLE_AIMS if whole else AIMS:
+        for aim in lanes.edges() if shearing else aims:
             if found := lanes.stroke(aim, over):
                 scored.append((found[0] + (0 if whole else astray - 0.3 * abs(aim)), found[1]))
     return [push for _, push in sorted(scored, key=lambda pair: pair[0])]

@@ -127,3 +127,16 @@ def test_plates_on_their_edge_are_kept_though_their_faces_widen_the_outline():
     with local_cell(bricks(*thin), seed=500) as cell:
         trial = sort_in(cell)
     assert (trial.perfect, trial.events("missed")) == (True, 0)
+
+
+@pytest.mark.parametrize(("upper", "under"), [("tile", "white"), ("brick", "lime")])
+def test_a_tile_that_shows_from_under_a_piece_does_not_ride_into_its_bin(upper, under):
+    top = Brick(size="2x2", kind=upper, colour="red")
+    with local_cell(bricks(bins=2)) as cell:
+        cell.world.add(Placed(top, (0.5, -0.1), 0))
+        cell.world.add(Placed(Brick(size="2x2", kind="tile", colour=under), (0.572, 0.002), 0.3))
+        bullet, body = cell.world.bullet, cell.world.add(Placed(top, (0.57, 0), 0.4))
+        (x, y, z), turn = bullet.getBasePositionAndOrientation(body)
+        bullet.resetBasePositionAndOrientation(body, (x, y, z + 0.0033), turn)
+        trial = sort_in(cell)
+    assert (trial.perfect, trial.crash) == (True, "")

@@ -16,8 +16,9 @@ from lego_sorter.vision.fitting.footprints import Footprint, union_mask
 from lego_sorter.vision.segmentation.patch import Patch
 
 REACH = 8  # pixels from a silhouette. What stands out further is an object of its own.
-BLUR = 3  # pixels around a neighbour that may have its colour
-SMALLEST = 20  # pixels of a fringe: 5 mm², and at least three across
+BLUR = 3  # pixels from an outline within which a colour may be either side's
+SMALLEST = 24  # pixels of a fringe: 7 mm²
+THINNEST = np.ones((2, 2), np.uint8)  # a single pixel's colour may be the lens's doing
 # How far a pixel is from any blend of the piece and the table: a share of its level, and levels.
 OFF_HUE, NOISE = 0.15, 10.0
 WHITER = 1.2  # than the table, in every channel
@@ -41,11 +42,11 @@ def _second_colour(patch: Patch, footprint: Footprint, others: Array) -> Array:
     """Its mask, around a silhouette. A clump's may lie within, where a brick's is a print."""
     near = masks.dilated(footprint.silhouette, REACH) & ~masks.dilated(others, BLUR)
     if not footprint.clump:
-        near &= ~footprint.silhouette
+        near &= ~masks.eroded(footprint.silhouette, BLUR)
     if near.any():
         own = np.array(top_colour(patch.image, footprint.silhouette), float)
         near[near] = _is_foreign(patch.image[near], own, np.median(patch.table[near], axis=0))
-    return masks.opened(near, 1)
+    return cv2.morphologyEx(near.view(np.uint8), cv2.MORPH_OPEN, THINNEST).view(bool)
 
 
 def _is_foreign(pixels: Array, own: Array, table: Array) -> Array:
