@@ -38,7 +38,7 @@ LEAST_LOAD = 0.0003  # m² that are worth a stroke while there may be a better w
 NEIGHBOURHOODS = 0.06, 0.16
 OFF_THE_AREA = 0.35  # counts as so crowded
 THINNER = 0.65  # a clean stroke leaves its load where crowding is less, by this factor
-LEAST_CUT = 0.00004  # m² of a pile's section, that are worth a stroke
+LEAST_CUT = 0.00004  # m², as a rule
 # In m/s. What is shed at speed slides on, and so spreads. But at 0.45 a piece that is driven up a
 # slope leaps as high as the gripper's body.
 SPEED = 0.3
@@ -66,18 +66,24 @@ class Effort(Enum):
 
     CLEAN = auto()  # level, and leaves a fair load clear of the rest
     SKIM = auto()  # climbs, and shoves the upper layers off the lower
+    TOPPLE = auto()  # climbs, and takes only the tip of a peak that bars deeper cuts
     ANY = auto()  # level, and moves something
     SPILL = auto()  # skims a pile at the edge, which a piece may then overhang
 
     @property
     def climb(self) -> float:
         """The share of their way by which the tips rise; 0 if they stay level."""
-        return SKIM if self in (Effort.SKIM, Effort.SPILL) else 0.0
+        return 0.0 if self in (Effort.CLEAN, Effort.ANY) else SKIM
 
     @property
     def edge_room(self) -> float:
         """Metres to keep between whatever is shoved and the edge of the work area."""
         return {Effort.ANY: 0.01, Effort.SPILL: -0.02}.get(self, EDGE_ROOM)
+
+    @property
+    def least_cut(self) -> float:
+        """Of a pile's section, in m², that is worth a climbing stroke."""
+        return 0.0 if self is Effort.TOPPLE else LEAST_CUT
 
 
 def rake_options(
@@ -124,9 +130,7 @@ def _best(lanes: Lanes, cell: Cell, effort: Effort) -> Iterator[tuple[float, Pus
     """The best stroke of each length, with its score."""
     if not len(lanes.first):
         return
-    worth_of = (
-        _cuts(lanes, cell.table.work_area, effort.climb) if effort.climb else _loads(lanes, effort)
-    )
+    worth_of = _cuts(lanes, cell.table.work_area, effort) if effort.climb else _loads(lanes, effort)
     safe = lanes.safety(effort.edge_room)
     for length in LENGTHS:
         gains, lifts, shoving = worth_of(round(length / PITCH))
@@ -184,7 +188,7 @@ def _loads(lanes: Lanes, effort: Effort) -> Worth:
     return worth
 
 
-def _cuts(lanes: Lanes, area: Area, climb: float) -> Worth:
+def _cuts(lanes: Lanes, area: Area, effort: Effort) -> Worth:
     """Climbing strokes gain what they cut off a pile's section, where it lies deep."""
     grid = lanes.grid
     bitten = -widened(-grid.relief * grid.wanted, np.full(2, GRAZE))
@@ -193,7 +197,7 @@ def _cuts(lanes: Lanes, area: Area, climb: float) -> Worth:
     depths = lanes.on_the_way(cv2.blur((grid.relief * grid.loose - SURFACE).clip(0), (side, side)))
     crowding = lanes.on_the_way(_crowding(grid))
     room = np.sqrt(area.way_out(lanes.start_of(slice(None)), grid.yaw, 0))
-    climbed = climb * PITCH * np.arange(tops.shape[1])
+    climbed = effort.climb * PITCH * np.arange(tops.shape[1])
     # Each line is given by its height at the landing. Where it is below the table, tips are level.
     needed = lanes.lifts(THROWN)
     needed = np.where((needed > 0) | lanes.deep(), needed.clip(0) - climbed, -climbed[-1])
@@ -209,7 +213,7 @@ def _cuts(lanes: Lanes, area: Area, climb: float) -> Worth:
         shoving = (tips < tops.max(axis=1, keepdims=True) - BRICK / 2).sum(axis=1)
         ahead = (shoving + round(TRAIN / 2 / PITCH)).clip(max=tops.shape[1] - 1)
         free = 1 - crowding[np.arange(len(tips)), ahead] / 2
-        usable = (cuts.sum(axis=1) * PITCH > LEAST_CUT) & (tips[:, -1] > 0)
+        usable = (cuts.sum(axis=1) * PITCH > effort.least_cut) & (tips[:, -1] > 0)
         return usable * gains * free * room, tips[:, -1], shoving + round(THROW / PITCH)
 
     return worth

@@ -97,7 +97,7 @@ class StrokeSelector:
             return [Effort.CLEAN, Effort.ANY]
         peak = max((each.measured.max_height for each in self._piled), default=0)
         if peak > self._cell.tool.finger[2] - UNDER_THE_BODY:
-            return [Effort.CLEAN, Effort.SKIM, Effort.SPILL, Effort.ANY]
+            return [Effort.CLEAN, Effort.SKIM, Effort.TOPPLE, Effort.SPILL, Effort.ANY]
         return [Effort.CLEAN, Effort.SKIM, Effort.ANY]
 
     def _several(

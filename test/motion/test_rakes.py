@@ -151,3 +151,11 @@ def test_a_pile_is_not_skimmed_again_after_a_look_whose_skims_changed_nothing():
         return stroke.is_rake and stroke.rise > 0
 
     assert [climbs(), climbs()] == [True, False]
+
+
+def test_a_thin_peak_that_bars_every_skim_can_still_be_toppled():
+    pile = [lump((0.57, 0), 0.1, 0.022), lump((0.57, 0), 0.014, 0.046)]
+    assert not rakes(pile, movable=(0, 1), effort=Effort.SKIM)
+    found = rakes(pile, movable=(0, 1), effort=Effort.TOPPLE)
+    assert found
+    assert all(rake.rise > 0 for rake in found)
