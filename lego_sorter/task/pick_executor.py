@@ -178,7 +178,7 @@ class PickExecutor:
         self._supervisor.start_arm(self._planner.limits.retimed(carry))
         self._table.expect_drop(target, self._end_pose(carry)[:2, 3])
         self._next = self._plan_approach(carry.end, grasp.width + LOOSENING)
-        self._supervisor.near_end(JAWS_SET_OFF)
+        self._supervisor.finish_arm()  # a load that is let go any sooner is thrown
         return self._let_go(target)
 
     def _let_go(self, target: Track) -> bool:

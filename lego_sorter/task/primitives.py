@@ -32,7 +32,7 @@ TOO_NARROW = 0.6  # of the object's width: they have caught a corner, or somethi
 VAGUE = 0.5
 SLIP = 0.002  # jaws that close by this much on the way may have lost the object
 UNMOVED = 0.008  # radians from where the jaws were told to open
-# Seconds before a motion's end at which the jaws are sent their goal. They have crossed no more
+# Seconds before an approach's end at which the jaws are told to close. They have crossed no more
 # than their spare room when the arm arrives.
 JAWS_SET_OFF = 0.028
 JAW_DELAY = 0.15  # seconds that a gripper may take to get going
