@@ -29,7 +29,7 @@ test-humble:
 test-jazzy:
 	scripts/test-on jazzy $(or $(PYTHON312),python3.12) $(TESTS)
 
-.venv/.locked: requirements.lock
+.venv/.locked: requirements.lock .python-version
 	@command -v $(PYTHON) >/dev/null || { echo "No $(PYTHON). Install it, or name it with PYTHON="; exit 1; }
 	@$(PYTHON) scripts/check-toolchain
 	@echo "Installing the locked dependencies into .venv (about a minute)"
