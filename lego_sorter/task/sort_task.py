@@ -28,11 +28,20 @@ from lego_sorter.vision.appearance.crops import with_crops
 from lego_sorter.vision.camera.lens_checks import ALIKE, confirm_lens
 from lego_sorter.vision.detection import View
 
-MAX_FRUITLESS_LOOKS = 120  # in a row with nothing placed: twice what opens a big pile
+# Looks in a row with nothing placed: twice what frees a last piece, and what opens a big pile.
+FRUITLESS_LOOKS = 20, 120
+AREA_PER_LOOK = 0.0002  # m² that the pieces cover, for each look more than the fewest
 PATIENCE = 6  # such looks, for which a lone object waits for what the heaps may hold
 THINNEST_BRICK = 0.007  # metres
 ASK_AGAIN = 0.1  # seconds, while the clusterer's model loads or works
 MAX_REMEMBERED = 2000  # objects since the bins were emptied
+
+
+def fruitless_looks_allowed(tracks: Sequence[Track]) -> float:
+    """A lone piece that is measured anew after each stroke is not raked for as long as a pile."""
+    fewest, most = FRUITLESS_LOOKS
+    area = sum(each.measured.area for each in tracks if not each.unfit)
+    return min(fewest + area / AREA_PER_LOOK, most)
 
 
 class SortTask:
@@ -128,7 +137,7 @@ class SortTask:
             executor, placed = self._executor(table), self._run.placed
             if tried >= limit:
                 return PickLimit(tried)
-            if fruitless >= MAX_FRUITLESS_LOOKS:
+            if fruitless >= fruitless_looks_allowed(table.tracks):
                 return NoProgress(fruitless)
             if fruitless >= PATIENCE:
                 self._tracker.scrutiny.is_patient = False

@@ -3,7 +3,7 @@
 from math import dist
 
 import pytest
-from cells import bricks, cell_with, each_class_has_its_own_bin, local_cell
+from cells import brick, bricks, cell_with, each_class_has_its_own_bin, local_cell
 
 from lego_sorter.bench.hazards.scenes import draw_scene
 from lego_sorter.bench.kinds.workshop import workshop_scene
@@ -16,8 +16,10 @@ from lego_sorter.sim.scenes.pieces import Brick
 from lego_sorter.sim.scenes.scatter import Placed
 from lego_sorter.state.ledger import Ledger
 from lego_sorter.state.ledger_file import LedgerFile
+from lego_sorter.state.track import Track
 from lego_sorter.task.endings import NOTHING_SEEN
 from lego_sorter.task.run import Goal
+from lego_sorter.task.sort_task import fruitless_looks_allowed
 from lego_sorter.task.sorter import Sorter
 
 
@@ -140,3 +142,10 @@ def test_a_tile_that_shows_from_under_a_piece_does_not_ride_into_its_bin(upper, 
         bullet.resetBasePositionAndOrientation(body, (x, y, z + 0.0033), turn)
         trial = sort_in(cell)
     assert (trial.perfect, trial.crash) == (True, "")
+
+
+def test_a_lone_piece_is_given_up_sooner_than_a_pile():
+    lone, pile, most = (
+        fruitless_looks_allowed([Track(0, brick("red"))] * count) for count in (1, 30, 500)
+    )
+    assert 3 * lone < pile < most == 120
