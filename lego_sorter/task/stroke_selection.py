@@ -14,7 +14,7 @@ from lego_sorter.cell.height_map import HeightMap
 from lego_sorter.motion.margins import SideMargins
 from lego_sorter.motion.pushes import GENTLE_SPEED, Push, push_options
 from lego_sorter.motion.rakes import Effort, rake_options
-from lego_sorter.state.ambiguity import Shear, gaps
+from lego_sorter.state.ambiguity import ONE_STUD, Shear, gaps
 from lego_sorter.state.track import Track
 from lego_sorter.task.table_model import IN_CONTACT, TableModel, shape_of
 
@@ -132,7 +132,9 @@ class StrokeSelector:
         if each.next_test:
             lengthwise = each.next_test is Shear.ALONG
         owner, occupancy = self._table.tracks.index(each), self._table.occupancy(each)
-        is_high = each.measured.max_height > ONE_PLATE or each.measured.two_coloured
+        seen = each.measured
+        # Lifted fingertips would topple what is narrow, and jam on it.
+        may_be_two = seen.width > ONE_STUD and (seen.max_height > ONE_PLATE or seen.two_coloured)
         testing = each.next_test and not each.is_heap
         for shearing, broadside in product((True, False) if testing else (False,), (False, True)):
             options = push_options(
@@ -145,7 +147,7 @@ class StrokeSelector:
                 broadside,
                 shearing,
                 whole=not each.next_test,
-                over=each.next_test is Shear.OVER and is_high and not each.stays,
+                over=each.next_test is Shear.OVER and may_be_two and not each.stays,
             )
             futile = self._history.futile
             options = [push for push in options if not any(map(push.is_like, futile))]
