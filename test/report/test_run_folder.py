@@ -93,6 +93,9 @@ def test_a_failed_write_ends_the_sort_with_true_counts_and_the_path(tmp_path, mo
     with local_cell(bricks("2x2 red 2", bins=1)) as cell:
         folder = RunFolder(tmp_path, cell.cell, fill_up)
         report = json.loads(folder.finish(cell.sort(Goal(), folder)))
+        landed = cell.world.time + 0.3  # the sort ends as the brick is let go
+        while cell.world.time < landed:
+            cell.drivers.tick()
         assert sum(piece["bin"] == 0 for piece in cell.world.truth()) == 1
     assert report["outcome"] == "fault"
     assert report["message"].startswith(f"1 object placed; cannot write {folder.path}/report.json")
